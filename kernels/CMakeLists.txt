@@ -1,0 +1,38 @@
+yoke_layer(yoke_kernels
+  analysis/accesses.cpp
+  analysis/affine.cpp
+  analysis/characteristics.cpp
+  analysis/footprint.cpp
+  analysis/strided_set.cpp
+  analysis/symbolic_conditions.cpp
+  analysis/symbolic_values.cpp
+  analysis/uniformity.cpp
+  analysis/value_ranges.cpp
+  interpreter/interpreter.cpp
+  interpreter/race_detector.cpp
+  ir/builder.cpp
+  ir/evaluate.cpp
+  ir/function.cpp
+  ir/launch.cpp
+  ir/outline.cpp
+  ir/types.cpp
+  maths/library.cpp
+  opencl_c/expressions.cpp
+  opencl_c/opencl_source.cpp
+  passes/expand_maths.cpp
+  passes/guard_loads.cpp
+  passes/jam_rows.cpp
+  passes/layout.cpp
+  passes/legalize.cpp
+  passes/lower.cpp
+  passes/remove_dead_code.cpp
+  simd/item_vector.cpp
+  simd/lane_memory.cpp
+  simd/lane_plan.cpp
+  simd/lane_values.cpp
+  simd/machine_code.cpp
+  simd/module.cpp
+  simd/vector_builder.cpp
+  trace/record.cpp
+)
+target_link_libraries(yoke_kernels PRIVATE yoke_llvm)

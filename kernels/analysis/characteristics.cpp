@@ -1,0 +1,62 @@
+#include "analysis/characteristics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace yoke::ir {
+namespace {
+
+constexpr double guessed_passes = 16;
+constexpr double operations_per_library_call = 24;
+
+/// The passes of a loop that counts from one constant to another.
+std::optional<double> fixed_passes(const function& kernel, const outline& shape, id loop) {
+  const instruction& test = kernel[kernel[shape.test(loop)].a];
+  if (test.code != op::less) return std::nullopt;
+  const auto number = [&](id at) { return static_cast<double>(number_of(kernel[at].type, kernel[at].immediate)); };
+  for (const induction& counter : inductions_of(kernel, shape, loop)) {
+    const id start = kernel[counter.variable].a;
+    const bool rises = kernel[test.a].code == op::get && kernel[test.a].a == counter.variable;
+    const bool falls = kernel[test.b].code == op::get && kernel[test.b].a == counter.variable;
+    const id bound = rises ? test.b : test.a;
+    if (rises == falls || !kernel.is_constant(start) || !kernel.is_constant(bound) ||
+        !kernel.is_constant(counter.amount))
+      continue;
+    const double step = counter.subtracts ? -number(counter.amount) : number(counter.amount);
+    if (rises ? step > 0 : step < 0) return std::max(0.0, std::ceil((number(bound) - number(start)) / step));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+frequencies estimate_frequencies(const function& kernel, const outline& shape) {
+  frequencies result{std::vector<double>(kernel.size(), 1.0)};
+  for (id at = 0; at < kernel.size(); ++at) {
+    if (const id loop = shape.loop_of(at); loop != none) result.of[at] = result.of[loop];
+    if (kernel[at].code != op::loop_begin) continue;
+    const std::optional<double> passes = fixed_passes(kernel, shape, at);
+    result.guessed |= !passes;
+    result.of[at] *= passes.value_or(guessed_passes);
+  }
+  return result;
+}
+
+characteristics characterise(const function& kernel) {
+  const frequencies runs = estimate_frequencies(kernel, outline(kernel));
+  characteristics result{.has_open_loop = runs.guessed};
+  for (id at = 0; at < kernel.size(); ++at) {
+    const instruction& in = kernel[at];
+    result.uses_double |= in.type == scalar::f64;
+    result.uses_floating_point |= is_float(in.type);
+    if (is_access(in.code) && !kernel.array_of(at).is_private())
+      result.bytes_per_item += runs.of[at] * size_of(in.type);
+    if (is_pure(in.code) && in.a != none) {
+      result.operations_per_item += runs.of[at] * (is_library_call(in.code) ? operations_per_library_call : 1);
+    }
+  }
+  return result;
+}
+
+}  // namespace yoke::ir

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/strided_set.hpp"
+
+namespace yoke::ir {
+
+/// What a chunk touches of one group of arrays, as addresses in the host's memory.
+struct group_footprint {
+  region reads;
+  region writes;       ///< What it may write.
+  region overwritten;  ///< What it is certain to write.
+  id first_store = none;
+  /// Every store goes through a yoke::disjoint view.
+  bool vouched = true;
+
+  /// What a device must be given: the reads, and whatever might be written but might also have to keep its value.
+  [[nodiscard]] region inputs() const;
+};
+
+/// By group; the entries of other arrays are empty.
+using footprint = std::vector<group_footprint>;
+
+footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound,
+                         std::span<const box> chunk);
+
+/// A store by which one of the chunks may write what another touches, unless the user vouched for it.
+std::optional<id> find_conflict(std::span<const footprint> chunks);
+
+}  // namespace yoke::ir

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <yoke/control.hpp>
+#include <yoke/detail/element.hpp>
+
+namespace yoke {
+
+/// N elements private to one item, which traced values may index. They start at zero each time the declaration runs.
+template <detail::storable T, std::size_t N>
+class array {
+  static_assert(N > 0, "a yoke::array needs at least one element");
+
+ public:
+  array(detail::site where = detail::site::here())
+      : array_(detail::record_private_array(detail::scalar_of<T>(), N, where)) {}
+
+  /// The first elements, in order.
+  array(std::initializer_list<var<detail::canonical<T>>> values, detail::site where = detail::site::here())
+      : array(where) {
+    if (values.size() > N) detail::refuse(where, "the yoke::array has more initial values than elements.\nEnlarge it.");
+    std::size_t k = 0;
+    for (const auto& value : values) (*this)[k++] = value;
+  }
+
+  array(const array& other) : array() { *this = other; }
+  ~array() = default;
+
+  array& operator=(const array& other) {
+    if (this != &other) for_(0, N, [&](const auto& k) { (*this)[k] = other[k]; });
+    return *this;
+  }
+
+  auto& operator[](const detail::subscript& at) { return detail::element<T>(array_, at); }
+  auto& operator[](const detail::subscript& at) const { return detail::element<const T>(array_, at); }
+  [[nodiscard]] static constexpr std::size_t size() { return N; }
+
+ private:
+  detail::array_handle array_;
+};
+
+}  // namespace yoke

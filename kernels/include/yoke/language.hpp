@@ -1,0 +1,12 @@
+#pragma once
+
+// The kernel language: everything that may appear inside a kernel.
+
+#include <yoke/array.hpp>
+#include <yoke/control.hpp>
+#include <yoke/error.hpp>
+#include <yoke/maths.hpp>
+#include <yoke/operators.hpp>
+#include <yoke/table.hpp>
+#include <yoke/var.hpp>
+#include <yoke/view.hpp>

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <yoke/detail/element.hpp>
+
+namespace yoke {
+
+/// The user's own memory, for kernels to index. It is up to date whenever no launch is running. Copies of a view
+/// refer to the same elements, and views that overlap are recognised as the same data.
+template <class T>
+class view {
+  template <class U>
+  using with_constness = std::conditional_t<std::is_const_v<T>, const U, U>;
+
+ public:
+  using element_type = T;
+
+  view() = default;
+  view(T* data, std::size_t count) : view(data, count, sizeof(T), false) {}
+
+  /// Views any contiguous range that outlives the launches.
+  template <class Range>
+    requires std::ranges::contiguous_range<Range> && std::ranges::borrowed_range<Range> &&
+             std::is_constructible_v<std::span<T>, Range&>
+  view(Range&& range, detail::site where = detail::site::here()) : view(std::data(range), std::size(range)) {
+    if constexpr (!std::ranges::borrowed_range<std::remove_cvref_t<Range>>)
+      detail::require_outside_kernel(&range, where);
+  }
+
+  template <class U>
+    requires std::is_same_v<const U, T>
+  view(const view<U>& other) : view(other.data_, other.count_, other.stride_, other.disjoint_) {}
+
+  [[nodiscard]] std::size_t size() const { return count_; }
+
+  /// Inside a kernel: the element, to read or assign.
+  auto& operator[](const detail::subscript& at) const {
+    static_assert(detail::storable<T>, "kernels index views of numbers: take one field with .field(&type::member)");
+    return detail::element<T>(detail::record_array(memory()), at);
+  }
+
+  /// `count` elements from `offset` on.
+  [[nodiscard]] view subview(std::size_t offset, std::size_t count, detail::site where = detail::site::here()) const {
+    if (offset > count_ || count > count_ - offset) {
+      detail::refuse(where, "the subview reaches past the end of its view.\nLower its offset or its count.");
+    }
+    return {at_byte<T>(offset * stride_), count, stride_, disjoint_};
+  }
+
+  /// One member of each struct.
+  template <class Member, std::same_as<std::remove_const_t<T>> Struct>
+  [[nodiscard]] auto field(Member Struct::* member, detail::site where = detail::site::here()) const {
+    using result = with_constness<Member>;
+    if (count_ == 0) return view<result>(nullptr, 0, stride_, disjoint_);
+    return view<result>(&(data_->*member), count_, stride_, disjoint_).aligned(where);
+  }
+
+  /// The same bytes as elements of another type, such as bytes as words. They must be contiguous, aligned for U, and a
+  /// whole number of Us.
+  template <class U>
+  [[nodiscard]] auto as(detail::site where = detail::site::here()) const {
+    using result = with_constness<U>;
+    if (stride_ != sizeof(T) || count_ * sizeof(T) % sizeof(U) != 0) {
+      detail::refuse(where,
+                     "the view's bytes are not a whole number of contiguous elements of the new type.\n"
+                     "Take a subview that is, or convert the whole structs and not one field.");
+    }
+    return view<result>(at_byte<result>(0), count_ * sizeof(T) / sizeof(U), sizeof(U), disjoint_).aligned(where);
+  }
+
+  [[nodiscard]] detail::memory memory() const {
+    return {const_cast<std::remove_const_t<T>*>(data_), static_cast<std::int64_t>(count_), stride_,
+            detail::scalar_of<T>(), disjoint_};
+  }
+
+ private:
+  template <class>
+  friend class view;
+  template <class U>
+  friend view<U> disjoint(view<U> elements);
+
+  view(T* data, std::size_t count, std::uint32_t stride, bool disjoint)
+      : data_(data), count_(count), stride_(stride), disjoint_(disjoint) {}
+
+  template <class U>
+  [[nodiscard]] U* at_byte(std::size_t offset) const {
+    return reinterpret_cast<U*>(reinterpret_cast<with_constness<char>*>(data_) + offset);
+  }
+
+  [[nodiscard]] view aligned(detail::site where) const {
+    if (reinterpret_cast<std::uintptr_t>(data_) % alignof(T) != 0 || stride_ % alignof(T) != 0) {
+      detail::refuse(where,
+                     "the elements are not aligned for their type, which OpenCL devices require.\n"
+                     "Start at an aligned address, or read bytes and join them in the kernel.");
+    }
+    return *this;
+  }
+
+  T* data_ = nullptr;
+  std::size_t count_ = 0;
+  std::uint32_t stride_ = sizeof(T);
+  bool disjoint_ = false;
+};
+
+template <std::ranges::contiguous_range Range>
+view(Range&&) -> view<std::remove_reference_t<std::ranges::range_reference_t<Range>>>;
+
+/// Vouches that no item touches an element that another item writes through the result, so that a launch splits even
+/// where Yoke cannot prove it. YOKE_CHECK verifies the claim.
+template <class T>
+view<T> disjoint(view<T> elements) {
+  elements.disjoint_ = true;
+  return elements;
+}
+
+/// An array parameter of a yoke::kernel, or of a function that kernels call. It exists only inside a kernel.
+template <detail::storable T>
+class span {
+ public:
+  using element_type = T;
+
+  explicit span(detail::array_handle array) : array_(array) {}
+  template <class Elements>
+    requires std::is_convertible_v<Elements&, view<T>>
+  span(Elements&& elements) : array_(detail::record_array(view<T>(elements).memory())) {}
+  template <class U>
+    requires std::is_same_v<const U, T>
+  span(const span<U>& other) : array_(other.handle()) {}
+
+  /// The element, to read or assign.
+  auto& operator[](const detail::subscript& at) const { return detail::element<T>(array_, at); }
+  /// The number of elements in this launch.
+  [[nodiscard]] i64 size() const { return i64(detail::record_array_size(array_)); }
+
+  [[nodiscard]] detail::array_handle handle() const { return array_; }
+
+ private:
+  detail::array_handle array_;
+};
+
+}  // namespace yoke

@@ -1,0 +1,148 @@
+#include "interpreter/interpreter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <yoke/error.hpp>
+
+#include "interpreter/race_detector.hpp"
+#include "ir/evaluate.hpp"
+#include "ir/float_mode.hpp"
+#include "ir/outline.hpp"
+#include "passes/passes.hpp"
+
+namespace yoke::ir {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "an element is read into the low bytes of its value");
+
+class machine {
+ public:
+  machine(const function& kernel, const bindings& bound, const box& items, const origin& source, races checking)
+      : kernel_(expand_maths(kernel)),
+        shape_(kernel_),
+        bound_(bound),
+        items_(items),
+        source_(source),
+        results_(kernel_.size()),
+        private_(kernel_.arrays.size()),
+        watched_(written_groups(kernel_)) {
+    std::int64_t cell_bytes = 8;
+    for (std::size_t k = 0; k < watched_.size(); ++k) {
+      watched_[k] = watched_[k] && checking == races::report && !kernel_.arrays[k].is_private();
+      if (!watched_[k]) continue;
+      const detail::memory& array = bound.arrays[k];
+      cell_bytes = std::gcd(std::gcd(cell_bytes, address_of(array)), std::gcd(array.stride, size_of(array.type)));
+    }
+    detector_ = race_detector(cell_bytes);
+  }
+
+  void run() {
+    const standard_float_mode mode;
+    for (position_ = 0; position_ < items_.items(); ++position_) {
+      item_ = item_at(position_);
+      for (id at = 0; at < kernel_.size();) at = step(at);
+    }
+  }
+
+ private:
+  [[nodiscard]] point item_at(std::int64_t position) const {
+    point item = items_.first;
+    for (unsigned d = dimensions; d-- > 0; position /= items_.extent(d)) item[d] += position % items_.extent(d);
+    return item;
+  }
+
+  [[nodiscard]] std::uint64_t value(id at) const { return at == none ? 0 : results_[at]; }
+
+  /// Runs an instruction and returns the next.
+  id step(id at) {
+    const instruction& in = kernel_[at];
+    std::uint64_t& result = results_[at];
+    switch (in.code) {
+      case op::constant: result = in.immediate; break;
+      case op::argument: result = bound_.values[in.immediate]; break;
+      case op::index: result = static_cast<std::uint64_t>(item_[in.immediate]); break;
+      case op::lookup: {
+        const auto words = kernel_.tables[in.immediate];
+        result = words[std::min(value(in.a), words.size() - 1)];
+        break;
+      }
+      case op::load:
+        result = 0;
+        if (in.b == none || value(in.b) != 0) std::memcpy(&result, locate(at), size_of(in.type));
+        result = wrap(in.type, result);
+        break;
+      case op::store: std::memcpy(locate(at), &results_[in.b], size_of(in.type)); break;
+      case op::clear:
+        private_[in.immediate].assign(static_cast<std::size_t>(count_of(kernel_, bound_, in.immediate)), 0);
+        break;
+      case op::variable:
+      case op::get: result = value(in.a); break;
+      case op::set: results_[in.a] = value(in.b); break;
+      case op::if_begin: return value(in.a) != 0 ? at + 1 : shape_.middle(at) + 1;
+      case op::else_begin: return shape_.end(shape_.parent(at));
+      case op::loop_test: return value(in.a) != 0 ? at + 1 : shape_.end(shape_.parent(at)) + 1;
+      case op::loop_end: return shape_.parent(at);
+      case op::break_loop: return shape_.end(shape_.loop_of(at)) + 1;
+      case op::continue_loop: return shape_.middle(shape_.loop_of(at));
+      case op::finish: return kernel_.size();
+      case op::if_end:
+      case op::loop_begin:
+      case op::loop_next: break;
+      default: result = evaluate(in.code, in.type, kernel_[in.a].type, value(in.a), value(in.b), value(in.c));
+    }
+    return at + 1;
+  }
+
+  void* locate(id at) {
+    const instruction& in = kernel_[at];
+    const auto element = static_cast<std::int64_t>(value(in.a));
+    if (element < 0 || element >= count_of(kernel_, bound_, in.immediate)) {
+      throw_out_of_bounds(kernel_, bound_, source_, at, element, item_);
+    }
+    if (kernel_.array_of(at).is_private()) return &private_[in.immediate][value(in.a)];
+
+    const detail::memory& array = bound_.arrays[in.immediate];
+    const std::int64_t offset = element * array.stride;
+    if (watched_[in.immediate]) {
+      const auto other =
+          detector_.note(address_of(array) + offset, size_of(in.type), in.code == op::store, {position_, at});
+      if (other) throw_race(at, element, *other);
+    }
+    return static_cast<std::byte*>(array.data) + offset;
+  }
+
+  [[noreturn]] void throw_race(id at, std::int64_t element, const race_detector::touch& other) const {
+    const auto verb = [&](id access) { return kernel_[access].code == op::load ? "reads" : "writes"; };
+    const detail::site& where = kernel_[other.at].where;
+    throw race_error(fmt::format(
+        "{} has a race: item {} {} element {} of {}, which item {} {} at {}:{}.\nItems run in any order: give each its "
+        "own elements to write, or write to a second array.",
+        source_.prefix(kernel_[at].where), describe_item(item_, kernel_.rank), verb(at), element,
+        describe_array(kernel_, bound_, kernel_[at].immediate), describe_item(item_at(other.item), kernel_.rank),
+        verb(other.at), where.file, where.line));
+  }
+
+  const function kernel_;
+  const outline shape_;
+  const bindings& bound_;
+  const box& items_;
+  const origin& source_;
+  std::vector<std::uint64_t> results_;
+  std::vector<std::vector<std::uint64_t>> private_;
+  std::vector<bool> watched_;
+  race_detector detector_{1};
+  std::int64_t position_ = 0;
+  point item_{};
+};
+
+}  // namespace
+
+void interpret(const function& kernel, const bindings& bound, const box& items, const origin& source, races checking) {
+  machine(kernel, bound, items, source, checking).run();
+}
+
+}  // namespace yoke::ir

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include "ir/launch.hpp"
+
+namespace yoke::ir {
+
+/// Remembers who touched which bytes, for items that run one after another.
+class race_detector {
+ public:
+  struct touch {
+    std::int64_t item = 0;  ///< Its position in the range.
+    id at = none;
+  };
+
+  /// Every access covers whole cells of `cell_bytes`.
+  explicit race_detector(std::int64_t cell_bytes) : cell_bytes_(cell_bytes) {}
+
+  /// Notes an access, and returns another item's access that it races with.
+  std::optional<touch> note(std::int64_t address, std::int64_t bytes, bool writes, touch now);
+
+ private:
+  /// The first reader is enough: if it is the item that now writes, no earlier item has read.
+  struct cell {
+    touch writer;
+    touch first_reader;
+  };
+  static constexpr std::int64_t page_cells = 1024;
+
+  std::int64_t cell_bytes_;
+  std::unordered_map<std::int64_t, std::array<cell, page_cells>> pages_;
+};
+
+}  // namespace yoke::ir

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "ir/float_mode.hpp"
+#include "ir/function.hpp"
+
+namespace yoke::ir {
+
+/// Appends instructions to a function. It folds constants, applies identities that keep every bit, and reuses an equal
+/// pure instruction that is in scope, or an equal load with no store or control since.
+class builder {
+ public:
+  /// Starts an empty body with the arrays, tables and properties of `like`.
+  explicit builder(const function& like);
+
+  id add(instruction in);
+  /// Adds an instruction of another function, whose operands `renamed` translates.
+  id copy(instruction in, const std::vector<id>& renamed);
+
+  id constant(scalar type, std::uint64_t bits) {
+    return add({.code = op::constant, .type = type, .immediate = wrap(type, bits)});
+  }
+  /// A floating-point constant, rounded to `type`.
+  id real(scalar type, double value) { return cast(type, constant(scalar::f64, detail::to_bits(value))); }
+  id cast(scalar type, id a) { return add({op::cast, type, a}); }
+  /// An operation whose result has its first operand's type, or is a comparison's boolean.
+  id apply(op code, id a, id b = none) { return add({code, is_comparison(code) ? scalar::boolean : type_of(a), a, b}); }
+  id select(id condition, id a, id b) { return add({op::select, type_of(a), condition, a, b}); }
+
+  [[nodiscard]] scalar type_of(id at) const { return result_[at].type; }
+  function& result() { return result_; }
+  function finish() { return std::move(result_); }
+
+ private:
+  using key = std::tuple<op, scalar, id, id, id, std::uint64_t>;
+
+  id simplify(const instruction& in);
+  id simplify_logic(const instruction& in);
+  [[nodiscard]] bool equals(id at, std::uint64_t bits) const;
+  void track_scope(op code);
+
+  standard_float_mode mode_;
+  function result_;
+  std::map<key, id> known_;
+  std::map<key, id> loads_;
+  std::vector<key> known_in_order_;
+  std::vector<std::size_t> scopes_;
+};
+
+}  // namespace yoke::ir

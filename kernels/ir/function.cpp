@@ -1,0 +1,43 @@
+#include "ir/function.hpp"
+
+#include <fmt/format.h>
+
+namespace yoke::ir {
+
+std::int64_t private_bytes(const function& kernel) {
+  std::int64_t bytes = 0;
+  for (const array_info& array : kernel.arrays) bytes += array.private_count * size_of(array.type);
+  return bytes;
+}
+
+std::vector<bool> written_groups(const function& kernel) {
+  std::vector<bool> written(kernel.arrays.size());
+  for (id at = 0; at < kernel.size(); ++at) {
+    if (kernel[at].code == op::store) written[kernel.array_of(at).group] = true;
+  }
+  for (std::size_t k = 0; k < written.size(); ++k) written[k] = written[kernel.arrays[k].group];
+  return written;
+}
+
+std::string to_string(const function& kernel) {
+  std::string text;
+  std::size_t depth = 0;
+  for (id at = 0; at < kernel.size(); ++at) {
+    const instruction& in = kernel[at];
+    if (in.code == op::if_end || in.code == op::loop_end) --depth;
+    const bool divides = in.code == op::else_begin || in.code == op::loop_test || in.code == op::loop_next;
+    text.append(2 * (depth - (divides ? 1 : 0)), ' ');
+    if (has_result(in.code) || in.code == op::variable) text += fmt::format("%{} = {} ", at, name_of(in.type));
+    text += name_of(in.code);
+    if (in.code <= op::index || in.code == op::lookup) text += fmt::format(" {:#x}", in.immediate);
+    if (is_access(in.code) || in.code == op::clear) text += fmt::format(" array{}", in.immediate);
+    for (const id operand : in.operands()) {
+      if (operand != none) text += fmt::format(" %{}", operand);
+    }
+    text += '\n';
+    if (in.code == op::if_begin || in.code == op::loop_begin) ++depth;
+  }
+  return text;
+}
+
+}  // namespace yoke::ir

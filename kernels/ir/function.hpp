@@ -1,0 +1,89 @@
+#pragma once
+
+// The IR: one item's program, as a flat list of typed instructions with structured control.
+//
+//   if_begin c ... else_begin ... if_end
+//   loop_begin ... loop_test c ... loop_next ... loop_end      continue_loop goes to loop_next
+//
+// An instruction's position is its id. A result never changes, and is visible until its branch, or its loop's
+// loop_next, closes. What must change across control flow lives in a `variable`.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+#include <yoke/detail/record.hpp>
+
+#include "ir/types.hpp"
+
+namespace yoke::ir {
+
+using id = std::uint32_t;
+inline constexpr id none = ~id{0};
+
+/// Every range has three dimensions, and the last varies fastest. Lower ranks leave the first ones at one index.
+inline constexpr unsigned dimensions = 3;
+inline constexpr unsigned column_dimension = 2;
+inline constexpr unsigned row_dimension = 1;
+
+/// | code     | a        | b             | immediate              |
+/// | constant |          |               | the bits               |
+/// | argument |          |               | slot in launch values  |
+/// | index    |          |               | dimension              |
+/// | lookup   | index    |               | table                  |
+/// | load     | index    | guard or none | array                  |
+/// | store    | index    | value         | array                  |
+/// | clear    |          |               | private array          |
+/// | variable | start    |               |                        |
+/// | get, set | variable | value (set)   |                        |
+struct instruction {
+  op code = op::nothing;
+  scalar type = scalar::boolean;
+  id a = none;
+  id b = none;
+  id c = none;
+  std::uint64_t immediate = 0;
+  detail::site where{};  ///< Of an access.
+
+  [[nodiscard]] std::array<id, 3> operands() const { return {a, b, c}; }
+};
+
+/// Booleans are stored as u8, so no array has a boolean type.
+struct array_info {
+  scalar type = scalar::u8;
+  std::uint32_t stride = 0;        ///< Bytes from one element to the next.
+  std::uint32_t group = 0;         ///< The first of the arrays that share memory with this one.
+  std::int64_t private_count = 0;  ///< Not 0 for a yoke::array.
+
+  [[nodiscard]] bool is_private() const { return private_count != 0; }
+};
+
+struct function {
+  std::vector<instruction> code;
+  std::vector<array_info> arrays;
+  std::vector<std::span<const std::uint32_t>> tables;
+  /// The launch's values are the trace's constants, then each array's size from this slot on.
+  std::uint32_t first_size_slot = 0;
+  unsigned rank = 1;
+  /// It only runs with indices from 0 to compact_limit, on arrays of under 2 GiB, so 32-bit lanes can address them.
+  bool compact = false;
+
+  [[nodiscard]] id size() const { return static_cast<id>(code.size()); }
+  const instruction& operator[](id at) const { return code[at]; }
+  [[nodiscard]] const array_info& array_of(id access) const { return arrays[code[access].immediate]; }
+  [[nodiscard]] bool is_constant(id at) const { return code[at].code == op::constant; }
+};
+
+inline constexpr std::int64_t compact_limit = std::int64_t{1} << 30;
+
+/// The bytes of yoke::array that one item needs.
+std::int64_t private_bytes(const function& kernel);
+
+/// For each array, whether the kernel stores to any array of its group.
+std::vector<bool> written_groups(const function& kernel);
+
+/// The function as text, one instruction a line.
+std::string to_string(const function& kernel);
+
+}  // namespace yoke::ir

@@ -1,0 +1,83 @@
+#pragma once
+
+// What a function runs on: the items, and the present values and arrays.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace yoke::ir {
+
+using point = std::array<std::int64_t, dimensions>;
+
+/// The items from `first` up to but not including `last`, in each dimension.
+struct box {
+  point first{0, 0, 0};
+  point last{1, 1, 1};
+
+  [[nodiscard]] std::int64_t extent(unsigned dimension) const { return last[dimension] - first[dimension]; }
+  [[nodiscard]] std::int64_t items() const { return extent(0) * extent(1) * extent(2); }
+};
+
+/// Calls `visit` with each of the at most five boxes that hold the items of `whole` from position `from` up to `to`,
+/// counted in row-major order.
+template <class Visit>
+void for_each_box(const box& whole, std::int64_t from, std::int64_t to, const Visit& visit) {
+  const point step{whole.extent(1) * whole.extent(2), whole.extent(2), 1};
+  while (from < to) {
+    box part = whole;
+    for (unsigned d = 0; d < dimensions; ++d) {
+      part.first[d] += from / step[d] % whole.extent(d);
+      const std::int64_t fit = from % step[d] == 0 ? (to - from) / step[d] : 0;
+      const std::int64_t count = std::min(fit, whole.last[d] - part.first[d]);
+      part.last[d] = part.first[d] + std::max<std::int64_t>(count, 1);
+      if (count > 0) break;
+    }
+    visit(part);
+    from += part.items();
+  }
+}
+
+/// One launch's inputs. `arrays` runs parallel to the function's, with empty entries for private arrays.
+struct bindings {
+  std::span<const std::uint64_t> values;
+  std::span<const detail::memory> arrays;
+};
+
+/// A kernel as messages name it.
+struct origin {
+  std::string_view name;
+  detail::site where;
+
+  /// `blur.cpp:41: kernel "blur"`, with `at` in place of the kernel's own line if it is known.
+  [[nodiscard]] std::string prefix(detail::site at = {}) const;
+};
+
+/// "7" or "(2, 3)".
+std::string describe_item(const point& item, unsigned rank);
+
+/// "a view of 100 floats".
+std::string describe_array(const function& kernel, const bindings& bound, std::size_t array);
+
+/// Throws bounds_error for the load or store at `access`.
+[[noreturn]] void throw_out_of_bounds(const function& kernel, const bindings& bound, const origin& source, id access,
+                                      std::int64_t element, const point& item);
+
+/// The number of elements of an array in this launch.
+inline std::int64_t count_of(const function& kernel, const bindings& bound, std::size_t array) {
+  return kernel.arrays[array].is_private() ? kernel.arrays[array].private_count : bound.arrays[array].count;
+}
+
+inline std::int64_t address_of(const detail::memory& array) { return reinterpret_cast<std::intptr_t>(array.data); }
+
+/// The bytes from an array's first element to the end of its last.
+inline std::int64_t extent_of(const detail::memory& array) {
+  return array.count == 0 ? 0 : (array.count - 1) * array.stride + size_of(array.type);
+}
+
+}  // namespace yoke::ir

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/function.hpp"
+
+namespace yoke::maths {
+
+/// A library call's body in one width: a function of one argument, whose last instruction stores the result.
+const ir::function& definition(ir::op call, ir::scalar type);
+
+}  // namespace yoke::maths

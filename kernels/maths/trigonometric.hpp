@@ -1,0 +1,96 @@
+#pragma once
+
+#include <numbers>
+
+#include "maths/support.hpp"
+
+namespace yoke::maths {
+
+/// An angle as `quarters` π/2 + `rest`, with |rest| at most about π/4. Only the two low bits of `quarters` count.
+template <class T>
+struct reduced_angle {
+  var<typename format<T>::word> quarters;
+  var<T> rest;
+};
+
+/// Payne and Hanek's reduction, for x of at least 1. With x = m 2ᵉ, the bits of 2/π before a window only add whole
+/// turns to x 2/π, and those after it are too small to matter. So the window times m, in 32-bit limbs, is the answer.
+template <class T>
+reduced_angle<T> reduce_large(const var<T>& x) {
+  using f = format<T>;
+  using word = typename f::word;
+  constexpr std::size_t limbs = sizeof(T) == 4 ? 3 : 6;
+
+  const var<word> bits = bit_cast<word>(x);
+  const u64 m = (bits & f::fraction_mask) | (f::fraction_mask + 1);
+  const u32 start = cast<std::uint32_t>(bits >> f::fraction_bits) - (f::bias + f::fraction_bits + 2 - two_over_pi_lead);
+  const auto table = [&](std::size_t k) {
+    return u32(detail::record_lookup(two_over_pi, ((start >> 5) + static_cast<std::uint32_t>(k)).handle()));
+  };
+
+  // Each array has its lowest limb first.
+  std::array<u64, limbs> window;
+  for (std::size_t k = 0; k < limbs; ++k) {
+    window[limbs - 1 - k] = table(k) << (start & 31U) | table(k + 1) >> 1 >> (~start & 31U);
+  }
+  constexpr std::uint64_t low_half = 0xffffffff;
+  std::array<u64, limbs> product;
+  for (std::size_t j = 0; j < sizeof(T) / 4; ++j) {
+    u64 carry = 0;
+    for (std::size_t k = 0; j + k < limbs; ++k) {
+      carry = (carry >> 32) + product[j + k] + (m >> (32 * j) & low_half) * window[k];
+      product[j + k] = carry & low_half;
+    }
+  }
+
+  // The top two bits count quarter turns. The bits below, read as signed, are the distance to the nearest one.
+  const u64 top = product[limbs - 1] << 32 | product[limbs - 2];
+  const var<T> high = cast<T>(cast<std::int64_t>(top << 2 | product[limbs - 3] >> 30));
+  var<T> fraction = high * T{0x1p-64};
+  if constexpr (limbs > 3) {
+    const u64 below = (product[limbs - 3] << 32 | product[limbs - 4]) << 2 >> 11;
+    fraction = fma(cast<T>(cast<std::int64_t>(below)), T{0x1p-117}, fraction);
+  }
+  const var<T> rest = fma(fraction, constants<T>::half_pi[0], fraction * constants<T>::half_pi[1]);
+  // x - x makes infinity NaN.
+  return {(top + (std::uint64_t{1} << 61)) >> 62, rest + (x - x)};
+}
+
+/// For x that is not negative.
+template <class T>
+reduced_angle<T> reduce(const var<T>& x) {
+  using f = format<T>;
+  // Up to here, three parts of π/2 hold enough bits.
+  constexpr T large = sizeof(T) == 4 ? 0x1p15 : 0x1p30;
+  const var<T> sum = fma(x, 2 * std::numbers::inv_pi_v<T>, f::rounder);
+  reduced_angle<T> angle{bit_cast<typename f::word>(sum),
+                         subtract_multiple(x, sum - f::rounder, constants<T>::half_pi)};
+  if_(x > large, [&] { angle = reduce_large(x); });
+  return angle;
+}
+
+/// The bits of sin(|x| + `extra_quarters` π/2).
+template <class T>
+auto shifted_sine_bits(const var<T>& x, unsigned extra_quarters) {
+  using word = typename format<T>::word;
+  const reduced_angle<T> angle = reduce<T>(abs(x));
+  const var<word> quarters = angle.quarters + extra_quarters;
+  const var<T> square = angle.rest * angle.rest;
+  const var<T> sine = fma(polynomial(square, constants<T>::sin) * square, angle.rest, angle.rest);
+  const var<T> cosine = fma(polynomial(square, constants<T>::cos), square, T{1});
+  return bit_cast<word>(select((quarters & 1U) == 0U, sine, cosine)) ^ (quarters & 2U) << (8 * sizeof(T) - 2);
+}
+
+template <class T>
+var<T> sine(const var<T>& x) {
+  using word = typename format<T>::word;
+  constexpr word sign = std::bit_cast<word>(-T{0});
+  return bit_cast<T>(shifted_sine_bits(x, 0) ^ (bit_cast<word>(x) & sign));
+}
+
+template <class T>
+var<T> cosine(const var<T>& x) {
+  return bit_cast<T>(shifted_sine_bits(x, 1));
+}
+
+}  // namespace yoke::maths

@@ -1,0 +1,175 @@
+#include "opencl_c/opencl_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "ir/outline.hpp"
+#include "opencl_c/expressions.hpp"
+#include "passes/passes.hpp"
+
+namespace yoke::ir {
+namespace {
+
+using opencl::type_name;
+
+/// OpenCL guarantees only 1024 bytes of arguments.
+constexpr std::size_t most_arguments = 96;
+
+class printer {
+ public:
+  explicit printer(const function& kernel)
+      : kernel_(legalize(expand_maths(kernel))), shape_(kernel_), written_(written_groups(kernel_)) {}
+
+  opencl_source run() {
+    find_inputs();
+    line("#pragma OPENCL FP_CONTRACT OFF");
+    if (std::any_of(kernel_.code.begin(), kernel_.code.end(),
+                    [](const instruction& in) { return in.type == scalar::f64; })) {
+      line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
+    }
+    for (std::size_t k = 0; k < kernel_.tables.size(); ++k) {
+      line("__constant uint table{}[] = {{{:#x}}};", k, fmt::join(kernel_.tables[k], ", "));
+    }
+    print_signature();
+    print_preamble();
+    for (id at = 0; at < kernel_.size(); ++at) print(at);
+    close();
+    return std::move(out_);
+  }
+
+ private:
+  template <class... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    out_.text.append(2 * depth_, ' ');
+    out_.text += fmt::format(format, std::forward<Arguments>(arguments)...);
+    if (out_.text.back() == '{') ++depth_;
+    out_.text += '\n';
+  }
+
+  void close(std::string_view text = "}") {
+    --depth_;
+    line("{}", text);
+  }
+
+  void find_inputs() {
+    std::set<std::uint32_t> groups;
+    std::set<std::uint32_t> arrays;
+    std::set<std::uint32_t> slots;
+    for (id at = 0; at < kernel_.size(); ++at) {
+      const auto immediate = static_cast<std::uint32_t>(kernel_[at].immediate);
+      if (kernel_[at].code == op::argument) slots.insert(immediate);
+      if (!is_access(kernel_[at].code) || kernel_.array_of(at).is_private()) continue;
+      arrays.insert(immediate);
+      groups.insert(kernel_.array_of(at).group);
+    }
+    out_.groups.assign(groups.begin(), groups.end());
+    out_.arrays.assign(arrays.begin(), arrays.end());
+    out_.slots.assign(slots.begin(), slots.end());
+  }
+
+  void print_signature() {
+    std::vector<std::string> words;
+    for (unsigned d = 0; d < dimensions; ++d)
+      words.insert(words.end(), {fmt::format("first{}", d), fmt::format("extent{}", d)});
+    for (const std::uint32_t array : out_.arrays) words.push_back(fmt::format("offset{}", array));
+    for (const std::uint32_t slot : out_.slots) words.push_back(fmt::format("value{}", slot));
+    out_.packed = out_.groups.size() + words.size() > most_arguments;
+
+    std::vector<std::string> parameters;
+    parameters.reserve(out_.groups.size() + words.size());
+    for (const std::uint32_t group : out_.groups) {
+      parameters.push_back(fmt::format("__global {}char* restrict group{}", written_[group] ? "" : "const ", group));
+    }
+    if (out_.packed) {
+      parameters.emplace_back("__global const long* restrict words");
+    } else {
+      for (const std::string& word : words) parameters.push_back("long " + word);
+    }
+    line("__kernel void yoke_kernel({}) {{", fmt::join(parameters, ", "));
+    for (std::size_t k = 0; out_.packed && k < words.size(); ++k) line("const long {} = words[{}];", words[k], k);
+  }
+
+  /// The type of a pointer to an array's elements. Where one memory is written under several types, C's aliasing rules
+  /// would let the compiler reorder the accesses, unless they are volatile.
+  [[nodiscard]] std::string pointer_type(std::uint32_t array) const {
+    const array_info& info = kernel_.arrays[array];
+    const bool punned = std::any_of(out_.arrays.begin(), out_.arrays.end(), [&](std::uint32_t other) {
+      return kernel_.arrays[other].group == info.group && kernel_.arrays[other].type != info.type;
+    });
+    const char* qualifier = punned ? "volatile " : "";
+    return fmt::format("__global {}{}*", written_[array] ? qualifier : "const ", type_name(info.type));
+  }
+
+  void print_preamble() {
+    for (unsigned d = dimensions - kernel_.rank; d < dimensions; ++d) {
+      line("if ((long)get_global_id({}) >= extent{}) return;", column_dimension - d, d);
+    }
+    for (const std::uint32_t array : out_.arrays) {
+      line("{0} array{1} = ({0})(group{2} + offset{1});", pointer_type(array), array, kernel_.arrays[array].group);
+    }
+  }
+
+  [[nodiscard]] std::string element(id access) const {
+    const array_info& array = kernel_.array_of(access);
+    const unsigned spacing = array.stride / size_of(array.type);
+    return fmt::format("array{}[v{}{}]", kernel_[access].immediate, kernel_[access].a,
+                       spacing == 1 ? "" : fmt::format(" * {}", spacing));
+  }
+
+  [[nodiscard]] std::string result(id at) const {
+    const instruction& in = kernel_[at];
+    switch (in.code) {
+      case op::argument: return opencl::from_word(in.type, fmt::format("value{}", in.immediate));
+      case op::index:
+        return fmt::format("first{} + (long)get_global_id({})", in.immediate, column_dimension - in.immediate);
+      case op::get: return fmt::format("v{}", in.a);
+      case op::load: return in.b == none ? element(at) : fmt::format("v{} ? {} : 0", in.b, element(at));
+      default: return opencl::expression(in);
+    }
+  }
+
+  void print(id at) {
+    const instruction& in = kernel_[at];
+    switch (in.code) {
+      case op::variable: return line("{} v{} = v{};", type_name(in.type), at, in.a);
+      case op::set: return line("v{} = v{};", in.a, in.b);
+      case op::store: return line("{} = v{};", element(at), in.b);
+      case op::clear:
+        return line("{} array{}[{}] = {{0}};", type_name(in.type), in.immediate,
+                    kernel_.arrays[in.immediate].private_count);
+      case op::if_begin: return line("if (v{}) {{", in.a);
+      case op::else_begin:
+        if (kernel_[at + 1].code != op::if_end) close("} else {");
+        return;
+      case op::loop_begin:
+        line("for (;;) {{");
+        // The braces keep the goto that continues from jumping past declarations.
+        if (shape_.continues(at)) line("{{");
+        return;
+      case op::loop_test: return line("if (!v{}) break;", in.a);
+      case op::loop_next:
+        if (shape_.continues(shape_.parent(at))) close(fmt::format("}} next{}:;", shape_.parent(at)));
+        return;
+      case op::if_end:
+      case op::loop_end: return close();
+      case op::break_loop: return line("break;");
+      case op::continue_loop: return line("goto next{};", shape_.loop_of(at));
+      case op::finish: return line("return;");
+      default: return line("const {} v{} = {};", type_name(in.type), at, result(at));
+    }
+  }
+
+  const function kernel_;
+  const outline shape_;
+  const std::vector<bool> written_;
+  opencl_source out_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+opencl_source to_opencl(const function& kernel) { return printer(kernel).run(); }
+
+}  // namespace yoke::ir

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace yoke::ir {
+
+/// A function as OpenCL C 1.2. It holds no text of the user's. The kernel `yoke_kernel` takes, in this order:
+///   - for each of `groups`, a buffer that holds part of that group's memory;
+///   - words of 64 bits: the box's first index and extent in each dimension; for each of `arrays`, where its element 0
+///     is (or would be) in its group's buffer, in bytes; and the launch's value for each of `slots`.
+/// The words are separate arguments, or one buffer if `packed`. Columns are OpenCL's dimension 0, so that neighbouring
+/// work-items touch neighbouring elements.
+struct opencl_source {
+  std::string text;
+  std::vector<std::uint32_t> groups;
+  std::vector<std::uint32_t> arrays;
+  std::vector<std::uint32_t> slots;
+  bool packed = false;
+};
+
+opencl_source to_opencl(const function& kernel);
+
+}  // namespace yoke::ir

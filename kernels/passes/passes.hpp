@@ -1,0 +1,61 @@
+#pragma once
+
+// The passes, in the order in which they run. Each returns a new function, which `to_string` can print.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ir/function.hpp"
+#include "trace/trace.hpp"
+
+namespace yoke::ir {
+
+/// Where an array lies in relation to the others.
+struct array_layout {
+  std::uint32_t stride = 0;
+  std::uint32_t group = 0;
+
+  bool operator==(const array_layout&) const = default;
+};
+
+/// The facts about a launch, other than its constants, that code is compiled for.
+struct launch_layout {
+  unsigned rank = 1;
+  bool compact = false;
+  std::vector<array_layout> arrays;
+
+  bool operator==(const launch_layout&) const = default;
+};
+
+/// Works out the layout of a launch. Arrays whose bytes overlap, directly or through others, form a group.
+void find_layout(launch_layout& into, unsigned rank, const box& range, std::span<const detail::memory> arrays);
+
+/// Makes conversions, loads and stores explicit, and keeps as variables only those that control flow assigns. The first
+/// `layout.rank` parameters become indices. A constant whose slot is set in `changing` becomes an argument. Throws
+/// usage_error for a value that is used outside its block.
+function lower(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,
+               const origin& source);
+
+/// Drops what no store and no control depends on.
+function remove_dead_code(const function& kernel);
+
+/// Gives a guard to each load that is used only under one side of select, logical_and or logical_or.
+function guard_loads(const function& kernel);
+
+/// The three above: the function that analyses read and devices are given.
+function to_function(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,
+                     const origin& source);
+
+/// Replaces library calls with their definitions. The interpreter runs the result.
+function expand_maths(const function& kernel);
+
+/// After expand_maths, for the code generators: no division by 0 or -1, no shift by the width or more, no conversion of
+/// a float that is out of range, and no ordering of booleans is left.
+function legalize(const function& kernel);
+
+/// For the host: one item does the work of `rows` consecutive rows, which share what does not depend on the row. Empty
+/// if control flow depends on the row, or if no load in a loop would be shared.
+std::optional<function> jam_rows(const function& kernel, unsigned rows);
+
+}  // namespace yoke::ir

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "ir/function.hpp"
+#include "simd/vector_builder.hpp"
+
+namespace yoke::simd {
+
+/// What the code for a vector of items reads from the function around it.
+struct item_inputs {
+  std::array<Value*, ir::dimensions> index{};  ///< Of lane 0.
+  std::span<Value* const> values;              ///< The launch's values, as i64, where the kernel uses them.
+  std::span<Value* const> bases;
+  Value* mask = nullptr;
+};
+
+/// Emits a legalized kernel for `builder.lanes()` consecutive columns, one in each lane.
+void emit_item_vector(vector_builder& builder, const ir::function& kernel, const item_inputs& inputs);
+
+}  // namespace yoke::simd

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/function.hpp"
+
+namespace yoke::simd {
+
+/// How a kernel's items map onto vectors.
+struct lane_plan {
+  /// Columns in flight together: several registers' worth, to hide latency. 1 means scalar code.
+  unsigned lanes = 1;
+  /// The lanes of the masked code that finishes a row.
+  unsigned tail_lanes = 1;
+  /// The width of a mask's lanes, which is that of most values that it selects.
+  unsigned mask_bits = 32;
+  /// Rows in flight together in `jammed`, and its lanes.
+  unsigned rows = 1;
+  unsigned jammed_lanes = 1;
+  std::optional<ir::function> jammed{};
+};
+
+/// Chooses for a legalized kernel, on a CPU with vector registers of `vector_bits`.
+lane_plan plan_lanes(const ir::function& kernel, unsigned vector_bits);
+
+/// The widest stride, in elements, at which a load still reads whole vectors and picks its lanes from them.
+inline constexpr std::int64_t widest_shuffled_stride = 8;
+
+}  // namespace yoke::simd

@@ -1,0 +1,127 @@
+#include "simd/module.hpp"
+
+#include <llvm/IR/Module.h>
+
+#include <cstddef>
+
+#include "simd/item_vector.hpp"
+
+namespace yoke::simd {
+namespace {
+
+using namespace ir;
+
+/// The loops over a box, around the code for a vector of items.
+class entry_builder {
+ public:
+  entry_builder(llvm::Module& module, const std::string& name, const function& kernel, const lane_plan& plan)
+      : kernel_(kernel),
+        plan_(plan),
+        b_(module.getContext()),
+        values_(kernel.first_size_slot + kernel.arrays.size()),
+        bases_(kernel.arrays.size()) {
+    llvm::Type* pointer = b_.getPtrTy();
+    auto* entry = llvm::Function::Create(llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, pointer}, false),
+                                         llvm::Function::ExternalLinkage, name, module);
+    entry->setDoesNotThrow();
+    // Large private arrays must not step over the stack's guard page.
+    entry->addFnAttr("probe-stack", "inline-asm");
+    b_.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "entry", entry));
+
+    const auto field = [&](llvm::Type* type, unsigned argument, std::size_t offset) {
+      return b_.CreateLoad(type, b_.CreateConstGEP1_64(b_.getInt8Ty(), entry->getArg(argument), offset));
+    };
+    for (const instruction& in : kernel.code) {
+      if (in.code == op::argument)
+        values_[in.immediate] = field(b_.getInt64Ty(), 0, in.immediate * sizeof(std::uint64_t));
+    }
+    for (std::size_t k = 0; k < bases_.size(); ++k) {
+      bases_[k] = field(pointer, 1, k * sizeof(detail::memory) + offsetof(detail::memory, data));
+    }
+    for (unsigned d = 0; d < dimensions; ++d) {
+      first_[d] = field(b_.getInt64Ty(), 2, offsetof(box, first) + d * sizeof(std::int64_t));
+      last_[d] = field(b_.getInt64Ty(), 2, offsetof(box, last) + d * sizeof(std::int64_t));
+    }
+  }
+
+  void build_general() {
+    Value* columns = b_.CreateSub(last_[column_dimension], first_[column_dimension]);
+    Value* whole = b_.CreateSub(last_[column_dimension], b_.CreateURem(columns, b_.getInt64(plan_.lanes)));
+    along(0, 1, [&] {
+      along(row_dimension, 1, [&] {
+        count(column_dimension, first_[column_dimension], whole, plan_.lanes,
+              [&](Value*) { items(plan_.lanes, nullptr); });
+        if (plan_.lanes == 1) return;
+        count(column_dimension, whole, last_[column_dimension], plan_.tail_lanes,
+              [&](Value* left) { items(plan_.tail_lanes, left); });
+      });
+    });
+    b_.CreateRetVoid();
+  }
+
+  // Rows are innermost, so that what they share stays in the cache from tile to tile as well.
+  void build_jammed() {
+    along(0, 1, [&] {
+      along(column_dimension, plan_.jammed_lanes,
+            [&] { along(row_dimension, plan_.rows, [&] { items(plan_.jammed_lanes, nullptr); }); });
+    });
+    b_.CreateRetVoid();
+  }
+
+ private:
+  /// Steps an index from `from` while it is before `to`. `body` is told how many indices are left.
+  void count(unsigned dimension, Value* from, Value* to, unsigned step, llvm::function_ref<void(Value*)> body) {
+    llvm::BasicBlock* before = b_.GetInsertBlock();
+    auto* again = llvm::BasicBlock::Create(b_.getContext(), "next", before->getParent());
+    auto* done = llvm::BasicBlock::Create(b_.getContext(), "done", before->getParent());
+    b_.CreateCondBr(b_.CreateICmpSLT(from, to), again, done);
+    b_.SetInsertPoint(again);
+    llvm::PHINode* index = b_.CreatePHI(b_.getInt64Ty(), 2);
+    index->addIncoming(from, before);
+    index_[dimension] = index;
+    body(b_.CreateSub(to, index));
+    Value* next = b_.CreateAdd(index, b_.getInt64(step));
+    index->addIncoming(next, b_.GetInsertBlock());
+    // Near the end of the 64-bit range `next` may wrap, but the distance does not.
+    b_.CreateCondBr(b_.CreateICmpSGT(b_.CreateSub(to, next), b_.getInt64(0)), again, done);
+    b_.SetInsertPoint(done);
+  }
+
+  void along(unsigned dimension, unsigned step, llvm::function_ref<void()> body) {
+    if (dimension < dimensions - kernel_.rank) return body();
+    count(dimension, first_[dimension], last_[dimension], step, [&](Value*) { body(); });
+  }
+
+  /// With `left`, only that many lanes are on.
+  void items(unsigned lanes, Value* left) {
+    vector_builder vectors(b_.GetInsertBlock(), lanes, plan_.tail_lanes, plan_.mask_bits);
+    item_inputs inputs{index_, values_, bases_};
+    if (left != nullptr) {
+      Value* limit = vectors.splat(vectors.CreateTrunc(left, vectors.getInt32Ty()));
+      inputs.mask = vectors.to_mask(vectors.CreateICmpSLT(vectors.ramp(vectors.getInt32(0), 1), limit));
+    }
+    emit_item_vector(vectors, kernel_, inputs);
+    b_.SetInsertPoint(vectors.GetInsertBlock());
+  }
+
+  const function& kernel_;
+  const lane_plan& plan_;
+  llvm::IRBuilder<> b_;
+  std::vector<Value*> values_;
+  std::vector<Value*> bases_;
+  std::array<Value*, dimensions> first_{};
+  std::array<Value*, dimensions> last_{};
+  std::array<Value*, dimensions> index_{};
+};
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> build_module(llvm::LLVMContext& context, const std::string& name, const function& kernel,
+                                           const lane_plan& plan) {
+  auto module = std::make_unique<llvm::Module>(name, context);
+  entry_builder(*module, name, kernel, plan).build_general();
+  if (plan.jammed) entry_builder(*module, jammed_name(name), *plan.jammed, plan).build_jammed();
+  return module;
+}
+
+}  // namespace yoke::simd

@@ -1,0 +1,64 @@
+#pragma once
+
+// A trace is what one call of a kernel's lambda recorded. It is made on every launch, so it is raw: every node is a
+// variable that may be assigned, and conversions, loads and checks of scope are left to `lower`.
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+#include <yoke/detail/record.hpp>
+
+#include "ir/launch.hpp"
+
+namespace yoke::ir {
+
+/// | code               | a        | b        | c    |
+/// | constant, argument | slot     |          |      |
+/// | element            | array    | index    | site |
+/// | clear, array_size  | array    |          |      |
+/// | set                | variable | value    |      |
+/// | lookup             | index    | table    |      |
+/// Other nodes list their operands. `type` is what the operands convert to.
+struct node {
+  op code = op::nothing;
+  scalar type = scalar::boolean;
+  std::uint16_t zero = 0;  ///< In place of padding, because nodes are hashed as bytes.
+  id a = none;
+  id b = none;
+  id c = none;
+
+  bool operator==(const node&) const = default;
+};
+
+struct trace {
+  // The shape: traces that agree in these share their code.
+  std::vector<node> nodes;
+  std::vector<detail::site> sites;
+  std::vector<std::span<const std::uint32_t>> tables;
+
+  // What may differ from launch to launch. Parameters have the first slots of `values` and `arrays`.
+  std::vector<std::uint64_t> values;
+  std::vector<detail::memory> arrays;
+  std::vector<std::shared_ptr<const void>> owners;
+};
+
+/// Limits on one kernel.
+inline constexpr std::size_t most_nodes = 1'000'000;
+inline constexpr std::size_t deepest_nesting = 256;
+inline constexpr std::int64_t most_private_bytes = std::int64_t{64} * 1024;
+
+/// Calls `body(context)` and records the kernel language that it uses on this thread, replacing what `into` held.
+void record_trace(trace& into, const origin& source, void (*body)(void*), void* context);
+
+template <class Body>
+trace record_trace(Body body, const origin& source = {}) {
+  trace result;
+  record_trace(result, source, [](void* context) { (*static_cast<Body*>(context))(); }, &body);
+  return result;
+}
+
+/// Whether this thread is inside a kernel's lambda.
+bool is_tracing();
+
+}  // namespace yoke::ir
