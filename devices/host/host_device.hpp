@@ -1,0 +1,15 @@
+#pragma once
+
+#include "device.hpp"
+#include "simd/machine_code.hpp"
+
+namespace yoke::devices {
+
+/// The CPU's threads and vector units. Making it costs nothing.
+device& host();
+
+/// Compiles a legalized kernel to a plan, for a CPU whose instructions this one has.
+std::unique_ptr<executable> compile_for_host(const ir::function& kernel, const simd::lane_plan& plan,
+                                             const simd::cpu_target& cpu, const listing_sink& listings);
+
+}  // namespace yoke::devices

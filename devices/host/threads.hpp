@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+namespace yoke::devices {
+
+/// The whole CPUs that this process's control groups (version 1 or 2) allow, rounded up, if they set a quota.
+std::optional<unsigned> cpu_quota(const std::filesystem::path& root = "/");
+
+/// YOKE_HOST_THREADS, or else the CPUs of the affinity mask, within the quota. Decided at the first call.
+unsigned host_thread_count();
+
+/// Lets oneTBB run more threads than there are cores, for those that only wait on a device.
+void allow_waiting_threads();
+
+/// Calls `body(context, from, to)` for runs that together make up [0, count), on the host's threads, and passes on an
+/// exception. Runs of at most `grain` are not split.
+void run_on_host_threads(std::int64_t count, std::int64_t grain, void (*body)(const void*, std::int64_t, std::int64_t),
+                         const void* context);
+
+template <class Body>
+void run_on_host_threads(std::int64_t count, std::int64_t grain, const Body& body) {
+  const auto call = [](const void* context, std::int64_t from, std::int64_t to) {
+    (*static_cast<const Body*>(context))(from, to);
+  };
+  run_on_host_threads(count, grain, call, &body);
+}
+
+}  // namespace yoke::devices

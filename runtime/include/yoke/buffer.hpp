@@ -1,0 +1,121 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+#include <yoke/view.hpp>
+
+namespace yoke {
+namespace detail {
+
+/// A buffer's bytes. They start as zeros.
+class storage {
+ public:
+  storage() = default;
+  /// Throws usage_error if the count is negative or the memory cannot be had.
+  storage(std::int64_t count, std::size_t element_size, site where);
+  storage(storage&& other) noexcept { swap(other); }
+  storage& operator=(storage&& other) noexcept {
+    storage(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~storage();
+
+  [[nodiscard]] void* data() const { return data_; }
+  [[nodiscard]] std::size_t count() const { return count_; }
+  /// Each copies elements from `offset` on, and throws bounds_error if they do not all exist.
+  void read(std::size_t offset, std::size_t count, void* to, site where) const;
+  void write(std::size_t offset, std::size_t count, const void* from, site where);
+
+ private:
+  void swap(storage& other) noexcept;
+  [[nodiscard]] std::byte* locate(std::size_t offset, std::size_t count, site where) const;
+
+  void* allocation_ = nullptr;
+  void* data_ = nullptr;
+  std::size_t count_ = 0;
+  std::size_t element_size_ = 0;
+};
+
+}  // namespace detail
+
+/// Memory that Yoke owns, for kernels to index. It can be moved and swapped, but not copied.
+template <class T>
+class buffer {
+  static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
+                "a yoke::buffer's elements are copied as bytes");
+
+ public:
+  using value_type = T;
+
+  buffer() = default;
+
+  /// `count` zeros.
+  template <std::integral Count>
+  explicit buffer(Count count, detail::site where = detail::site::here())
+      : storage_(static_cast<std::int64_t>(count), sizeof(T), where) {}
+
+  /// A copy of `values`.
+  explicit buffer(std::span<const T> values, detail::site where = detail::site::here()) : buffer(values.size(), where) {
+    write(0, values);
+  }
+
+  [[nodiscard]] std::size_t size() const { return storage_.count(); }
+
+  /// Inside a kernel: the element.
+  auto& operator[](const detail::subscript& at) { return all(at.where)[at]; }
+  auto& operator[](const detail::subscript& at) const { return all(at.where)[at]; }
+
+  /// The elements as a view, for its subview, field and as, and for yoke::disjoint. It must not outlive the buffer.
+  [[nodiscard]] view<T> all(detail::site where = detail::site::here()) { return {elements(where), size()}; }
+  [[nodiscard]] view<const T> all(detail::site where = detail::site::here()) const { return {elements(where), size()}; }
+  operator view<T>() & { return all(); }
+  operator view<const T>() const& { return all(); }
+
+  /// Copies elements from `offset` on into `values`.
+  void read(std::size_t offset, std::span<T> values, detail::site where = detail::site::here()) const {
+    storage_.read(offset, values.size(), values.data(), where);
+  }
+
+  /// Copies `values` to the elements from `offset` on.
+  void write(std::size_t offset, std::span<const T> values, detail::site where = detail::site::here()) {
+    storage_.write(offset, values.size(), values.data(), where);
+  }
+
+  /// A copy of all the elements.
+  [[nodiscard]] std::vector<T> to_vector() const {
+    // std::vector<bool> has no array of bool to read into.
+    std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> values(size());
+    storage_.read(0, size(), values.data(), {});
+    if constexpr (std::is_same_v<T, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
+
+ private:
+  [[nodiscard]] T* elements(detail::site where) const {
+    detail::require_outside_kernel(this, where);
+    return static_cast<T*>(storage_.data());
+  }
+
+  detail::storage storage_;
+};
+
+template <std::ranges::contiguous_range Range>
+buffer(const Range&) -> buffer<std::ranges::range_value_t<Range>>;
+template <class T>
+view(buffer<T>&) -> view<T>;
+template <class T>
+view(const buffer<T>&) -> view<const T>;
+
+/// As for a view.
+template <class T>
+view<T> disjoint(buffer<T>& elements) {
+  return disjoint(elements.all());
+}
+
+}  // namespace yoke

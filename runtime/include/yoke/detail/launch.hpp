@@ -1,0 +1,29 @@
+#pragma once
+
+// Where parallel_for's templates hand over to compiled code.
+
+#include <memory>
+#include <span>
+#include <yoke/options.hpp>
+#include <yoke/range.hpp>
+#include <yoke/report.hpp>
+
+namespace yoke::detail {
+
+/// Calls a user's lambda with traced parameters.
+using trace_body = void (*)(void* lambda);
+/// Calls a user's lambda for each item of a box.
+using plain_body = void (*)(void* lambda, const index_space& items);
+
+/// The trace of a yoke::kernel, with its code.
+class traced_kernel;
+
+report launch_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where);
+report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where);
+
+std::shared_ptr<traced_kernel> trace_kernel(trace_body body, void* lambda, site where);
+/// `scalars` and `arrays` are the arguments that follow the indices, each kind in its order.
+report launch_kernel(const index_space& items, traced_kernel& kernel, std::span<const std::uint64_t> scalars,
+                     std::span<const memory> arrays, const options& settings, site where);
+
+}  // namespace yoke::detail

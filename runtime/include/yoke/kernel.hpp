@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <tuple>
+#include <utility>
+#include <yoke/detail/launch.hpp>
+#include <yoke/view.hpp>
+
+namespace yoke {
+
+/// A kernel with its arguments, ready for parallel_for over a range of `Rank` dimensions.
+template <unsigned Rank, std::size_t Arguments>
+struct kernel_call {
+  std::shared_ptr<detail::traced_kernel> traced;
+  std::array<std::uint64_t, Arguments> scalars{};
+  std::array<detail::memory, Arguments> arrays{};
+  std::size_t scalar_count = 0;
+  std::size_t array_count = 0;
+};
+
+namespace detail {
+
+template <class Parameter>
+struct parameter {
+  static_assert(never<Parameter>, "a yoke::kernel's parameters are traced values, such as yoke::f32, and yoke::span");
+};
+
+template <class T>
+struct parameter<var<T>> {
+  static var<T> make() { return var<T>(record_parameter(scalar_of<T>())); }
+
+  template <class Call, class Argument>
+  static void bind(Call& call, const Argument& argument) {
+    static_assert(value<Argument> && !traced<Argument>, "this parameter of the yoke::kernel takes a plain number");
+    call.scalars[call.scalar_count++] = to_bits(static_cast<T>(argument));
+  }
+};
+
+template <class T>
+struct parameter<span<T>> {
+  static span<T> make() { return span<T>(record_array_parameter(scalar_of<T>())); }
+
+  template <class Call, class Argument>
+  static void bind(Call& call, Argument&& argument) {
+    static_assert(
+        std::is_convertible_v<Argument, view<T>>,
+        "this parameter of the yoke::kernel takes a view, a buffer or a container of the span's element type, "
+        "and a writable one unless that type is const");
+    const view<T> elements = std::forward<Argument>(argument);
+    call.arrays[call.array_count++] = elements.memory();
+  }
+};
+
+template <class Member>
+struct signature;
+template <class Result, class Class, class... Parameters, bool Noexcept>
+struct signature<Result (Class::*)(Parameters...) const noexcept(Noexcept)> {
+  using type = void(std::remove_cvref_t<Parameters>...);
+};
+template <class Result, class Class, class... Parameters, bool Noexcept>
+struct signature<Result (Class::*)(Parameters...) noexcept(Noexcept)> {
+  using type = void(std::remove_cvref_t<Parameters>...);
+};
+
+}  // namespace detail
+
+template <class Signature>
+class kernel;
+
+/// A kernel that is traced once, when it is made, so what it captures is fixed then. Its parameters are one to three
+/// indices, then values and spans. Copies share their code, and any thread may launch it.
+template <class... Parameters>
+class kernel<void(Parameters...)> {
+ public:
+  template <std::invocable<Parameters&...> Body>
+  explicit kernel(Body body, detail::site where = detail::site::here())
+      : traced_(detail::trace_kernel(&trace<Body>, &body, where)) {}
+
+  /// Binds the parameters that follow the indices.
+  template <class... Arguments>
+  [[nodiscard]] auto operator()(Arguments&&... arguments) const {
+    static_assert(sizeof...(Arguments) < sizeof...(Parameters) && sizeof...(Parameters) <= sizeof...(Arguments) + 3,
+                  "give the yoke::kernel one argument for each parameter after its indices");
+    constexpr unsigned rank = sizeof...(Parameters) - sizeof...(Arguments);
+    static_assert(are_indices(std::make_index_sequence<rank>()),
+                  "a yoke::kernel's first parameters are its indices, of type yoke::i64; is an argument missing?");
+    kernel_call<rank, sizeof...(Arguments)> call{traced_};
+    [&]<std::size_t... K>(std::index_sequence<K...>) {
+      (detail::parameter<nth<rank + K>>::bind(call, std::forward<Arguments>(arguments)), ...);
+    }(std::index_sequence_for<Arguments...>());
+    return call;
+  }
+
+ private:
+  template <std::size_t K>
+  using nth = std::tuple_element_t<K, std::tuple<Parameters...>>;
+
+  template <std::size_t... K>
+  static constexpr bool are_indices(std::index_sequence<K...> /*positions*/) {
+    return (detail::integer<nth<K>> && ...);
+  }
+
+  template <class Body>
+  static void trace(void* body) {
+    // Braces make the parameters in order.
+    std::tuple<Parameters...> parameters{detail::parameter<Parameters>::make()...};
+    std::apply(*static_cast<Body*>(body), parameters);
+  }
+
+  std::shared_ptr<detail::traced_kernel> traced_;
+};
+
+template <class Body>
+kernel(Body) -> kernel<typename detail::signature<decltype(&Body::operator())>::type>;
+
+}  // namespace yoke

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <concepts>
+#include <utility>
+#include <yoke/detail/launch.hpp>
+#include <yoke/kernel.hpp>
+
+namespace yoke {
+namespace detail {
+
+template <class T>
+inline constexpr bool is_kernel_call = false;
+template <unsigned Rank, std::size_t Arguments>
+inline constexpr bool is_kernel_call<kernel_call<Rank, Arguments>> = true;
+
+template <class Body, class Index, unsigned Rank>
+concept takes_indices =
+    (Rank == 1 && std::invocable<Body&, Index>) || (Rank == 2 && std::invocable<Body&, Index, Index>) ||
+    (Rank == 3 && std::invocable<Body&, Index, Index, Index>);
+
+/// Calls `body` with the last Rank of three indices.
+template <unsigned Rank, class Body, class Index>
+void call_with(Body& body, Index& plane, Index& row, Index& col) {
+  if constexpr (Rank == 1) {
+    body(col);
+  } else if constexpr (Rank == 2) {
+    body(row, col);
+  } else {
+    body(plane, row, col);
+  }
+}
+
+template <unsigned Rank, class Body>
+void trace_lambda(void* body) {
+  const auto index = [](bool used) { return i64(used ? record_parameter(scalar::i64) : operand{}); };
+  i64 plane = index(Rank >= 3);
+  i64 row = index(Rank >= 2);
+  i64 col = index(true);
+  call_with<Rank>(*static_cast<Body*>(body), plane, row, col);
+}
+
+template <unsigned Rank, class Body>
+void run_plain(void* lambda, const index_space& space) {
+  Body& body = *static_cast<Body*>(lambda);
+  const index_space items = space;
+  for (std::int64_t plane = items.first[0]; plane < items.last[0]; ++plane) {
+    for (std::int64_t row = items.first[1]; row < items.last[1]; ++row) {
+      for (std::int64_t col = items.first[2]; col < items.last[2]; ++col) {
+        call_with<Rank>(body, std::as_const(plane), std::as_const(row), std::as_const(col));
+      }
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Runs a yoke::kernel for every item of the range, and returns when the results are in place.
+template <index_range Range, unsigned Rank, std::size_t Arguments>
+report parallel_for(const Range& items, const kernel_call<Rank, Arguments>& call, const options& settings = {},
+                    detail::site where = detail::site::here()) {
+  static_assert(
+      Rank == Range::rank,
+      "the yoke::kernel needs one index for each of the range's dimensions, and one argument for each other parameter");
+  return detail::launch_kernel(items.space(), *call.traced, {call.scalars.data(), call.scalar_count},
+                               {call.arrays.data(), call.array_count}, settings, where);
+}
+
+/// Runs `body` for every item of the range, in no order, and returns when the results are in place.
+///
+/// A body that takes its indices as `auto` or `yoke::i64` is a kernel: it is called once, to trace it, and what it
+/// recorded runs on the chosen devices. A body that takes plain integers is ordinary C++, called for each item on the
+/// host's threads; it may launch again, and an exception from it reaches the caller.
+template <index_range Range, class Body>
+  requires(!detail::is_kernel_call<std::remove_cvref_t<Body>>)
+report parallel_for(const Range& items, Body&& body, const options& settings = {},
+                    detail::site where = detail::site::here()) {
+  // A wrapper gives functions and constant objects an address that fits a void*.
+  if constexpr (detail::takes_indices<Body, i64&, Range::rank>) {
+    auto call = [&body](auto&... index) { body(index...); };
+    return detail::launch_lambda(items.space(), &detail::trace_lambda<Range::rank, decltype(call)>, &call, settings,
+                                 where);
+  } else {
+    static_assert(
+        detail::takes_indices<Body, const std::int64_t&, Range::rank>,
+        "the body of yoke::parallel_for takes one index for each of the range's dimensions: auto or yoke::i64 "
+        "for a kernel, or std::int64_t for plain C++. A yoke::kernel is passed as kernel(arguments...)");
+    auto call = [&body](auto... index) { body(index...); };
+    return detail::launch_plain(items.space(), &detail::run_plain<Range::rank, decltype(call)>, &call, settings, where);
+  }
+}
+
+/// As above, for the indices from 0 up to `count`.
+template <std::integral Count, class Body>
+report parallel_for(Count count, Body&& body, const options& settings = {}, detail::site where = detail::site::here()) {
+  return parallel_for(range(0, count, where), std::forward<Body>(body), settings, where);
+}
+
+}  // namespace yoke

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <yoke/detail/record.hpp>
+
+namespace yoke {
+namespace detail {
+
+template <std::integral T>
+std::int64_t to_index(T value, site where) {
+  if constexpr (std::is_unsigned_v<T> && sizeof(T) >= sizeof(std::int64_t)) {
+    if (value > static_cast<T>(std::numeric_limits<std::int64_t>::max())) {
+      refuse(where, "a range's bound is 2^63 or more.\nAn unsigned subtraction such as size() - 1 may have wrapped.");
+    }
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+/// A range of any rank, in the last `rank` of three dimensions.
+struct index_space {
+  unsigned rank = 1;
+  std::array<std::int64_t, 3> first{0, 0, 0};
+  std::array<std::int64_t, 3> last{1, 1, 1};
+};
+
+}  // namespace detail
+
+/// The indices from `first` up to but not including `last`. It is empty unless first < last.
+struct range {
+  static constexpr unsigned rank = 1;
+
+  template <std::integral First, std::integral Last>
+  range(First from, Last to, detail::site where = detail::site::here())
+      : first(detail::to_index(from, where)), last(detail::to_index(to, where)) {}
+
+  [[nodiscard]] detail::index_space space() const { return {rank, {0, 0, first}, {1, 1, last}}; }
+
+  std::int64_t first;
+  std::int64_t last;
+};
+
+/// Every (row, col) from (0, 0). Neighbouring columns run side by side, so they should be neighbours in memory.
+struct range2 {
+  static constexpr unsigned rank = 2;
+
+  template <std::integral Rows, std::integral Cols>
+  range2(Rows row_count, Cols col_count, detail::site where = detail::site::here())
+      : rows(detail::to_index(row_count, where)), cols(detail::to_index(col_count, where)) {}
+
+  [[nodiscard]] detail::index_space space() const { return {rank, {}, {1, rows, cols}}; }
+
+  std::int64_t rows;
+  std::int64_t cols;
+};
+
+/// Every (plane, row, col) from (0, 0, 0).
+struct range3 {
+  static constexpr unsigned rank = 3;
+
+  template <std::integral Planes, std::integral Rows, std::integral Cols>
+  range3(Planes plane_count, Rows row_count, Cols col_count, detail::site where = detail::site::here())
+      : planes(detail::to_index(plane_count, where)),
+        rows(detail::to_index(row_count, where)),
+        cols(detail::to_index(col_count, where)) {}
+
+  [[nodiscard]] detail::index_space space() const { return {rank, {}, {planes, rows, cols}}; }
+
+  std::int64_t planes;
+  std::int64_t rows;
+  std::int64_t cols;
+};
+
+/// One of the ranges above.
+template <class T>
+concept index_range = std::same_as<T, range> || std::same_as<T, range2> || std::same_as<T, range3>;
+
+}  // namespace yoke

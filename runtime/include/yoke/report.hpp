@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+#include <yoke/characteristics.hpp>
+
+namespace yoke {
+
+/// All that one device did in a launch.
+struct share {
+  std::string device{};  ///< "host", "opencl:0", ...
+  std::int64_t items = 0;
+  std::int64_t first = 0;  ///< The position of its first item in the range, from 0, in row-major order.
+  double seconds = 0;      ///< Copies included, compiling not.
+  std::int64_t bytes_to_device = 0;
+  std::int64_t bytes_from_device = 0;
+};
+
+/// A device that was asked for, and got no items.
+struct omission {
+  std::string device{};
+  std::string reason{};
+};
+
+/// What happened in a launch.
+struct report {
+  std::vector<share> shares{};  ///< In device order, and only those with items.
+  std::vector<omission> left_out{};
+  std::vector<std::string> notes{};
+  characteristics kernel{};  ///< Empty for plain C++.
+  int compilations = 0;      ///< The devices for which this launch had to compile.
+};
+
+/// A few lines for people to read.
+std::string to_string(const report& launch);
+
+}  // namespace yoke

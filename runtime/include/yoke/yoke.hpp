@@ -1,0 +1,9 @@
+#pragma once
+
+// All of Yoke's public API.
+
+#include <yoke/buffer.hpp>
+#include <yoke/kernel.hpp>
+#include <yoke/language.hpp>
+#include <yoke/machine.hpp>
+#include <yoke/parallel_for.hpp>

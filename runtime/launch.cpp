@@ -1,0 +1,161 @@
+// The entry points behind parallel_for.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+#include <yoke/detail/launch.hpp>
+#include <yoke/error.hpp>
+
+#include "dispatch.hpp"
+#include "host/host_device.hpp"
+#include "host/threads.hpp"
+#include "program.hpp"
+
+namespace yoke::detail {
+
+class traced_kernel {
+ public:
+  explicit traced_kernel(ir::trace from) : recorded(std::move(from)), code(recorded) {}
+
+  const ir::trace recorded;
+  runtime::program code;
+};
+
+namespace {
+
+using runtime::launch;
+
+/// The vectors that a launch fills. Each thread keeps a set, so that a warm launch allocates only its report.
+struct workspace {
+  ir::trace recorded;
+  ir::launch_layout layout;
+};
+
+/// Lends the thread's workspace. While a launch waits, its thread may start another, which then gets a new one. So does
+/// a launch from a global's destructor, when the thread's own is gone.
+class borrowed_workspace {
+ public:
+  borrowed_workspace() : held_(spare != nullptr ? std::exchange(spare, nullptr) : new workspace) {}
+  ~borrowed_workspace() {
+    thread_local const struct reaper {
+      ~reaper() { delete std::exchange(spare, nullptr); }
+    } at_thread_exit;
+    held_->recorded.owners.clear();
+    delete std::exchange(spare, held_);
+  }
+  borrowed_workspace(const borrowed_workspace&) = delete;
+  borrowed_workspace& operator=(const borrowed_workspace&) = delete;
+
+  workspace& operator*() const { return *held_; }
+  workspace* operator->() const { return held_; }
+
+ private:
+  static inline thread_local workspace* spare = nullptr;
+  workspace* held_;
+};
+
+ir::box checked_range(const index_space& items, const ir::origin& source) {
+  for (unsigned d = 0; d < ir::dimensions; ++d) {
+    if (items.last[d] <= items.first[d]) return {{0, 0, 0}, {0, 0, 0}};
+  }
+  std::int64_t count = 1;
+  for (unsigned d = 0; d < ir::dimensions; ++d) {
+    std::int64_t extent = 0;
+    if (__builtin_sub_overflow(items.last[d], items.first[d], &extent) ||
+        __builtin_mul_overflow(count, extent, &count)) {
+      throw usage_error(source.prefix() + " has a range of 2^63 items or more.\nCheck the range's bounds.");
+    }
+  }
+  return {items.first, items.last};
+}
+
+/// Reads the settings, calls `run(launch)` unless the range is empty, and returns the report.
+template <class Run>
+report with_launch(const index_space& items, const options& given, site where, const Run& run) {
+  const ir::origin source{given.name, where};
+  if (ir::is_tracing()) {
+    throw usage_error(source.prefix() +
+                      " is launched inside another kernel.\nUse yoke::for_ or yoke::range2 there, or give the "
+                      "outer lambda a std::int64_t index, which makes it plain C++.");
+  }
+  launch call{source, runtime::read_settings(given, source), items.rank, checked_range(items, source)};
+  if (call.range.items() > 0) run(call);
+  if (call.wanted.explain)
+    fmt::print(stderr, "{} ran {} items\n{}", source.prefix(), call.range.items(), to_string(call.outcome));
+  return std::move(call.outcome);
+}
+
+/// Runs the program with the values and arrays that are in the workspace.
+void run_program(runtime::program& code, workspace& space, launch& call) {
+  std::vector<std::uint64_t>& values = space.recorded.values;
+  const std::vector<memory>& arrays = space.recorded.arrays;
+  for (const memory& array : arrays) values.push_back(static_cast<std::uint64_t>(array.count));
+  call.bound = {values, arrays};
+  ir::find_layout(space.layout, call.rank, call.range, arrays);
+  const std::shared_ptr<runtime::variant> chosen = code.variant_for(values, space.layout, call.source);
+  chosen->refuse_out_of_bounds(call);
+  runtime::dispatch(*chosen, call);
+}
+
+void require_repeatable(const runtime::program& code, const ir::trace& first, trace_body body, void* lambda,
+                        const ir::origin& source) {
+  ir::trace second;
+  ir::record_trace(second, source, body, lambda);
+  // Tables that the kernel makes are new each time, at new addresses.
+  if (code.has_shape_of(second) && first.values == second.values &&
+      (first.arrays == second.arrays || !first.owners.empty()))
+    return;
+  throw usage_error(source.prefix() +
+                    " did something else when it was traced again: it changes a plain variable that it captures, or "
+                    "calls a function such as rand().\nPlain C++ acts once, while tracing, and not for each item. "
+                    "Use traced variables, and store results in a view or a buffer.");
+}
+
+}  // namespace
+
+report launch_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where) {
+  return with_launch(items, settings, where, [&](launch& call) {
+    const borrowed_workspace space;
+    ir::record_trace(space->recorded, call.source, body, lambda);
+    const auto code = runtime::program_for(space->recorded, reinterpret_cast<std::uintptr_t>(body));
+    if (call.wanted.check) require_repeatable(*code, space->recorded, body, lambda, call.source);
+    run_program(*code, *space, call);
+  });
+}
+
+std::shared_ptr<traced_kernel> trace_kernel(trace_body body, void* lambda, site where) {
+  const ir::origin source{"", where};
+  ir::trace recorded;
+  ir::record_trace(recorded, source, body, lambda);
+  auto kernel = std::make_shared<traced_kernel>(std::move(recorded));
+  if (runtime::checking(source)) require_repeatable(kernel->code, kernel->recorded, body, lambda, source);
+  return kernel;
+}
+
+report launch_kernel(const index_space& items, traced_kernel& kernel, std::span<const std::uint64_t> scalars,
+                     std::span<const memory> arrays, const options& settings, site where) {
+  return with_launch(items, settings, where, [&](launch& call) {
+    const borrowed_workspace space;
+    ir::trace& inputs = space->recorded;
+    inputs.values = kernel.recorded.values;
+    inputs.arrays = kernel.recorded.arrays;
+    std::copy(scalars.begin(), scalars.end(), inputs.values.begin() + items.rank);
+    std::copy(arrays.begin(), arrays.end(), inputs.arrays.begin());
+    run_program(kernel.code, *space, call);
+  });
+}
+
+report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where) {
+  return with_launch(items, settings, where, [&](launch& call) {
+    const auto run_box = [&](const ir::box& part) { body(lambda, {call.rank, part.first, part.last}); };
+    const auto run_part = [&](std::int64_t from, std::int64_t to) { ir::for_each_box(call.range, from, to, run_box); };
+    const double seconds = runtime::timed([&] { devices::run_on_host_threads(call.range.items(), 1, run_part); });
+    call.outcome.shares.push_back({.device = devices::host().id(), .items = call.range.items(), .seconds = seconds});
+    if (!call.wanted.only_host())
+      call.outcome.left_out.push_back({"opencl", "a plain C++ lambda runs only on the host"});
+  });
+}
+
+}  // namespace yoke::detail

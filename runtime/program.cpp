@@ -1,0 +1,90 @@
+#include "program.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+namespace yoke::runtime {
+namespace {
+
+template <class T>
+bool same_bytes(const std::vector<T>& a, const std::vector<T>& b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size() * sizeof(T)) == 0);
+}
+
+ir::trace without_owners(ir::trace recorded) {
+  recorded.owners.clear();
+  return recorded;
+}
+
+}  // namespace
+
+program::program(const ir::trace& first) : trace_(without_owners(first)), changing_(first.values.size()) {
+  for (const ir::node& n : trace_.nodes) {
+    if (n.code == ir::op::constant) fixed_slots_.push_back(n.a);
+  }
+}
+
+bool program::has_shape_of(const ir::trace& other) const {
+  return same_bytes(trace_.nodes, other.nodes) && same_bytes(trace_.sites, other.sites) &&
+         same_bytes(trace_.tables, other.tables) &&
+         std::equal(trace_.arrays.begin(), trace_.arrays.end(), other.arrays.begin(), other.arrays.end(),
+                    [](const detail::memory& a, const detail::memory& b) { return a.type == b.type; });
+}
+
+// Constants that change one after another must not cost a compilation each. So the second change gives up all
+// floating-point constants, which gain little from being known, and the fourth gives up the rest.
+void program::generalise(std::span<const std::uint64_t> values) {
+  ++generalisations_;
+  for (const ir::node& n : trace_.nodes) {
+    if (n.code != ir::op::constant) continue;
+    if (values[n.a] != trace_.values[n.a] || generalisations_ >= (ir::is_float(n.type) ? 2 : 4)) changing_[n.a] = true;
+  }
+  std::erase_if(fixed_slots_, [&](std::uint32_t slot) { return changing_[slot]; });
+  variants_.clear();
+}
+
+std::shared_ptr<variant> program::variant_for(std::span<const std::uint64_t> values, const ir::launch_layout& layout,
+                                              const ir::origin& source) {
+  const std::lock_guard lock(mutex_);
+  if (std::any_of(fixed_slots_.begin(), fixed_slots_.end(),
+                  [&](std::uint32_t slot) { return values[slot] != trace_.values[slot]; })) {
+    generalise(values);
+  }
+  for (const std::shared_ptr<variant>& known : variants_) {
+    if (known->layout == layout) return known;
+  }
+  return variants_.emplace_back(std::make_shared<variant>(layout, ir::to_function(trace_, changing_, layout, source)));
+}
+
+std::shared_ptr<program> program_for(const ir::trace& recorded, std::uintptr_t lambda) {
+  constexpr std::size_t most_programs = 1024;
+  struct entry {
+    std::shared_ptr<program> code;
+    std::uint64_t last_use = 0;
+  };
+  struct table {
+    std::mutex mutex;
+    std::unordered_map<std::uint64_t, entry> entries;
+    std::uint64_t uses = 0;
+  };
+  // Never destroyed: kernels may run while the program exits.
+  static auto& cache = *new table;
+
+  std::uint64_t key = XXH3_64bits_withSeed(recorded.nodes.data(), recorded.nodes.size() * sizeof(ir::node), lambda);
+  key = XXH3_64bits_withSeed(recorded.sites.data(), recorded.sites.size() * sizeof(detail::site), key);
+  const std::lock_guard lock(cache.mutex);
+  entry& found = cache.entries[key];
+  found.last_use = ++cache.uses;
+  if (!found.code || !found.code->has_shape_of(recorded)) found.code = std::make_shared<program>(recorded);
+  if (cache.entries.size() > most_programs) {
+    cache.entries.erase(std::min_element(cache.entries.begin(), cache.entries.end(), [](const auto& a, const auto& b) {
+      return a.second.last_use < b.second.last_use;
+    }));
+  }
+  return found.code;
+}
+
+}  // namespace yoke::runtime

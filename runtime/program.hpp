@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "variant.hpp"
+
+namespace yoke::runtime {
+
+/// The code for all traces of one shape. A constant is compiled in until a launch brings another value for it, and is
+/// an argument from then on. Threads may share it.
+class program {
+ public:
+  explicit program(const ir::trace& first);
+
+  [[nodiscard]] bool has_shape_of(const ir::trace& other) const;
+
+  /// The variant that is right for these values and this layout. Throws usage_error if the trace breaks a rule.
+  std::shared_ptr<variant> variant_for(std::span<const std::uint64_t> values, const ir::launch_layout& layout,
+                                       const ir::origin& source);
+
+ private:
+  void generalise(std::span<const std::uint64_t> values);
+
+  const ir::trace trace_;
+  std::mutex mutex_;
+  std::vector<bool> changing_;
+  std::vector<std::uint32_t> fixed_slots_;
+  unsigned generalisations_ = 0;
+  std::vector<std::shared_ptr<variant>> variants_;
+};
+
+/// The program for a lambda's trace. `lambda` tells apart kernels of one shape, whose constants would otherwise seem to
+/// change. The most recently used 1,024 are kept.
+std::shared_ptr<program> program_for(const ir::trace& recorded, std::uintptr_t lambda);
+
+}  // namespace yoke::runtime

@@ -1,0 +1,119 @@
+#include "settings.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <yoke/error.hpp>
+
+#include "host/host_device.hpp"
+#include "opencl/discovery.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+struct environment {
+  std::string_view devices, schedule, check, explain, dump;
+};
+
+/// One pass over the variables: a getenv for each would be a large part of a small launch.
+environment read_environment() {
+  environment found;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (**entry != 'Y') continue;
+    const std::string_view text = *entry;
+    for (const auto& [prefix, value] : {std::pair<std::string_view, std::string_view*>("YOKE_DEVICES=", &found.devices),
+                                        {"YOKE_SCHEDULE=", &found.schedule},
+                                        {"YOKE_CHECK=", &found.check},
+                                        {"YOKE_EXPLAIN=", &found.explain},
+                                        {"YOKE_DUMP=", &found.dump}}) {
+      if (text.starts_with(prefix)) *value = text.substr(prefix.size());
+    }
+  }
+  return found;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+[[noreturn]] void refuse_device(const settings& wanted, std::string_view word, const ir::origin& source) {
+  std::string available = "host";
+  for (const auto& device : devices::discover_opencl().devices)
+    available += fmt::format(", {} ({})", device->id(), device->info().name);
+  throw usage_error(
+      fmt::format("{} cannot start: {} is \"{}\", and \"{}\" is not a device.\nUse auto, all, opencl, or a list with "
+                  "commas of what this machine has: {}.",
+                  source.prefix(), wanted.devices_source, wanted.devices_text, word, available));
+}
+
+void add_device(settings& wanted, std::string_view word, const ir::origin& source) {
+  constexpr std::string_view numbered = "opencl:";
+  if (word == "host" || word == "auto" || word == "all") wanted.host = true;
+  if (word == "opencl" || word == "all") wanted.every_opencl = true;
+  if (word == "host" || word == "auto" || word == "all" || word == "opencl") return;
+  if (!word.starts_with(numbered)) refuse_device(wanted, word, source);
+  const auto [end, failure] =
+      std::from_chars(word.begin() + numbered.size(), word.end(), wanted.opencl_by_number.emplace_back());
+  if (end != word.end() || failure != std::errc()) refuse_device(wanted, word, source);
+}
+
+schedule parse_schedule(std::string_view text, const ir::origin& source) {
+  if (text.empty() || text == "even") return schedule::even;
+  if (text == "predicted") return schedule::predicted;
+  if (text == "adaptive") return schedule::adaptive;
+  if (text == "farm") return schedule::farm;
+  throw usage_error(fmt::format("{} cannot start: YOKE_SCHEDULE is \"{}\".\nUse even, predicted, adaptive or farm.",
+                                source.prefix(), text));
+}
+
+bool parse_switch(std::string_view name, std::string_view text, const ir::origin& source) {
+  if (text.empty() || text == "0" || text == "1") return text == "1";
+  throw usage_error(fmt::format("{} cannot start: {} is \"{}\".\nUse 1 or 0.", source.prefix(), name, text));
+}
+
+}  // namespace
+
+settings read_settings(const options& given, const ir::origin& source) {
+  const environment outside = read_environment();
+  settings result;
+  result.sharing = given.schedule ? *given.schedule : parse_schedule(trimmed(outside.schedule), source);
+  result.allow_inexact = given.allow_inexact;
+  result.check = parse_switch("YOKE_CHECK", trimmed(outside.check), source);
+  result.explain = parse_switch("YOKE_EXPLAIN", trimmed(outside.explain), source);
+  result.dump_folder = outside.dump;
+  result.devices_source = given.devices.empty() ? "YOKE_DEVICES" : "options.devices";
+  result.devices_text = trimmed(given.devices.empty() ? outside.devices : given.devices);
+
+  const std::string_view list = result.devices_text.empty() ? "auto" : result.devices_text;
+  for (std::size_t from = 0, to = 0; to != std::string_view::npos; from = to + 1) {
+    to = list.find(',', from);
+    add_device(result, trimmed(list.substr(from, to - from)), source);
+  }
+  return result;
+}
+
+bool checking(const ir::origin& source) {
+  return parse_switch("YOKE_CHECK", trimmed(read_environment().check), source);
+}
+
+std::vector<chosen_device> choose_devices(const settings& wanted, const ir::origin& source) {
+  std::vector<chosen_device> chosen;
+  if (wanted.host) chosen.push_back({&devices::host(), true});
+  if (wanted.only_host()) return chosen;
+  const auto& found = devices::discover_opencl().devices;
+  const auto& numbers = wanted.opencl_by_number;
+  for (const std::size_t number : numbers) {
+    if (number >= found.size()) refuse_device(wanted, fmt::format("opencl:{}", number), source);
+  }
+  for (std::size_t number = 0; number < found.size(); ++number) {
+    const bool named = std::find(numbers.begin(), numbers.end(), number) != numbers.end();
+    if (named || wanted.every_opencl) chosen.push_back({found[number].get(), named});
+  }
+  return chosen;
+}
+
+}  // namespace yoke::runtime

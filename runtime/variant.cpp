@@ -1,0 +1,85 @@
+#include "variant.hpp"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <yoke/error.hpp>
+
+#include "analysis/accesses.hpp"
+#include "analysis/characteristics.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+/// Writes listings into YOKE_DUMP as NAME-HASH.EXTENSION, beginning with the IR.
+devices::listing_sink open_dump(const launch& call, const ir::function& kernel) {
+  if (call.wanted.dump_folder.empty()) return {};
+  constexpr std::size_t longest_name = 64;
+  std::string name(call.source.name.empty() ? "kernel" : call.source.name.substr(0, longest_name));
+  const auto unsafe = [](char c) { return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9'); };
+  std::replace_if(name.begin(), name.end(), unsafe, '_');
+  const std::string text = ir::to_string(kernel);
+  const std::filesystem::path folder = call.wanted.dump_folder;
+  const std::string stem = folder / fmt::format("{}-{:08x}", name, XXH32(text.data(), text.size(), 0));
+
+  std::error_code reported_below;
+  std::filesystem::create_directories(folder, reported_below);
+  const auto write = [stem](std::string_view extension, std::string_view listing) {
+    const std::string path = fmt::format("{}.{}", stem, extension);
+    if (!(std::ofstream(path) << listing << std::flush)) {
+      throw usage_error(fmt::format("cannot write {}.\nSet YOKE_DUMP to a writable folder, or unset it.", path));
+    }
+  };
+  write("ir", text);
+  return write;
+}
+
+}  // namespace
+
+variant::variant(ir::launch_layout for_layout, ir::function lowered)
+    : layout(std::move(for_layout)), kernel(std::move(lowered)), shape(kernel), traits(ir::characterise(kernel)) {
+  for (const ir::instruction& in : kernel.code) {
+    if (in.code == ir::op::argument && !ir::is_float(in.type)) integer_slots_.push_back(in.immediate);
+  }
+}
+
+void variant::refuse_out_of_bounds(const launch& call) {
+  const auto values = call.bound.values;
+  const auto sizes = values.subspan(kernel.first_size_slot);
+  std::uint64_t hash =
+      XXH3_64bits_withSeed(sizes.data(), sizes.size_bytes(), XXH3_64bits(&call.range, sizeof call.range));
+  for (const std::size_t slot : integer_slots_) hash = XXH3_64bits_withSeed(&values[slot], sizeof values[slot], hash);
+  std::atomic<std::uint64_t>& remembered = passed_[hash % passed_.size()];
+  if (remembered.load(std::memory_order_relaxed) == hash) return;
+  ir::refuse_out_of_bounds(kernel, shape, call.bound, call.range, call.source);
+  remembered.store(hash, std::memory_order_relaxed);
+}
+
+variant::compiled& variant::entry_for(const devices::device& device) {
+  const std::lock_guard lock(mutex_);
+  for (compiled& entry : compiled_) {
+    if (entry.device == &device) return entry;
+  }
+  compiled_.emplace_back().device = &device;
+  return compiled_.back();
+}
+
+devices::executable& variant::code_for(devices::device& device, launch& call) {
+  compiled& entry = entry_for(device);
+  const std::lock_guard lock(entry.compiling);
+  if (!entry.code && entry.failure.empty()) {
+    try {
+      entry.code = device.compile(kernel, open_dump(call, kernel));
+      ++call.outcome.compilations;
+    } catch (const device_error& failure) {
+      entry.failure = failure.what();
+    }
+  }
+  if (!entry.code) throw device_error(entry.failure);
+  return *entry.code;
+}
+
+}  // namespace yoke::runtime

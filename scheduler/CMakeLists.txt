@@ -1,0 +1,1 @@
+yoke_layer(yoke_scheduler clock_model.cpp split.cpp)
