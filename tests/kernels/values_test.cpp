@@ -1,0 +1,183 @@
+// Traced values mean what they would in C++.
+
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "support/support.hpp"
+
+namespace yoke::testing {
+namespace {
+
+template <class A, class B>
+constexpr bool promotes_as_cpp =
+    std::is_same_v<decltype(var<A>() + var<B>()), var<decltype(A() + B())>> &&
+    std::is_same_v<decltype(A() * var<B>()), var<decltype(A() * B())>> &&
+    std::is_same_v<decltype(select(true, var<A>(), B())), var<std::common_type_t<A, B>>> &&
+    std::is_same_v<decltype(-var<A>()), var<decltype(-A())>> && std::is_same_v<decltype(var<A>() < B()), boolean>;
+
+template <class... Types>
+struct all_pairs {
+  template <class A>
+  static constexpr bool with = (promotes_as_cpp<A, Types> && ...);
+  static constexpr bool promote = (with<Types> && ...);
+};
+static_assert(all_pairs<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, std::uint32_t,
+                        std::int64_t, std::uint64_t, float, double>::promote);
+static_assert(std::is_same_v<decltype(u8() << u64()), i32>);
+static_assert(std::is_same_v<decltype(sqrt(i32())), f64>);
+
+YOKE_SUITE_ON_EVERY_EXECUTOR(values);
+
+TEST_P(values, saxpy_leaves_the_users_memory_up_to_date) {
+  std::vector<float> xs = counting<float>(1009);
+  std::vector<float> ys(xs.size(), 0.5F);
+  const view x{xs};
+  const view y{ys};
+  const float a = 2;
+  parallel_for(xs.size(), [&](auto i) { y[i] = a * x[i] + y[i]; });
+  EXPECT_EQ(ys, tabulate<float>(1009, [](auto i) { return 2.0 * static_cast<double>(i) + 0.5; }));
+}
+
+TEST_P(values, auto_copies_an_element_and_a_reference_refers_to_it) {
+  buffer data(counting(50, 100));
+  buffer<int> seen(50);
+  parallel_for(50, [&](auto i) {
+    auto copy = data[i];
+    auto& reference = data[i];
+    reference += 1000;
+    copy += 1;
+    data[i] += 10000;
+    seen[i] = reference - copy;
+  });
+  EXPECT_EQ(data.to_vector(), counting(50, 11100));
+  EXPECT_THAT(seen.to_vector(), Each(10999));
+}
+
+TEST_P(values, a_reference_keeps_the_index_that_it_was_made_with) {
+  buffer<int> out(40);
+  parallel_for(20, [&](auto i) {
+    i64 at = 2 * i;
+    auto& first = out[at];
+    ++at;
+    first = 1;
+    out[at] = 2;
+  });
+  EXPECT_EQ(out.to_vector(), tabulate<int>(40, [](auto k) { return k % 2 + 1; }));
+}
+
+TEST_P(values, std_swap_exchanges_elements_and_variables) {
+  buffer a(counting(33, 0));
+  buffer b(counting(33, 100));
+  parallel_for(33, [&](auto i) {
+    std::swap(a[i], b[i]);
+    i32 t = 7;
+    if_(i % 2 == 1, [&] { std::swap(t, b[i]); });
+    a[i] += 1000 * t;
+  });
+  EXPECT_EQ(a.to_vector(), tabulate<int>(33, [](auto i) { return 100 + i + 1000 * (i % 2 == 1 ? i : 7); }));
+  EXPECT_EQ(b.to_vector(), tabulate<int>(33, [](auto i) { return i % 2 == 1 ? 7 : i; }));
+}
+
+TEST_P(values, mixed_types_convert_as_in_cpp) {
+  buffer<double> out(6);
+  buffer<std::uint8_t> byte(std::vector<std::uint8_t>{200});
+  parallel_for(1, [&](auto i) {
+    u8 small = byte[i];
+    out[0] = small + small;
+    small += small;
+    out[1] = small;
+    out[2] = cast<int>(i) - 1 < 1U;
+    out[3] = ~byte[i];
+    out[4] = (i + 7) / 2 * 0.5F;
+    out[5] = cast<float>(i) + 0.1F + 0.2;
+  });
+  EXPECT_THAT(out.to_vector(), ElementsAre(400, 144, 0, -201, 1.5, double{0.1F} + 0.2));
+}
+
+TEST_P(values, what_cpp_leaves_undefined_has_its_documented_result) {
+  using limits = std::numeric_limits<int>;
+  const buffer in(std::vector{limits::min(), limits::max(), -1, 0, 33, 7});
+  const buffer real(std::vector{1e20F, -1e20F, std::numeric_limits<float>::quiet_NaN()});
+  buffer<std::int64_t> out(13);
+  parallel_for(1, [&](auto) {
+    const std::array<i64, 13> results{in[1] + 1,
+                                      in[0] / in[2],
+                                      in[0] % in[2],
+                                      in[5] / in[3],
+                                      in[5] % in[3],
+                                      in[5] << in[4],
+                                      in[0] >> in[2],
+                                      abs(in[0]),
+                                      cast<int>(real[0]),
+                                      cast<int>(real[1]),
+                                      cast<int>(real[2]),
+                                      cast<std::uint8_t>(real[0]),
+                                      cast<std::uint32_t>(real[1])};
+    for (std::size_t k = 0; k < results.size(); ++k) out[k] = results[k];
+  });
+  EXPECT_THAT(out.to_vector(), ElementsAre(limits::min(), limits::min(), 0, 0, 7, 14, -1, limits::min(), limits::max(),
+                                           limits::min(), 0, 255, 0));
+}
+
+TEST_P(values, a_product_and_a_sum_are_not_fused) {
+  const float x = 1 + 0x1p-12F;
+  const buffer in(std::vector<float>(40, x));
+  buffer<float> plain(40);
+  buffer<float> fused(40);
+  parallel_for(40, [&](auto i) {
+    plain[i] = in[i] * in[i] - (1 + 0x1p-11F);
+    fused[i] = fma(in[i], in[i], -(1 + 0x1p-11F));
+  });
+  EXPECT_THAT(plain.to_vector(), Each(0.0F));
+  EXPECT_THAT(fused.to_vector(), Each(0x1p-24F));
+}
+
+TEST_P(values, float_literals_arrive_bit_for_bit) {
+  const std::vector<float> narrow{0.1F, -0.0F, 1e-45F, 3.4028235e38F, 16777217.0F, 1.0000001F, HUGE_VALF};
+  const std::vector<double> broad{0.1, -0.0, 5e-324, 1.7976931348623157e308, 1.0 / 3, 1.0000000000000002, -HUGE_VAL};
+  buffer<std::uint32_t> narrow_bits(narrow.size());
+  buffer<std::uint64_t> broad_bits(broad.size());
+  parallel_for(1, [&](auto) {
+    for (std::size_t k = 0; k < narrow.size(); ++k) {
+      narrow_bits.all().as<float>()[k] = narrow[k];
+      broad_bits.all().as<double>()[k] = broad[k];
+    }
+  });
+  for (std::size_t k = 0; k < narrow.size(); ++k) {
+    EXPECT_EQ(narrow_bits.to_vector()[k], std::bit_cast<std::uint32_t>(narrow[k]));
+    EXPECT_EQ(broad_bits.to_vector()[k], std::bit_cast<std::uint64_t>(broad[k]));
+  }
+}
+
+TEST_P(values, booleans_and_enumerations_can_be_stored) {
+  enum class colour : std::uint16_t { red = 3, green = 400 };
+  buffer<bool> odd(19);
+  buffer<colour> colours(19);
+  parallel_for(19, [&](auto i) {
+    odd[i] = i % 2 * 256;
+    colours[i] = select(odd[i], 400, 3);
+  });
+  EXPECT_EQ(odd.to_vector(), tabulate<bool>(19, [](auto i) { return i % 2; }));
+  EXPECT_EQ(colours.to_vector(), tabulate<colour>(19, [](auto i) { return i % 2 == 1 ? 400 : 3; }));
+}
+
+struct complex {
+  f32 re, im;
+};
+complex operator*(const complex& a, const complex& b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
+
+TEST_P(values, structs_functions_and_containers_of_traced_values_work) {
+  buffer<float> out(20);
+  parallel_for(20, [&](auto i) {
+    std::vector<complex> powers{{0, cast<float>(i)}};
+    for (int k = 0; k < 3; ++k) powers.push_back(powers.back() * powers.front());
+    complex z = powers[1];
+    if_(i > 9, [&] { z = powers[3]; });
+    out[i] = z.re;
+  });
+  EXPECT_EQ(out.to_vector(), tabulate<float>(20, [](auto i) { return i > 9 ? i * i * i * i : -i * i; }));
+}
+
+}  // namespace
+}  // namespace yoke::testing
