@@ -1,0 +1,52 @@
+find_package(benchmark REQUIRED CONFIG)
+
+add_executable(one_kernel one_kernel.cpp)
+target_link_libraries(one_kernel PRIVATE yoke::yoke)
+
+add_executable(yoke_bench main.cpp overheads.cpp problems.cpp suite.cpp with_opencl.cpp with_yoke.cpp)
+target_link_libraries(yoke_bench PRIVATE yoke::yoke benchmark::benchmark fmt::fmt TBB::tbb PkgConfig::opencl)
+add_dependencies(yoke_bench one_kernel)
+set(includes "-I'$<JOIN:$<TARGET_PROPERTY:yoke,INTERFACE_INCLUDE_DIRECTORIES>,' -I'>'")
+target_compile_definitions(yoke_bench PRIVATE
+  SUITE_CL="${CMAKE_CURRENT_SOURCE_DIR}/suite.cl"
+  RUN_ONE_KERNEL="'$<TARGET_FILE:one_kernel>'"
+  "COMPILE_ONE_KERNEL=\"'${CMAKE_CXX_COMPILER}' -std=c++20 -O2 ${includes} -c '${CMAKE_CURRENT_SOURCE_DIR}/one_kernel.cpp' -o /dev/null\"")
+
+# A peer's source is built once for each set of flags. -ffast-math stays out of the link, where it would change the
+# floating-point mode of the whole process.
+function(add_peer name source)
+  add_library(${name} OBJECT ${source})
+  target_compile_definitions(${name} PRIVATE CONTENDER=${name})
+  target_compile_options(${name} PRIVATE -O3 -march=native ${ARGN})
+  target_link_libraries(${name} PRIVATE TBB::tbb)
+  target_link_libraries(yoke_bench PRIVATE ${name})
+endfunction()
+
+add_peer(with_tbb with_tbb.cpp)
+add_peer(with_tbb_fast_math with_tbb.cpp -ffast-math)
+
+find_program(YOKE_ISPC ispc DOC "The ISPC compiler, for the benchmark's optional peer")
+if(YOKE_ISPC)
+  include(CheckCXXSourceRuns)
+  check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx512bw\"); }" has_avx512)
+  if(has_avx512)
+    set(narrow avx512skx-i32x16)
+    set(wide avx512skx-i16x32)
+  else()
+    set(narrow avx2-i32x8)
+    set(wide avx2-i32x16)
+  endif()
+  set(fused "")
+  set(unfused --opt=disable-fma)
+  foreach(width narrow wide)
+    foreach(arithmetic fused unfused)
+      set(name with_ispc_${width}_${arithmetic})
+      add_custom_command(OUTPUT ${name}.o DEPENDS suite.ispc
+        COMMAND ${YOKE_ISPC} -O3 --pic --wno-perf --target=${${width}} ${${arithmetic}} -DCONTENDER=${name}
+                ${CMAKE_CURRENT_SOURCE_DIR}/suite.ispc -o ${name}.o)
+      target_sources(yoke_bench PRIVATE ${name}.o)
+      add_peer(${name} with_ispc.cpp)
+    endforeach()
+  endforeach()
+  target_compile_definitions(yoke_bench PRIVATE HAVE_ISPC)
+endif()

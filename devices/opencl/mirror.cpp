@@ -124,19 +124,24 @@ void assign_buffers(const cl::Context& context, std::vector<cl::Buffer>& spare, 
   for (const mirror& m : mirrors) needed += m.size();
   // A spare buffer may be up to twice too large, if memory is not short.
   const std::size_t slack = 2 * needed <= device_memory ? 2 : 1;
-  std::sort(spare.begin(), spare.end(),
-            [&](const cl::Buffer& a, const cl::Buffer& b) { return size_of(a) < size_of(b); });
   for (mirror& m : mirrors) {
-    const auto fits =
-        std::find_if(spare.begin(), spare.end(), [&](const cl::Buffer& buffer) { return size_of(buffer) >= m.size(); });
-    if (fits == spare.end() || size_of(*fits) > slack * m.size()) continue;
+    const auto fits = std::find_if(spare.begin(), spare.end(), [&](const cl::Buffer& buffer) {
+      return size_of(buffer) >= m.size() && size_of(buffer) <= slack * m.size();
+    });
+    if (fits == spare.end()) continue;
     m.buffer = *fits;
     spare.erase(fits);
   }
-  spare.clear();
+
+  // Kernels that take turns each find their buffers again, while all of them fit in a part of the memory.
+  constexpr std::size_t most_spares = 64;
+  std::uint64_t held = needed;
+  std::size_t kept = 0;
+  while (kept < std::min(spare.size(), most_spares) && (held += size_of(spare[kept])) <= device_memory / 4) ++kept;
+  spare.resize(kept);
   for (mirror& m : mirrors) {
     if (m.buffer() == nullptr) m.buffer = cl::Buffer(context, CL_MEM_READ_WRITE, m.size());
-    spare.push_back(m.buffer);
+    spare.insert(spare.begin(), m.buffer);
   }
 }
 

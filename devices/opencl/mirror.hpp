@@ -46,7 +46,7 @@ class mirror {
   std::vector<staged> before_;  ///< When merging: what the written regions held when they were uploaded.
 };
 
-/// Gives each mirror a buffer, from `spare` where one fits, and leaves those buffers in `spare`.
+/// Gives each mirror a buffer, from `spare` where one fits, and leaves those buffers at the front of `spare`.
 void assign_buffers(const cl::Context& context, std::vector<cl::Buffer>& spare, std::span<mirror> mirrors,
                     std::uint64_t device_memory);
 

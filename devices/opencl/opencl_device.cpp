@@ -22,8 +22,9 @@ using extents = std::array<std::size_t, ir::dimensions>;  // In OpenCL's order: 
 extents work_group_for(const ir::box& items, std::size_t most, const device_info& info) {
   constexpr std::int64_t enough_groups_per_unit = 8;
   const auto units = static_cast<std::int64_t>(info.units.size());
+  // A CPU's driver runs a group as a loop, which should be long. A GPU needs whole warps, and several groups a unit.
   const std::size_t smallest = info.type == device_type::cpu ? 1 : 64;
-  std::size_t size = 256;
+  std::size_t size = info.type == device_type::cpu ? 4096 : 256;
   while (size > smallest && items.items() / static_cast<std::int64_t>(size) < enough_groups_per_unit * units) size /= 4;
   size = std::bit_floor(std::min(size, most));
 
@@ -162,7 +163,7 @@ std::string opencl_device::why_too_large(const ir::footprint& regions) {
 }
 
 std::unique_ptr<executable> opencl_device::compile(const ir::function& kernel, const listing_sink& listings) {
-  ir::opencl_source source = ir::to_opencl(kernel);
+  ir::opencl_source source = ir::to_opencl(kernel, info_.type == device_type::cpu);
   if (listings) listings("cl", source.text);
   const signal_guard guard;
   const ir::standard_float_mode mode;

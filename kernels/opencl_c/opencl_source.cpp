@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/uniformity.hpp"
 #include "ir/outline.hpp"
 #include "opencl_c/expressions.hpp"
 #include "passes/passes.hpp"
@@ -19,8 +20,8 @@ constexpr std::size_t most_arguments = 96;
 
 class printer {
  public:
-  explicit printer(const function& kernel)
-      : kernel_(legalize(expand_maths(kernel))), shape_(kernel_), written_(written_groups(kernel_)) {}
+  printer(const function& kernel, bool for_cpu)
+      : kernel_(legalize(expand_maths(kernel))), shape_(kernel_), lanes_(find_uniformity(kernel_, shape_, 2)), written_(written_groups(kernel_)), for_cpu_(for_cpu) {}
 
   opencl_source run() {
     find_inputs();
@@ -104,7 +105,8 @@ class printer {
 
   void print_preamble() {
     for (unsigned d = dimensions - kernel_.rank; d < dimensions; ++d) {
-      line("if ((long)get_global_id({}) >= extent{}) return;", column_dimension - d, d);
+      // The first test is the same for all, so a compiler can make a copy of the kernel with no guard.
+      line("if ((long)get_global_size({0}) != extent{1} && (long)get_global_id({0}) >= extent{1}) return;", column_dimension - d, d);
     }
     for (const std::uint32_t array : out_.arrays) {
       line("{0} array{1} = ({0})(group{2} + offset{1});", pointer_type(array), array, kernel_.arrays[array].group);
@@ -144,6 +146,8 @@ class printer {
         if (kernel_[at + 1].code != op::if_end) close("} else {");
         return;
       case op::loop_begin:
+        // Unrolled, a loop whose length differs from item to item has two exits for a CPU to mispredict.
+        if (for_cpu_ && lanes_.masked[at]) line("#pragma unroll 1");
         line("for (;;) {{");
         // The braces keep the goto that continues from jumping past declarations.
         if (shape_.continues(at)) line("{{");
@@ -163,13 +167,15 @@ class printer {
 
   const function kernel_;
   const outline shape_;
+  const uniformity lanes_;
   const std::vector<bool> written_;
+  const bool for_cpu_;
   opencl_source out_;
   std::size_t depth_ = 0;
 };
 
 }  // namespace
 
-opencl_source to_opencl(const function& kernel) { return printer(kernel).run(); }
+opencl_source to_opencl(const function& kernel, bool for_cpu) { return printer(kernel, for_cpu).run(); }
 
 }  // namespace yoke::ir

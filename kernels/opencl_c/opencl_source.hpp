@@ -21,6 +21,7 @@ struct opencl_source {
   bool packed = false;
 };
 
-opencl_source to_opencl(const function& kernel);
+/// `for_cpu` only changes hints to the compiler.
+opencl_source to_opencl(const function& kernel, bool for_cpu);
 
 }  // namespace yoke::ir
