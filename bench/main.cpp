@@ -44,7 +44,8 @@ class summary final : public benchmark::ConsoleReporter {
     }
     if (rows.empty()) return;
     const std::vector<std::string> rules(peers.size() + 2, "---");
-    fmt::print("\n| ms | {} | {} |\n|{}|\n{}| geometric mean | |", own, fmt::join(peers, " | "), fmt::join(rules, "|"), rows);
+    fmt::print("\n| ms | {} | {} |\n|{}|\n{}| geometric mean | |", own, fmt::join(peers, " | "), fmt::join(rules, "|"),
+               rows);
     for (const std::string& peer : peers) {
       double mean = 1;
       for (const double ratio : ratios[peer]) mean *= std::pow(ratio, 1.0 / static_cast<double>(ratios[peer].size()));

@@ -32,16 +32,19 @@ void traced_lambda(benchmark::State& state) {
 
 void traced_once(benchmark::State& state) {
   small_saxpy p;
-  const yoke::kernel saxpy{[](const yoke::i64& i, const yoke::f32& a, yoke::span<const float> x, yoke::span<float> y) { y[i] = a * x[i] + y[i]; }};
+  const yoke::kernel saxpy{[](const yoke::i64& i, const yoke::f32& a, yoke::span<const float> x, yoke::span<float> y) {
+    y[i] = a * x[i] + y[i];
+  }};
   warm_launch(state, [&] { yoke::parallel_for(small_saxpy::n, saxpy(p.a, p.xs, p.ys)); });
 }
 
 void plain_tbb(benchmark::State& state) {
   small_saxpy p;
   warm_launch(state, [&] {
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, small_saxpy::n), [a = p.a, x = p.xs.data(), y = p.ys.data()](const auto& part) {
-      for (std::size_t i = part.begin(); i < part.end(); ++i) y[i] = a * x[i] + y[i];
-    });
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, small_saxpy::n),
+                      [a = p.a, x = p.xs.data(), y = p.ys.data()](const auto& part) {
+                        for (std::size_t i = part.begin(); i < part.end(); ++i) y[i] = a * x[i] + y[i];
+                      });
   });
 }
 
@@ -66,7 +69,13 @@ BENCHMARK(traced_lambda)->Name("overhead/warm_lambda")->UseRealTime();
 BENCHMARK(traced_once)->Name("overhead/warm_kernel")->UseRealTime();
 BENCHMARK(plain_tbb)->Name("overhead/warm_tbb")->UseRealTime();
 BENCHMARK(first_launch)->Name("overhead/first_launch")->UseManualTime()->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(command, run, RUN_ONE_KERNEL " >/dev/null")->Name("overhead/whole_process")->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(command, compile, COMPILE_ONE_KERNEL)->Name("overhead/compile_a_file")->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(command, run, RUN_ONE_KERNEL " >/dev/null")
+    ->Name("overhead/whole_process")
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(command, compile, COMPILE_ONE_KERNEL)
+    ->Name("overhead/compile_a_file")
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -30,7 +30,11 @@ black_scholes::black_scholes()
     : spot(uniform(n, 5, 30)), strike(uniform(n, 1, 100)), years(uniform(n, 0.25F, 10)), call(zeros(n)) {}
 
 nbody::nbody()
-    : x(uniform(n, -1, 1)), y(uniform(n, -1, 1)), z(uniform(n, -1, 1)), mass(uniform(n, 1, 2)), acceleration(zeros(3 * n)) {}
+    : x(uniform(n, -1, 1)),
+      y(uniform(n, -1, 1)),
+      z(uniform(n, -1, 1)),
+      mass(uniform(n, 1, 2)),
+      acceleration(zeros(3 * n)) {}
 
 stencil::stencil() : in(uniform(side * side, 0, 1)), out(zeros(side * side)) {}
 
@@ -38,7 +42,8 @@ spmv::spmv() : starts{0}, x(uniform(rows, 0, 1)), y(zeros(rows)) {
   std::uniform_int_distribution length(4, 28);
   std::uniform_int_distribution distance(-5000, 5000);
   for (int row = 0; row < rows; ++row) {
-    for (int left = length(generator()); left > 0; --left) columns.push_back(std::clamp(row + distance(generator()), 0, rows - 1));
+    for (int left = length(generator()); left > 0; --left)
+      columns.push_back(std::clamp(row + distance(generator()), 0, rows - 1));
     std::sort(columns.begin() + starts.back(), columns.end());
     starts.push_back(static_cast<int>(columns.size()));
   }

@@ -77,7 +77,9 @@ void measure(benchmark::State& state, entrant* who) {
 template <class Problem>
 void add(const std::string& name) {
   for (entrant& who : entrants()) {
-    benchmark::RegisterBenchmark((name + "/" + who.name).c_str(), measure<Problem>, &who)->UseRealTime()->Unit(benchmark::kMillisecond);
+    benchmark::RegisterBenchmark((name + "/" + who.name).c_str(), measure<Problem>, &who)
+        ->UseRealTime()
+        ->Unit(benchmark::kMillisecond);
   }
 }
 

@@ -33,10 +33,12 @@ class ispc_contender final : public contender {
   void solve(saxpy& p) override { run(0, p.n, lanes, ENTRY(saxpy), p.a, p.x.data(), p.y.data()); }
   void solve(mandelbrot& p) override { run(0, p.side, 1, ENTRY(mandelbrot), p.side, p.limit, p.scale, p.steps.data()); }
   void solve(black_scholes& p) override {
-    run(0, p.n, lanes, ENTRY(black_scholes), p.rate, p.volatility, p.spot.data(), p.strike.data(), p.years.data(), p.call.data());
+    run(0, p.n, lanes, ENTRY(black_scholes), p.rate, p.volatility, p.spot.data(), p.strike.data(), p.years.data(),
+        p.call.data());
   }
   void solve(nbody& p) override {
-    run(0, p.n, lanes, ENTRY(nbody), p.n, p.softening, p.x.data(), p.y.data(), p.z.data(), p.mass.data(), p.acceleration.data());
+    run(0, p.n, lanes, ENTRY(nbody), p.n, p.softening, p.x.data(), p.y.data(), p.z.data(), p.mass.data(),
+        p.acceleration.data());
   }
   void solve(stencil& p) override { run(1, p.side - 1, 1, ENTRY(stencil), p.side, p.in.data(), p.out.data()); }
   void solve(spmv& p) override {

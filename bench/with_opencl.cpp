@@ -34,12 +34,14 @@ class opencl_contender final : public contender {
   }
 
   void solve(black_scholes& p) override {
-    launch("black_scholes", {p.call.size()}, p.rate, p.volatility, upload(p.spot), upload(p.strike), upload(p.years), mirror(p.call));
+    launch("black_scholes", {p.call.size()}, p.rate, p.volatility, upload(p.spot), upload(p.strike), upload(p.years),
+           mirror(p.call));
     download(p.call);
   }
 
   void solve(nbody& p) override {
-    launch("nbody", {p.x.size()}, p.n, p.softening, upload(p.x), upload(p.y), upload(p.z), upload(p.mass), mirror(p.acceleration));
+    launch("nbody", {p.x.size()}, p.n, p.softening, upload(p.x), upload(p.y), upload(p.z), upload(p.mass),
+           mirror(p.acceleration));
     download(p.acceleration);
   }
 
@@ -48,7 +50,8 @@ class opencl_contender final : public contender {
     launch("stencil", {side, side - 2}, p.side, upload(p.in), mirror(p.out));
     const std::array<std::size_t, 3> corner{sizeof(float), 1, 0};
     const std::size_t pitch = side * sizeof(float);
-    queue_.enqueueReadBufferRect(mirror(p.out), CL_TRUE, corner, corner, {pitch - 2 * sizeof(float), side - 2, 1}, pitch, 0, pitch, 0, p.out.data());
+    queue_.enqueueReadBufferRect(mirror(p.out), CL_TRUE, corner, corner, {pitch - 2 * sizeof(float), side - 2, 1},
+                                 pitch, 0, pitch, 0, p.out.data());
   }
 
   void solve(spmv& p) override {

@@ -12,7 +12,8 @@ namespace {
 
 float normal_distribution(float d) {
   const float k = 1.0F / (1.0F + 0.2316419F * std::abs(d));
-  const float series = k * (0.31938153F + k * (-0.356563782F + k * (1.781477937F + k * (-1.821255978F + k * 1.330274429F))));
+  const float series =
+      k * (0.31938153F + k * (-0.356563782F + k * (1.781477937F + k * (-1.821255978F + k * 1.330274429F))));
   const float tail = 0.39894228F * std::exp(-0.5F * d * d) * series;
   return d > 0.0F ? 1.0F - tail : tail;
 }
@@ -29,21 +30,22 @@ class tbb_contender final : public contender {
   }
 
   void solve(mandelbrot& p) override {
-    in_parallel(0, p.side, 1, [side = p.side, limit = p.limit, scale = p.scale, steps = p.steps.data()](int from, int to) {
-      for (int row = from; row < to; ++row) {
-        for (int col = 0; col < side; ++col) {
-          const float cx = static_cast<float>(col) * scale - 2.0F;
-          const float cy = static_cast<float>(row) * scale - 1.5F;
-          int k = 0;
-          for (float zx = 0, zy = 0; k < limit && zx * zx + zy * zy < 4.0F; ++k) {
-            const float t = zx * zx - zy * zy + cx;
-            zy = 2.0F * zx * zy + cy;
-            zx = t;
-          }
-          steps[row * side + col] = k;
-        }
-      }
-    });
+    in_parallel(0, p.side, 1,
+                [side = p.side, limit = p.limit, scale = p.scale, steps = p.steps.data()](int from, int to) {
+                  for (int row = from; row < to; ++row) {
+                    for (int col = 0; col < side; ++col) {
+                      const float cx = static_cast<float>(col) * scale - 2.0F;
+                      const float cy = static_cast<float>(row) * scale - 1.5F;
+                      int k = 0;
+                      for (float zx = 0, zy = 0; k < limit && zx * zx + zy * zy < 4.0F; ++k) {
+                        const float t = zx * zx - zy * zy + cx;
+                        zy = 2.0F * zx * zy + cy;
+                        zx = t;
+                      }
+                      steps[row * side + col] = k;
+                    }
+                  }
+                });
   }
 
   void solve(black_scholes& p) override {
@@ -57,7 +59,8 @@ class tbb_contender final : public contender {
       for (int i = from; i < to; ++i) {
         const float spread = volatility * std::sqrt(years[i]);
         const float d = (std::log(spot[i] / strike[i]) + (rate + 0.5F * volatility * volatility) * years[i]) / spread;
-        call[i] = spot[i] * normal_distribution(d) - strike[i] * std::exp(-rate * years[i]) * normal_distribution(d - spread);
+        call[i] =
+            spot[i] * normal_distribution(d) - strike[i] * std::exp(-rate * years[i]) * normal_distribution(d - spread);
       }
     });
   }

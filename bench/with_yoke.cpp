@@ -12,7 +12,8 @@ using yoke::view;
 
 f32 normal_distribution(const f32& d) {
   const f32 k = 1.0F / (1.0F + 0.2316419F * abs(d));
-  const f32 series = k * (0.31938153F + k * (-0.356563782F + k * (1.781477937F + k * (-1.821255978F + k * 1.330274429F))));
+  const f32 series =
+      k * (0.31938153F + k * (-0.356563782F + k * (1.781477937F + k * (-1.821255978F + k * 1.330274429F))));
   const f32 tail = 0.39894228F * exp(-0.5F * d * d) * series;
   return select(d > 0.0F, 1.0F - tail, tail);
 }
@@ -55,7 +56,8 @@ class yoke_contender final : public contender {
     const auto kernel = [&](auto i) {
       const f32 spread = p.volatility * sqrt(years[i]);
       const f32 d = (log(spot[i] / strike[i]) + (p.rate + 0.5F * p.volatility * p.volatility) * years[i]) / spread;
-      call[i] = spot[i] * normal_distribution(d) - strike[i] * exp(-p.rate * years[i]) * normal_distribution(d - spread);
+      call[i] =
+          spot[i] * normal_distribution(d) - strike[i] * exp(-p.rate * years[i]) * normal_distribution(d - spread);
     };
     yoke::parallel_for(p.n, kernel, named("black_scholes"));
   }

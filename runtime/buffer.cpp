@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -7,6 +8,16 @@
 #include <yoke/error.hpp>
 
 namespace yoke::detail {
+namespace {
+
+/// Huge pages make a large buffer's first touch several times cheaper. It is only advice, so failure does not matter.
+void ask_for_huge_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr)
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
+}  // namespace
 
 storage::storage(std::int64_t count, std::size_t element_size, site where)
     : count_(static_cast<std::size_t>(count)), element_size_(element_size) {
@@ -20,6 +31,7 @@ storage::storage(std::int64_t count, std::size_t element_size, site where)
   std::size_t room = (count_ + alignment) * element_size;
   data_ = allocation_;
   std::align(alignment, count_ * element_size, data_, room);
+  ask_for_huge_pages(data_, count_ * element_size);
 }
 
 storage::~storage() { std::free(allocation_); }

@@ -40,15 +40,28 @@ extents work_group_for(const ir::box& items, std::size_t most, const device_info
   return group;
 }
 
+/// CPU drivers keep a whole work-group's private arrays on one thread's stack, and PoCL many of its values too.
+std::size_t largest_group_for_stack(const ir::function& kernel, bool cpu) {
+  constexpr std::size_t bytes_per_group = std::size_t{512} * 1024;
+  const std::size_t values = cpu ? kernel.size() * sizeof(std::uint64_t) : 0;
+  return std::max<std::size_t>(1, bytes_per_group / (static_cast<std::size_t>(ir::private_bytes(kernel)) + values + 1));
+}
+
+/// Where the source has no unguarded kernel, both are the guarded one.
+struct kernel_pair {
+  cl::Kernel guarded;
+  cl::Kernel unguarded;
+};
+
 class opencl_executable final : public executable {
  public:
   opencl_executable(opencl_connection& link, const device_info& info, const ir::function& kernel,
-                    ir::opencl_source source, cl::Kernel built, std::size_t largest_group)
+                    ir::opencl_source source, kernel_pair built, std::size_t largest_group)
       : link_(link),
         info_(info),
         arrays_(kernel.arrays),
         source_(std::move(source)),
-        kernel_(std::move(built)),
+        kernels_(std::move(built)),
         largest_group_(largest_group) {}
 
   traffic run(const chunk& work) override {
@@ -76,7 +89,8 @@ class opencl_executable final : public executable {
   }
 
  private:
-  void set_arguments(const ir::bindings& bound, const std::vector<mirror>& mirrors, const ir::box& items) {
+  void set_arguments(cl::Kernel& kernel, const ir::bindings& bound, const std::vector<mirror>& mirrors,
+                     const ir::box& items) {
     std::vector<cl_long> words;
     for (unsigned d = 0; d < ir::dimensions; ++d) words.insert(words.end(), {items.first[d], items.extent(d)});
     for (const std::uint32_t array : source_.arrays) {
@@ -87,13 +101,13 @@ class opencl_executable final : public executable {
     for (const std::uint32_t slot : source_.slots) words.push_back(static_cast<cl_long>(bound.values[slot]));
 
     cl_uint position = 0;
-    for (const mirror& m : mirrors) kernel_.setArg(position++, m.buffer);
+    for (const mirror& m : mirrors) kernel.setArg(position++, m.buffer);
     if (source_.packed) {
       packed_words_ = cl::Buffer(link_.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, words.size() * sizeof(cl_long),
                                  words.data());
-      kernel_.setArg(position, packed_words_);
+      kernel.setArg(position, packed_words_);
     } else {
-      for (const cl_long word : words) kernel_.setArg(position++, word);
+      for (const cl_long word : words) kernel.setArg(position++, word);
     }
   }
 
@@ -109,12 +123,14 @@ class opencl_executable final : public executable {
       }
       return;
     }
-    set_arguments(bound, mirrors, items);
     const extents group = work_group_for(items, largest_group_, info_);
     const auto rounded = [&](unsigned d) {
       return (static_cast<std::size_t>(items.extent(ir::column_dimension - d)) + group[d] - 1) / group[d] * group[d];
     };
-    link_.queue.enqueueNDRangeKernel(kernel_, cl::NullRange, {rounded(0), rounded(1), rounded(2)},
+    const bool whole = rounded(0) * rounded(1) * rounded(2) == static_cast<std::size_t>(items.items());
+    cl::Kernel& kernel = whole ? kernels_.unguarded : kernels_.guarded;
+    set_arguments(kernel, bound, mirrors, items);
+    link_.queue.enqueueNDRangeKernel(kernel, cl::NullRange, {rounded(0), rounded(1), rounded(2)},
                                      {group[0], group[1], group[2]});
   }
 
@@ -122,7 +138,7 @@ class opencl_executable final : public executable {
   const device_info& info_;
   const std::vector<ir::array_info> arrays_;
   const ir::opencl_source source_;
-  cl::Kernel kernel_;
+  kernel_pair kernels_;
   cl::Buffer packed_words_;
   const std::size_t largest_group_;
 };
@@ -163,7 +179,8 @@ std::string opencl_device::why_too_large(const ir::footprint& regions) {
 }
 
 std::unique_ptr<executable> opencl_device::compile(const ir::function& kernel, const listing_sink& listings) {
-  ir::opencl_source source = ir::to_opencl(kernel, info_.type == device_type::cpu);
+  const bool cpu = info_.type == device_type::cpu;
+  ir::opencl_source source = ir::to_opencl(kernel, cpu);
   if (listings) listings("cl", source.text);
   const signal_guard guard;
   const ir::standard_float_mode mode;
@@ -172,12 +189,10 @@ std::unique_ptr<executable> opencl_device::compile(const ir::function& kernel, c
     const bool rounds = (handle_.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     const cl::Program program(connection().context, source.text);
     program.build({handle_}, rounds ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL1.2 -w");
-    cl::Kernel built(program, "yoke_kernel");
-    // CPU drivers keep a whole work-group's private arrays on one thread's stack.
-    constexpr std::size_t private_bytes_per_group = std::size_t{256} * 1024;
-    const std::size_t largest_group =
-        std::min(built.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_),
-                 private_bytes_per_group / static_cast<std::size_t>(ir::private_bytes(kernel) + 1));
+    kernel_pair built{{program, ir::guarded_kernel}, {program, cpu ? ir::unguarded_kernel : ir::guarded_kernel}};
+    const std::size_t largest_group = std::min({built.guarded.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_),
+                                                built.unguarded.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_),
+                                                largest_group_for_stack(kernel, cpu)});
     return std::make_unique<opencl_executable>(connection(), info_, kernel, std::move(source), std::move(built),
                                                largest_group);
   } catch (const cl::BuildError& failure) {

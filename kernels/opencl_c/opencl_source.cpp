@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/uniformity.hpp"
 #include "ir/outline.hpp"
 #include "opencl_c/expressions.hpp"
 #include "passes/passes.hpp"
@@ -21,7 +20,10 @@ constexpr std::size_t most_arguments = 96;
 class printer {
  public:
   printer(const function& kernel, bool for_cpu)
-      : kernel_(legalize(expand_maths(kernel))), shape_(kernel_), lanes_(find_uniformity(kernel_, shape_, 2)), written_(written_groups(kernel_)), for_cpu_(for_cpu) {}
+      : kernel_(legalize(expand_maths(kernel))),
+        shape_(kernel_),
+        written_(written_groups(kernel_)),
+        for_cpu_(for_cpu) {}
 
   opencl_source run() {
     find_inputs();
@@ -33,10 +35,8 @@ class printer {
     for (std::size_t k = 0; k < kernel_.tables.size(); ++k) {
       line("__constant uint table{}[] = {{{:#x}}};", k, fmt::join(kernel_.tables[k], ", "));
     }
-    print_signature();
-    print_preamble();
-    for (id at = 0; at < kernel_.size(); ++at) print(at);
-    close();
+    print_kernel(guarded_kernel, true);
+    if (for_cpu_) print_kernel(unguarded_kernel, false);
     return std::move(out_);
   }
 
@@ -70,7 +70,7 @@ class printer {
     out_.slots.assign(slots.begin(), slots.end());
   }
 
-  void print_signature() {
+  void print_signature(std::string_view name) {
     std::vector<std::string> words;
     for (unsigned d = 0; d < dimensions; ++d)
       words.insert(words.end(), {fmt::format("first{}", d), fmt::format("extent{}", d)});
@@ -88,7 +88,7 @@ class printer {
     } else {
       for (const std::string& word : words) parameters.push_back("long " + word);
     }
-    line("__kernel void yoke_kernel({}) {{", fmt::join(parameters, ", "));
+    line("__kernel void {}({}) {{", name, fmt::join(parameters, ", "));
     for (std::size_t k = 0; out_.packed && k < words.size(); ++k) line("const long {} = words[{}];", words[k], k);
   }
 
@@ -103,14 +103,16 @@ class printer {
     return fmt::format("__global {}{}*", written_[array] ? qualifier : "const ", type_name(info.type));
   }
 
-  void print_preamble() {
-    for (unsigned d = dimensions - kernel_.rank; d < dimensions; ++d) {
-      // The first test is the same for all, so a compiler can make a copy of the kernel with no guard.
-      line("if ((long)get_global_size({0}) != extent{1} && (long)get_global_id({0}) >= extent{1}) return;", column_dimension - d, d);
+  void print_kernel(std::string_view name, bool guarded) {
+    print_signature(name);
+    for (unsigned d = dimensions - kernel_.rank; guarded && d < dimensions; ++d) {
+      line("if ((long)get_global_id({}) >= extent{}) return;", column_dimension - d, d);
     }
     for (const std::uint32_t array : out_.arrays) {
       line("{0} array{1} = ({0})(group{2} + offset{1});", pointer_type(array), array, kernel_.arrays[array].group);
     }
+    for (id at = 0; at < kernel_.size(); ++at) print(at);
+    close();
   }
 
   [[nodiscard]] std::string element(id access) const {
@@ -146,8 +148,6 @@ class printer {
         if (kernel_[at + 1].code != op::if_end) close("} else {");
         return;
       case op::loop_begin:
-        // Unrolled, a loop whose length differs from item to item has two exits for a CPU to mispredict.
-        if (for_cpu_ && lanes_.masked[at]) line("#pragma unroll 1");
         line("for (;;) {{");
         // The braces keep the goto that continues from jumping past declarations.
         if (shape_.continues(at)) line("{{");
@@ -167,7 +167,6 @@ class printer {
 
   const function kernel_;
   const outline shape_;
-  const uniformity lanes_;
   const std::vector<bool> written_;
   const bool for_cpu_;
   opencl_source out_;

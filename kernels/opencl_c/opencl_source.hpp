@@ -7,7 +7,7 @@
 
 namespace yoke::ir {
 
-/// A function as OpenCL C 1.2. It holds no text of the user's. The kernel `yoke_kernel` takes, in this order:
+/// A function as OpenCL C 1.2. It holds no text of the user's. Each kernel takes, in this order:
 ///   - for each of `groups`, a buffer that holds part of that group's memory;
 ///   - words of 64 bits: the box's first index and extent in each dimension; for each of `arrays`, where its element 0
 ///     is (or would be) in its group's buffer, in bytes; and the launch's value for each of `slots`.
@@ -21,7 +21,12 @@ struct opencl_source {
   bool packed = false;
 };
 
-/// `for_cpu` only changes hints to the compiler.
+/// Ignores the work-items beyond the box, which fill the last work-groups.
+inline constexpr const char* guarded_kernel = "yoke_kernel";
+/// For boxes of whole work-groups. A GPU does not notice the guard, but a CPU pays for it with masked accesses.
+inline constexpr const char* unguarded_kernel = "yoke_unguarded_kernel";
+
+/// The text has the unguarded kernel only `for_cpu`.
 opencl_source to_opencl(const function& kernel, bool for_cpu);
 
 }  // namespace yoke::ir

@@ -155,6 +155,7 @@ class emitter {
     if (masked) mask = mask_in(own.looping);
     if (masked && jumps) continue_if(b_.any(mask), own.exit);
     block(shape_.middle(at) + 1, shape_.end(at), mask, top);
+    if (inputs_.loop_lanes.contains(at)) b_.ask_to_vectorise(inputs_.loop_lanes.at(at));
     scopes_.pop_back();
     b_.SetInsertPoint(own.exit);
   }

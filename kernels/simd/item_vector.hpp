@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <span>
 
 #include "ir/function.hpp"
@@ -13,6 +14,7 @@ struct item_inputs {
   std::array<Value*, ir::dimensions> index{};  ///< Of lane 0.
   std::span<Value* const> values;              ///< The launch's values, as i64, where the kernel uses them.
   std::span<Value* const> bases;
+  const std::map<ir::id, unsigned>& loop_lanes;  ///< As in lane_plan.
   Value* mask = nullptr;
 };
 

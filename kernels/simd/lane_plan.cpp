@@ -42,6 +42,21 @@ class cost_model {
     return simd_cost <= scalar_cost;
   }
 
+  /// Left to itself, LLVM sizes a loop's vectors by its widest type, and half-fills those of bytes and shorts.
+  [[nodiscard]] std::map<id, unsigned> narrow_loops() const {
+    constexpr unsigned narrow_bits = 16;
+    std::map<id, unsigned> lanes;
+    for (id at = 0; at < kernel_.size(); ++at) {
+      const id loop = shape_.loop_of(at);
+      if (kernel_[at].code == op::load && bits_of(kernel_[at].type) <= narrow_bits && loop != none && vectorises_[loop])
+        lanes[loop] = vector_bits_ / narrow_bits;
+    }
+    for (id at = 0; at < kernel_.size(); ++at) {
+      if (is_float(kernel_[at].type)) lanes.erase(shape_.loop_of(at));
+    }
+    return lanes;
+  }
+
   /// The size in bits that most of the varying data has.
   [[nodiscard]] unsigned usual_bits() const {
     double narrow = 0;
@@ -124,7 +139,7 @@ class cost_model {
 
 lane_plan plan_lanes(const function& kernel, unsigned vector_bits) {
   const cost_model costs(kernel, vector_bits);
-  if (std::getenv("T_SCALAR") || !costs.simd_pays()) return {};
+  if (!costs.simd_pays()) return {.loop_lanes = costs.narrow_loops()};
 
   lane_plan plan{.mask_bits = costs.usual_bits()};
   plan.tail_lanes = vector_bits / plan.mask_bits;
@@ -133,7 +148,6 @@ lane_plan plan_lanes(const function& kernel, unsigned vector_bits) {
   const unsigned carried = costs.carried_vectors();
   unsigned registers = carried == 1 || carried == 2 ? 4 : 2;
   if (carried > 6 || kernel.size() > 2000 || private_bytes(kernel) > 1024) registers = 1;
-  if (std::getenv("T_REG")) registers = std::atoi(std::getenv("T_REG"));
   plan.lanes = registers * plan.tail_lanes;
 
   if (carried == 1 || carried == 2) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "ir/function.hpp"
@@ -18,6 +19,9 @@ struct lane_plan {
   unsigned rows = 1;
   unsigned jammed_lanes = 1;
   std::optional<ir::function> jammed{};
+  /// For scalar code: the lanes with which LLVM is to vectorise some loops. Such a request also lets it reorder
+  /// floating-point sums, even those kept in memory, so these loops have no floating point.
+  std::map<ir::id, unsigned> loop_lanes{};
 };
 
 /// Chooses for a legalized kernel, on a CPU with vector registers of `vector_bits`.

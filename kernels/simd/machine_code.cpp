@@ -2,6 +2,7 @@
 
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -81,6 +82,8 @@ machine_code compile_for_cpu(const std::string& name, const ir::function& kernel
   const std::unique_ptr<llvm::TargetMachine> machine = machine_for(cpu);
   llvm::LLVMContext context;
   context.setDiscardValueNames(!with_listings);
+  // LLVM would print its remarks, and end the process on an error.
+  context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo* /*ignored*/, void* /*unused*/) {});
   const std::unique_ptr<llvm::Module> module = build_module(context, name, kernel, plan);
   module->setTargetTriple(machine->getTargetTriple().str());
   module->setDataLayout(machine->createDataLayout());
@@ -88,15 +91,13 @@ machine_code compile_for_cpu(const std::string& name, const ir::function& kernel
   machine_code result;
   llvm::raw_string_ostream listing(result.llvm_ir);
   if (llvm::verifyModule(*module, &listing)) throw std::logic_error("Yoke generated invalid code: " + result.llvm_ir);
-  optimise(*module, *machine,
-           plan.lanes == 1           ? scalar_passes
-           : std::getenv("T_PASSES") ? std::getenv("T_PASSES")
-                                     : simd_passes);
+  optimise(*module, *machine, plan.lanes == 1 ? scalar_passes : simd_passes);
   if (with_listings) {
     listing << *module;
     result.assembly = emit(*llvm::CloneModule(*module), *machine, llvm::CodeGenFileType::AssemblyFile);
   }
   result.object = emit(*module, *machine, llvm::CodeGenFileType::ObjectFile);
+  if (context.getDiagHandlerPtr()->HasErrors) throw device_error("LLVM failed to generate code for this CPU");
   return result;
 }
 

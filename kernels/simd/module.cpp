@@ -95,7 +95,7 @@ class entry_builder {
   /// With `left`, only that many lanes are on.
   void items(unsigned lanes, Value* left) {
     vector_builder vectors(b_.GetInsertBlock(), lanes, plan_.tail_lanes, plan_.mask_bits);
-    item_inputs inputs{index_, values_, bases_};
+    item_inputs inputs{index_, values_, bases_, plan_.loop_lanes};
     if (left != nullptr) {
       Value* limit = vectors.splat(vectors.CreateTrunc(left, vectors.getInt32Ty()));
       inputs.mask = vectors.to_mask(vectors.CreateICmpSLT(vectors.ramp(vectors.getInt32(0), 1), limit));

@@ -60,6 +60,16 @@ Value* vector_builder::all(Value* mask) {
 
 Value* vector_builder::bit_set(Value* mask) { return CreateBitCast(to_bits(mask), getIntNTy(lanes_)); }
 
+void vector_builder::ask_to_vectorise(unsigned lanes) {
+  llvm::LLVMContext& context = getContext();
+  llvm::Metadata* width = llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.vectorize.width"),
+                                                      llvm::ConstantAsMetadata::get(getInt32(lanes))});
+  // A loop's metadata starts with itself.
+  llvm::MDNode* loop = llvm::MDNode::getDistinct(context, {nullptr, width});
+  loop->replaceOperandWith(0, loop);
+  GetInsertBlock()->getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, loop);
+}
+
 llvm::BasicBlock* vector_builder::new_block(const char* name) {
   return llvm::BasicBlock::Create(getContext(), name, GetInsertBlock()->getParent());
 }

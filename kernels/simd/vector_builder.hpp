@@ -37,6 +37,8 @@ class vector_builder : public llvm::IRBuilder<> {
   /// An integer with one bit for each lane.
   Value* bit_set(Value* mask);
 
+  /// The current block ends in a loop's jump back. Asks LLVM to vectorise that loop with `lanes`.
+  void ask_to_vectorise(unsigned lanes);
   llvm::BasicBlock* new_block(const char* name);
   /// A slot on the stack, made once however often the code runs.
   Value* local(llvm::Type* type);

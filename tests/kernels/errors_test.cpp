@@ -128,12 +128,14 @@ TEST(misuse, a_kernels_local_container_a_stray_break_and_a_nested_launch_are_ref
               }),
               HasSubstr("local containers"));
   EXPECT_THAT(launch_error<usage_error>([](auto) { break_(); }), HasSubstr("outside the body of a while_ or for_"));
-  EXPECT_THAT(launch_error<usage_error>([](auto) { parallel_for(2, [](auto) {}); }), HasSubstr("inside another kernel"));
+  EXPECT_THAT(launch_error<usage_error>([](auto) { parallel_for(2, [](auto) {}); }),
+              HasSubstr("inside another kernel"));
 }
 
 TEST(misuse, an_exception_while_tracing_reaches_the_caller_and_leaves_yoke_usable) {
   buffer<int> out(10);
-  EXPECT_EQ(launch_error<std::domain_error>([](auto i) { if_(i > 0, [] { throw std::domain_error("mine"); }); }), "mine");
+  EXPECT_EQ(launch_error<std::domain_error>([](auto i) { if_(i > 0, [] { throw std::domain_error("mine"); }); }),
+            "mine");
   parallel_for(10, [&](auto i) { out[i] = i; });
   EXPECT_EQ(out.to_vector(), counting(10, 0));
 }

@@ -43,7 +43,8 @@ void expect_as_in_cpp(const Formula& formula, const Defined& defined = always, i
   for (std::size_t k = 0; k < got.size(); ++k) {
     if (!defined(as[k], bs[k])) continue;
     ++compared;
-    ASSERT_TRUE(same_bits<result>(got[k], formula(as[k], bs[k]))) << "line " << line << ": " << +as[k] << ", " << +bs[k];
+    ASSERT_TRUE(same_bits<result>(got[k], formula(as[k], bs[k])))
+        << "line " << line << ": " << +as[k] << ", " << +bs[k];
   }
   EXPECT_GT(compared, 100) << "line " << line;
 }

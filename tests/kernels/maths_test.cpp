@@ -19,7 +19,8 @@ template <class T>
 std::vector<T> arguments(std::uint64_t each) {
   using limits = std::numeric_limits<T>;
   using word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  std::vector<T> xs{T{0}, T{1}, limits::denorm_min(), limits::min(), limits::max(), limits::infinity(), limits::quiet_NaN()};
+  std::vector<T> xs{
+      T{0}, T{1}, limits::denorm_min(), limits::min(), limits::max(), limits::infinity(), limits::quiet_NaN()};
   // The numbers of each width that come closest to a multiple of π/2.
   xs.push_back(static_cast<T>(sizeof(T) == 4 ? std::ldexp(16367173.0, 72) : std::ldexp(6381956970095103.0, 797)));
   std::mt19937_64 random(each);
@@ -49,7 +50,8 @@ long double error_in_ulp(exact_function exact, T x, T got) {
   const long double truth = mpfr_get_ld(value, MPFR_RNDN);
   const auto rounded = static_cast<T>(truth);
   if (no_rounding || !std::isfinite(rounded) || !std::isfinite(got)) return same_bits(got, rounded) ? 0 : HUGE_VALL;
-  return std::abs(got - truth) / std::ldexp(1.0L, std::max(std::ilogb(truth), limits::min_exponent - 1) - limits::digits + 1);
+  return std::abs(got - truth) /
+         std::ldexp(1.0L, std::max(std::ilogb(truth), limits::min_exponent - 1) - limits::digits + 1);
 }
 
 template <class T, class Function>
