@@ -1,0 +1,20 @@
+#pragma once
+
+// The subcommands. Each prints to standard output, and throws a std::exception whose message is for the user.
+
+#include <cstdint>
+#include <filesystem>
+
+namespace command {
+
+void print_device_tree();
+void print_device_json();
+
+struct demo_settings {
+  std::filesystem::path folder = "/usr/share/datasets/fashion-mnist";
+  std::int64_t queries = 1000;
+};
+
+void run_demo(const demo_settings& settings);
+
+}  // namespace command
