@@ -1,6 +1,7 @@
 yoke_layer(yoke_devices
   disk_cache.cpp
   exactness.cpp
+  exit_watch.cpp
   host/cpu_quota.cpp
   host/host_device.cpp
   host/loaded_code.cpp

@@ -7,6 +7,7 @@
 #include <exception>
 #include <yoke/error.hpp>
 
+#include "exit_watch.hpp"
 #include "host/host_device.hpp"
 #include "host/threads.hpp"
 #include "interpreter/interpreter.hpp"
@@ -57,31 +58,39 @@ void run_together(launch& call, const std::vector<assignment>& plan) {
   }
 }
 
+void run_on_devices(variant& code, launch& call) {
+  const std::vector<assignment> plan = plan_launch(code, call);
+  if (call.wanted.sharing == schedule::adaptive || call.wanted.sharing == schedule::farm) {
+    call.outcome.notes.emplace_back("this version has no adaptive or farm schedule, so the split is even");
+  }
+  if (plan.size() > 1) return run_together(call, plan);
+  call.outcome.shares.push_back(run_chunk(call, plan.front(), false));
+}
+
+void run_on_host(variant& code, launch& call) {
+  const assignment everything{&devices::host(), 0, call.range.items(), {}, &code.code_for(devices::host(), call)};
+  call.outcome.shares.push_back(run_chunk(call, everything, false));
+}
+
+void run_in_interpreter(const variant& code, launch& call, ir::races races) {
+  const double seconds = timed([&] { ir::interpret(code.kernel, call.bound, call.range, call.source, races); });
+  call.outcome.shares.push_back({.device = devices::host().id(), .items = call.range.items(), .seconds = seconds});
+}
+
 }  // namespace
 
 void dispatch(variant& code, launch& call) {
-  report& outcome = call.outcome;
-  const std::int64_t items = call.range.items();
-  outcome.kernel = code.traits;
+  call.outcome.kernel = code.traits;
   if (call.wanted.check) {
-    const double seconds =
-        timed([&] { ir::interpret(code.kernel, call.bound, call.range, call.source, ir::races::report); });
-    outcome.shares.push_back({.device = devices::host().id(), .items = items, .seconds = seconds});
-    outcome.notes.emplace_back("YOKE_CHECK is on, so the interpreter ran every item");
-    return;
+    call.outcome.notes.emplace_back("YOKE_CHECK is on, so the interpreter ran every item");
+    run_in_interpreter(code, call, ir::races::report);
+  } else if (devices::process_is_exiting()) {
+    call.outcome.notes.emplace_back("the process is exiting, so the host ran every item, and nothing was compiled");
+    code.is_compiled_for(devices::host()) ? run_on_host(code, call) : run_in_interpreter(code, call, ir::races::ignore);
+  } else {
+    call.wanted.only_host() ? run_on_host(code, call) : run_on_devices(code, call);
+    if (call.outcome.compilations > 0) devices::watch_for_exit();
   }
-  if (call.wanted.only_host()) {
-    outcome.shares.push_back(
-        run_chunk(call, {&devices::host(), 0, items, {}, &code.code_for(devices::host(), call)}, false));
-    return;
-  }
-
-  const std::vector<assignment> plan = plan_launch(code, call);
-  if (call.wanted.sharing == schedule::adaptive || call.wanted.sharing == schedule::farm) {
-    outcome.notes.emplace_back("this version has no adaptive or farm schedule, so the split is even");
-  }
-  if (plan.size() > 1) return run_together(call, plan);
-  outcome.shares.push_back(run_chunk(call, plan.front(), false));
 }
 
 }  // namespace yoke::runtime

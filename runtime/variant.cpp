@@ -67,6 +67,12 @@ variant::compiled& variant::entry_for(const devices::device& device) {
   return compiled_.back();
 }
 
+bool variant::is_compiled_for(const devices::device& device) {
+  compiled& entry = entry_for(device);
+  const std::lock_guard lock(entry.compiling);
+  return entry.code != nullptr;
+}
+
 devices::executable& variant::code_for(devices::device& device, launch& call) {
   compiled& entry = entry_for(device);
   const std::lock_guard lock(entry.compiling);

@@ -34,6 +34,7 @@ class variant {
   /// Compiles at the first call for a device, and counts that in the launch's report. Throws device_error, and after a
   /// failure does not try again.
   devices::executable& code_for(devices::device& device, launch& call);
+  bool is_compiled_for(const devices::device& device);
 
   const ir::launch_layout layout;
   const ir::function kernel;
