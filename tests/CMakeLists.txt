@@ -21,3 +21,42 @@ yoke_test(fuzz random_expressions.cpp random_kernels_test.cpp random_statements.
 yoke_test(kernels control_test.cpp errors_test.cpp interpreter_test.cpp maths_test.cpp memory_test.cpp values_test.cpp)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 target_link_libraries(kernels_tests PRIVATE PkgConfig::mpfr)
+
+yoke_test(scheduler scheduler_test.cpp)
+yoke_test(devices disk_cache_test.cpp drivers_test.cpp host_test.cpp)
+target_link_libraries(devices_tests PRIVATE PkgConfig::opencl)
+
+yoke_test(runtime launches_test.cpp process_test.cpp ranges_test.cpp settings_test.cpp sharing_test.cpp)
+add_executable(fast_math_program runtime/fast_math_program.cpp)
+target_link_libraries(fast_math_program PRIVATE yoke::yoke -ffast-math)
+target_compile_options(fast_math_program PRIVATE -ffast-math)
+set_target_properties(fast_math_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(runtime_tests fast_math_program)
+target_compile_definitions(runtime_tests PRIVATE FAST_MATH_PROGRAM="$<TARGET_FILE:fast_math_program>")
+
+find_package(nlohmann_json REQUIRED CONFIG)
+yoke_test(apps command_test.cpp nearest_test.cpp)
+target_link_libraries(apps_tests PRIVATE yoke_nearest nlohmann_json::nlohmann_json)
+add_dependencies(apps_tests yoke_command)
+target_compile_definitions(apps_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
+
+set(pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/kernels.md ${PROJECT_SOURCE_DIR}/docs/devices.md)
+set(manual_examples ${CMAKE_CURRENT_BINARY_DIR}/manual_examples.cpp)
+add_custom_command(OUTPUT ${manual_examples} DEPENDS ${pages} docs/extract_examples.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=${manual_examples}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/extract_examples.cmake)
+add_executable(manual_examples ${manual_examples})
+target_link_libraries(manual_examples PRIVATE yoke::yoke)
+# People index with any integer type.
+target_compile_options(manual_examples PRIVATE -O0 -Wno-conversion)
+set_target_properties(manual_examples PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(setting YOKE_CHECK=1 YOKE_DEVICES=host YOKE_DEVICES=all)
+  add_test(manual.examples_hold/${setting} manual_examples)
+  set_tests_properties(manual.examples_hold/${setting} PROPERTIES
+    ENVIRONMENT "${setting};OCL_ICD_VENDORS=pocl.icd;YOKE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endforeach()
+
+yoke_test(package package_test.cpp)
+add_dependencies(package_tests manual_examples yoke_command)
+target_compile_definitions(package_tests PRIVATE CMAKE_COMMAND="${CMAKE_COMMAND}" CMAKE_GENERATOR="${CMAKE_GENERATOR}"
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}" MANUAL_EXAMPLES="${manual_examples}")

@@ -133,6 +133,19 @@ TEST_P(values, a_product_and_a_sum_are_not_fused) {
   EXPECT_THAT(fused.to_vector(), Each(0x1p-24F));
 }
 
+TEST_P(values, a_sum_of_floats_keeps_its_order_even_in_memory) {
+  constexpr std::int64_t rows = 5;
+  constexpr std::int64_t length = 300;
+  const auto bytes = tabulate<std::uint8_t>(rows * length, [](auto k) { return k * k; });
+  std::vector<float> sums(rows, 1e7F);
+  std::vector<float> expected = sums;
+  for (std::size_t k = 0; k < bytes.size(); ++k) expected[k / length] += static_cast<float>(bytes[k]) * 0.3F;
+  parallel_for(rows, [&](auto row) {
+    for_(0, length, [&](auto k) { view{sums}[row] += view{bytes}[row * length + k] * 0.3F; });
+  });
+  EXPECT_EQ(sums, expected);
+}
+
 TEST_P(values, float_literals_arrive_bit_for_bit) {
   const std::vector<float> narrow{0.1F, -0.0F, 1e-45F, 3.4028235e38F, 16777217.0F, 1.0000001F, HUGE_VALF};
   const std::vector<double> broad{0.1, -0.0, 5e-324, 1.7976931348623157e308, 1.0 / 3, 1.0000000000000002, -HUGE_VAL};

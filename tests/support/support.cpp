@@ -1,5 +1,6 @@
 #include "support/support.hpp"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -70,14 +71,54 @@ command_result run_command(const std::string& command) {
   return result;
 }
 
+std::string quoted(const std::filesystem::path& path) {
+  std::string text = "'";
+  for (const char c : path.string()) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return text + "'";
+}
+
+std::optional<command_result> rerun_with(const std::string& prefix) {
+  if (std::getenv("YOKE_TEST_RERUN") != nullptr) return std::nullopt;
+  const ::testing::TestInfo& test = *::testing::UnitTest::GetInstance()->current_test_info();
+  return run_command(fmt::format("exec env YOKE_TEST_RERUN=1 env {} {} --gtest_filter={}.{}", prefix,
+                                 quoted(std::filesystem::read_symlink("/proc/self/exe")), test.test_suite_name(),
+                                 test.name()));
+}
+
+bool in_new_process(const std::string& prefix) {
+  const std::optional<command_result> result = rerun_with(prefix);
+  if (!result) return true;
+  EXPECT_EQ(result->status, 0) << prefix << '\n' << result->output;
+  EXPECT_THAT(result->output, HasSubstr("[  PASSED  ] 1 test."));
+  return false;
+}
+
+std::string shares_of(const report& launch) {
+  std::string text;
+  for (const share& part : launch.shares)
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", part.device, part.items);
+  return text;
+}
+
+std::string reason_for(const report& launch, std::string_view device) {
+  for (const omission& unused : launch.left_out) {
+    if (unused.device == device) return unused.reason;
+  }
+  return {};
+}
+
 }  // namespace yoke::testing
 
 int main(int argc, char** argv) {
-  // Two PoCL devices, unless the caller has chosen another driver.
-  setenv("OCL_ICD_VENDORS", "pocl.icd", 0);
-  setenv("POCL_DEVICES", "pthread pthread", 0);
-  setenv("YOKE_CACHE_DIR", YOKE_TEST_CACHE, 1);
-  for (const char* name : {"YOKE_DEVICES", "YOKE_SCHEDULE", "YOKE_CHECK", "YOKE_EXPLAIN"}) unsetenv(name);
+  if (std::getenv("YOKE_TEST_RERUN") == nullptr) {
+    // Two PoCL devices, whatever else the machine has, unless the caller asks for another driver.
+    const char* driver = std::getenv("YOKE_TEST_DRIVER");
+    setenv("OCL_ICD_VENDORS", driver != nullptr ? driver : "pocl.icd", 1);
+    setenv("POCL_DEVICES", "pthread pthread", 1);
+    setenv("YOKE_CACHE_DIR", YOKE_TEST_CACHE, 1);
+    for (const char* name : {"YOKE_DEVICES", "YOKE_SCHEDULE", "YOKE_CHECK", "YOKE_EXPLAIN", "YOKE_DUMP"})
+      unsetenv(name);
+  }
   ::testing::InitGoogleMock(&argc, argv);
   return RUN_ALL_TESTS();
 }

@@ -20,6 +20,7 @@ using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 
 /// Sets an environment variable for as long as it lives.
 class scoped_variable {
@@ -130,5 +131,21 @@ struct command_result {
 };
 
 command_result run_command(const std::string& command);
+
+/// The path in quotes, for a command.
+std::string quoted(const std::filesystem::path& path);
+
+/// For what Yoke or a driver decides once in a process. Runs the current test again in a new one, behind `prefix` (such
+/// as "NAME=value"), and returns how that went. In the new process it returns nothing.
+std::optional<command_result> rerun_with(const std::string& prefix);
+
+/// As above, and expects the test to pass there. True in the new process.
+bool in_new_process(const std::string& prefix);
+
+/// "host=3 opencl:0=2", for each share's device and items.
+std::string shares_of(const report& launch);
+
+/// Why the device was left out, or "" if it was not.
+std::string reason_for(const report& launch, std::string_view device);
 
 }  // namespace yoke::testing

@@ -1,0 +1,27 @@
+# Sourced by the other scripts.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Installs what packages.txt lists for a job, if any of it is missing.
+install_packages() {
+  local wanted missing=() as_root=()
+  wanted=$(awk -v job="$1" '$1 == "build" || $1 == job { $1 = ""; print }' "$root/scripts/packages.txt")
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so install the equivalents of these yourself:$wanted" >&2
+    return
+  fi
+  for package in $wanted; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Configures build/ with the given options, and builds it.
+build() {
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$root/build" --log-level=WARNING "$@" >&2
+  cmake --build "$root/build" --parallel "$(nproc)" >&2
+}

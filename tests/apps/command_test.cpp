@@ -1,0 +1,79 @@
+#include <nlohmann/json.hpp>
+
+#include "apps/idx_files.hpp"
+#include "support/support.hpp"
+
+namespace yoke::testing {
+namespace {
+
+command_result run_yoke(const std::string& arguments, const std::string& environment = "") {
+  return run_command(environment + ' ' + quoted(YOKE_COMMAND) + ' ' + arguments);
+}
+
+TEST(devices_command, the_json_describes_the_platform) {
+  const nlohmann::json listed = nlohmann::json::parse(run_yoke("devices --json").output).at("devices");
+  const platform machine = discover_platform();
+  ASSERT_EQ(listed.size(), 3);
+  for (std::size_t k = 0; k < listed.size(); ++k) {
+    EXPECT_EQ(listed[k].at("id"), (std::array{"host", "opencl:0", "opencl:1"}[k]));
+    EXPECT_EQ(listed[k].at("name"), machine.devices[k].name);
+    EXPECT_EQ(listed[k].at("units").size(), machine.devices[k].units.size());
+    EXPECT_EQ(listed[k].at("exact"), true);
+  }
+}
+
+TEST(devices_command, the_tree_marks_what_a_device_lacks) {
+  const command_result result = run_yoke("devices", "RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=rusticl.icd");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.output,
+              AllOf(HasSubstr("├─ host"), HasSubstr("└─ opencl:0"), HasSubstr("double precision      no"),
+                    HasSubstr("no, inexact"), HasSubstr("at 300 MHz")));
+}
+
+using fashion_mnist = ::testing::TestWithParam<std::string>;
+INSTANTIATE_TEST_SUITE_P(demo, fashion_mnist,
+                         ::testing::Values("YOKE_DEVICES=auto", "YOKE_DEVICES=all YOKE_SCHEDULE=even",
+                                           "YOKE_DEVICES=opencl YOKE_SCHEDULE=predicted"));
+
+TEST_P(fashion_mnist, finds_the_known_neighbours) {
+  if (!std::filesystem::exists("/usr/share/datasets/fashion-mnist")) GTEST_SKIP() << "needs dataset-fashion-mnist";
+  const command_result result = run_yoke("demo", GetParam());
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.output, HasSubstr("Yoke          844 of 1000 right (84.4%), index sum 30442670,"));
+}
+
+class small_demo : public ::testing::Test {
+ protected:
+  small_demo() {
+    folder.write("train-images-idx3-ubyte", idx_file({3, 1, 2}, "aammzz"));
+    folder.write("train-labels-idx1-ubyte", idx_file({3}, "012"));
+    folder.write("t10k-images-idx3-ubyte", idx_file({4, 1, 2}, "yylnbcxz"));
+    folder.write("t10k-labels-idx1-ubyte", idx_file({4}, "2100"));
+  }
+
+  const scratch_folder folder;
+  const std::string demo = "demo --data " + quoted(folder.path);
+};
+
+TEST_F(small_demo, it_reads_another_folder) {
+  EXPECT_THAT(run_yoke(demo).output,
+              AllOf(HasSubstr("3 of 4 right (75.0%), index sum 5"), HasSubstr("host        100.0%")));
+  EXPECT_THAT(run_yoke(demo + " --queries 2", "YOKE_DEVICES=all").output,
+              AllOf(HasSubstr("2 of 2 right"), HasSubstr("opencl:0    left out")));
+}
+
+TEST_F(small_demo, bad_input_gets_a_message_and_a_failing_status) {
+  const auto expect_refusal = [](const command_result& result, const char* cause) {
+    EXPECT_THAT(result.status, AllOf(::testing::Gt(0), ::testing::Lt(128)));
+    EXPECT_THAT(result.output, HasSubstr(cause));
+  };
+  expect_refusal(run_yoke(demo, "YOKE_DEVICES=opnecl"), "this machine has: host, opencl:0");
+  expect_refusal(run_yoke(demo + " --queries 0"), "--queries");
+  expect_refusal(run_yoke("dmeo"), "dmeo");
+  expect_refusal(run_yoke(demo + "/nowhere"), "has no train-images-idx3-ubyte");
+  folder.write("t10k-labels-idx1-ubyte", idx_file({3}, "210"));
+  expect_refusal(run_yoke(demo), "has 4 images, but");
+}
+
+}  // namespace
+}  // namespace yoke::testing

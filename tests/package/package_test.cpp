@@ -1,0 +1,75 @@
+// Yoke as a user gets it: installed, and compiled with each supported compiler.
+
+#include <fmt/format.h>
+
+#include "support/support.hpp"
+
+namespace yoke::testing {
+namespace {
+
+class installed : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override { succeeds(fmt::format("{} --install {} --prefix {}", cmake, quoted(BUILD_FOLDER), prefix)); }
+
+  static std::string succeeds(const std::string& command) {
+    const command_result result = run_command(command);
+    EXPECT_EQ(result.status, 0) << command << '\n' << result.output;
+    return result.output;
+  }
+
+  [[nodiscard]] command_result check_syntax(const std::string& file) const {
+    return run_command(fmt::format("{} -std=c++20 -fsyntax-only -Wall -Wextra -Wpedantic -Werror -I{}/include {}",
+                                   GetParam(), prefix, file));
+  }
+
+  /// What the compiler says about a kernel with this body.
+  [[nodiscard]] std::string complaint_about(std::string_view body) const {
+    folder.write("kernel.cpp", fmt::format("#include <yoke/yoke.hpp>\n"
+                                           "void f(yoke::view<float> x, yoke::view<const float> in) {{\n"
+                                           "  yoke::parallel_for(9, [&](auto i) {{ x[i] = in[i]; {} }});\n}}\n",
+                                           body));
+    return check_syntax(quoted(folder.path / "kernel.cpp")).output;
+  }
+
+  const scratch_folder folder;
+  const std::string cmake = quoted(CMAKE_COMMAND);
+  const std::string prefix = quoted(folder.path / "a prefix");
+};
+
+INSTANTIATE_TEST_SUITE_P(with, installed, ::testing::Values("g++", "clang++"),
+                         [](const auto& test) { return test.index == 0 ? "gcc" : "clang"; });
+
+TEST_P(installed, find_package_builds_the_examples) {
+  const std::string out = quoted(folder.path / "out");
+  succeeds(fmt::format("{} -S {} -B {} -G {} -DCMAKE_PREFIX_PATH={} -DCMAKE_CXX_COMPILER={}", cmake,
+                       quoted(SOURCE_FOLDER "/examples"), out, quoted(CMAKE_GENERATOR), prefix, GetParam()));
+  succeeds(fmt::format("{} --build {}", cmake, out));
+  EXPECT_EQ(succeeds(out + "/heat"), "0 5 10 15 20 25 30 35 40 45 50 55 60 65 70 75 80 85 90 95 100 \n");
+  EXPECT_THAT(succeeds(out + "/mandelbrot"), AllOf(HasSubstr(std::string(55, '#')), HasSubstr("host: 2418 items")));
+  EXPECT_THAT(succeeds(prefix + "/bin/yoke devices"), HasSubstr("opencl:1"));
+}
+
+TEST_P(installed, the_manuals_examples_compile_without_a_warning) {
+  const command_result result = check_syntax(quoted(MANUAL_EXAMPLES));
+  EXPECT_EQ(result.status, 0) << result.output;
+}
+
+TEST_P(installed, cpp_control_flow_on_a_traced_value_does_not_compile_and_the_message_names_the_remedy) {
+  EXPECT_EQ(complaint_about(""), "");
+  for (const char* body : {"if (x[i] > 0) x[i] = 0;", "while (x[i] > 0) x[i] -= 1;", "x[i] = x[i] > 0 ? 1 : 2;"}) {
+    EXPECT_THAT(complaint_about(body), HasSubstr("use yoke::if_")) << body;
+  }
+  EXPECT_THAT(complaint_about("in[i] = 1;"), HasSubstr("const"));
+}
+
+TEST(headers, they_include_none_of_yokes_dependencies) {
+  const command_result included = run_command(
+      fmt::format("cd {} && g++ -std=c++20 -M -Ikernels/include -Idevices/include -Iruntime/include examples/heat.cpp",
+                  quoted(SOURCE_FOLDER)));
+  ASSERT_THAT(included.output, HasSubstr("yoke/parallel_for.hpp"));
+  for (const char* library : {"llvm", "/CL/", "hwloc", "tbb/", "fmt/"})
+    EXPECT_THAT(included.output, Not(HasSubstr(library)));
+}
+
+}  // namespace
+}  // namespace yoke::testing
