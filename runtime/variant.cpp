@@ -27,7 +27,7 @@ devices::listing_sink open_dump(const launch& call, const ir::function& kernel) 
 
   std::error_code reported_below;
   std::filesystem::create_directories(folder, reported_below);
-  const auto write = [stem](std::string_view extension, std::string_view listing) {
+  auto write = [stem](std::string_view extension, std::string_view listing) {
     const std::string path = fmt::format("{}.{}", stem, extension);
     if (!(std::ofstream(path) << listing << std::flush)) {
       throw usage_error(fmt::format("cannot write {}.\nSet YOKE_DUMP to a writable folder, or unset it.", path));

@@ -29,7 +29,8 @@ bool may_overlap(const strided_set& a, const strided_set& b, long& budget) {
       std::max(parallel ? 1 - b.axes.back().count : 0, divide_down(other.first - inner.end(), stride) + 1);
   const wide to = std::min(count, divide_up(other.end() - inner.first, stride));
   for (wide position = from; position < to; ++position) {
-    if (--budget < 0 || may_overlap(a.slice(position), other, budget)) return true;
+    --budget;
+    if (budget < 0 || may_overlap(a.slice(position), other, budget)) return true;
   }
   return false;
 }

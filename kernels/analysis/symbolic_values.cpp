@@ -42,6 +42,7 @@ affine symbolic_values::exact(id at, const path_facts& path) {
 
 affine symbolic_values::address(id at, const path_facts& path) {
   affine form = exact(at, path);
+  // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile std::views::reverse.
   for (auto d = divisions_.rbegin(); d != divisions_.rend(); ++d) {
     const wide factor = form.coefficient(d->remainder);
     if (factor == 0 || form.coefficient(d->quotient) != factor * d->divisor) continue;

@@ -232,7 +232,7 @@ void* reference_storage() { return current().references.allocate(); }
 
 void require_outside_kernel(const void* container, site where) {
   if (active == nullptr) return;
-  const std::less<const void*> below;
+  const std::less<> below;
   if (below(__builtin_frame_address(0), container) && below(container, active->stack_top)) {
     active->fail(
         "uses one of its own local containers, which is gone before the kernel runs.\nUse a yoke::table for "

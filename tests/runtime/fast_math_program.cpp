@@ -8,7 +8,7 @@
 namespace {
 
 unsigned twice_the_least_float() {
-  const volatile float least = std::bit_cast<float>(1U);
+  const volatile auto least = std::bit_cast<float>(1U);
   return std::bit_cast<unsigned>(least + least);
 }
 

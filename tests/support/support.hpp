@@ -109,6 +109,7 @@ std::vector<T> counting(std::size_t count, T first = 0) {
 template <class T, class Formula>
 std::vector<T> tabulate(std::int64_t count, const Formula& formula) {
   std::vector<T> values;
+  values.reserve(static_cast<std::size_t>(count));
   for (std::int64_t k = 0; k < count; ++k) values.push_back(static_cast<T>(formula(k)));
   return values;
 }

@@ -84,7 +84,12 @@ report parallel_for(const Range& items, Body&& body, const options& settings = {
         detail::takes_indices<Body, const std::int64_t&, Range::rank>,
         "the body of yoke::parallel_for takes one index for each of the range's dimensions: auto or yoke::i64 "
         "for a kernel, or std::int64_t for plain C++. A yoke::kernel is passed as kernel(arguments...)");
+    // The body's own choice of integer type is no cause for a warning here.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
     auto call = [&body](auto... index) { body(index...); };
+#pragma GCC diagnostic pop
     return detail::launch_plain(items.space(), &detail::run_plain<Range::rank, decltype(call)>, &call, settings, where);
   }
 }
