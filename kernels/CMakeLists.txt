@@ -25,7 +25,11 @@ yoke_layer(yoke_kernels
   passes/layout.cpp
   passes/legalize.cpp
   passes/lower.cpp
+  passes/merge_stores.cpp
   passes/remove_dead_code.cpp
+  passes/share_loads.cpp
+  passes/stage_loads.cpp
+  simd/cost_model.cpp
   simd/item_vector.cpp
   simd/lane_memory.cpp
   simd/lane_plan.cpp

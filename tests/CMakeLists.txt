@@ -18,7 +18,8 @@ function(yoke_test folder)
 endfunction()
 
 yoke_test(fuzz random_expressions.cpp random_kernels_test.cpp random_statements.cpp run_directly.cpp trace_kernel.cpp)
-yoke_test(kernels control_test.cpp errors_test.cpp interpreter_test.cpp maths_test.cpp memory_test.cpp values_test.cpp)
+yoke_test(kernels control_test.cpp errors_test.cpp host_passes_test.cpp interpreter_test.cpp maths_test.cpp
+  memory_test.cpp values_test.cpp)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 target_link_libraries(kernels_tests PRIVATE PkgConfig::mpfr)
 

@@ -111,7 +111,7 @@ class host_device final : public device {
   std::string why_too_large(const ir::footprint& /*regions*/) override { return {}; }
 
   std::unique_ptr<executable> compile(const ir::function& kernel, const listing_sink& listings) override {
-    const ir::function legal = ir::legalize(ir::expand_maths(kernel));
+    const ir::function legal = ir::prepare_for_host(kernel);
     return compile_for_host(legal, simd::plan_lanes(legal, simd::this_cpu().vector_bits), simd::this_cpu(), listings);
   }
 

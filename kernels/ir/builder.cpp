@@ -14,6 +14,14 @@ id builder::copy(instruction in, const std::vector<id>& renamed) {
   return add(in);
 }
 
+id builder::copy_formula(const function& source, id at, id from, const std::vector<id>& renamed) {
+  if (at == none) return none;
+  if (at < from || !is_pure(source[at].code)) return renamed[at];
+  instruction in = source[at];
+  for (id* operand : {&in.a, &in.b, &in.c}) *operand = copy_formula(source, *operand, from, renamed);
+  return add(in);
+}
+
 id builder::add(instruction in) {
   const key name{in.code, in.type, in.a, in.b, in.c, in.immediate};
   if (is_pure(in.code)) {

@@ -19,6 +19,8 @@ class builder {
   id add(instruction in);
   /// Adds an instruction of another function, whose operands `renamed` translates.
   id copy(instruction in, const std::vector<id>& renamed);
+  /// Computes a result of `source` again here, with the pure instructions from `from` on that it depends on.
+  id copy_formula(const function& source, id at, id from, const std::vector<id>& renamed);
 
   id constant(scalar type, std::uint64_t bits) {
     return add({.code = op::constant, .type = type, .immediate = wrap(type, bits)});

@@ -54,7 +54,28 @@ function expand_maths(const function& kernel);
 /// a float that is out of range, and no ordering of booleans is left.
 function legalize(const function& kernel);
 
-/// For the host: one item does the work of `rows` consecutive rows, which share what does not depend on the row. Empty
+// The rest are for the host, where a masked or scattered access costs many times a plain one.
+
+/// Drops each load whose element an earlier load, in or around its block, still holds.
+function share_loads(const function& kernel);
+
+/// Where both sides of a branch end by storing to one element, stores once after the branch.
+function merge_stores(function kernel);
+
+/// expand_maths, legalize and the two above.
+function prepare_for_host(const function& kernel);
+
+/// The bytes of private arrays up to which loads are staged.
+inline constexpr std::int64_t most_staged_bytes = std::int64_t{16} * 1024;
+
+/// Those of the `wanted` loads that read the same elements, in an inner loop of fixed length, on every pass of an
+/// outer.
+std::vector<id> stageable_loads(const function& kernel, const std::vector<bool>& wanted);
+
+/// Copies the elements of each such load into a private array on the first pass, and reads them from there.
+function stage_loads(function kernel, std::vector<id> loads);
+
+/// One item does the work of `rows` consecutive rows, which share what does not depend on the row. Empty
 /// if control flow depends on the row, or if no load in a loop would be shared.
 std::optional<function> jam_rows(const function& kernel, unsigned rows);
 

@@ -118,8 +118,24 @@ class emitter {
       b_.SetInsertPoint(joined);
       return;
     }
+    BasicBlock* joined = b_.new_block("if_done");
+    if (mask == nullptr && guards_the_kernel(at)) {
+      BasicBlock* mixed = b_.new_block("mixed");
+      continue_if(b_.all(values_.all(condition)), mixed);
+      block(at + 1, middle, nullptr, joined);
+      b_.SetInsertPoint(mixed);
+    }
     masked_side(at + 1, middle, b_.both(mask, values_.all(condition)));
     masked_side(middle + 1, shape_.end(at), b_.both(mask, b_.CreateNot(values_.all(condition))));
+    b_.CreateBr(joined);
+    b_.SetInsertPoint(joined);
+  }
+
+  /// An outermost branch on the indices alone mostly keeps out a border, so its side is worth a copy with no mask.
+  [[nodiscard]] bool guards_the_kernel(id branch) const {
+    constexpr id longest_copy = 300;
+    return shape_.parent(branch) == none && shape_.middle(branch) - branch <= longest_copy &&
+           std::none_of(&kernel_[0], &kernel_[branch], [](const instruction& in) { return in.code == op::load; });
   }
 
   void masked_side(id from, id to, Value* mask) {

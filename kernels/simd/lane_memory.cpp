@@ -38,6 +38,11 @@ Value* lane_memory::address(const place& array, Value* index) {
   return b_.CreateGEP(b_.scalar_type(array.type), array.base, element);
 }
 
+Value* lane_memory::lane_address(const place& array, Value* first, std::int64_t stride, unsigned lane) {
+  Value* distance = llvm::ConstantInt::getSigned(b_.getInt64Ty(), lane * stride * array.spacing);
+  return b_.CreateGEP(b_.scalar_type(array.type), address(array, first), distance);
+}
+
 Value* lane_memory::read(const place& array, llvm::Type* type, Value* pointer) {
   llvm::LoadInst* result = b_.CreateAlignedLoad(type, pointer, alignment(array.type));
   result->setMetadata(llvm::LLVMContext::MD_tbaa, array.alias_tag);
@@ -105,6 +110,8 @@ Value* lane_memory::load(id at, Value* mask) {
       first != nullptr && std::abs(shape.stride * array.spacing) <= widest_shuffled_stride) {
     return load_spaced(array, first, shape.stride, mask);
   }
+  if (Value* first = first_index(in.a); first != nullptr && mask == nullptr)
+    return gather_spaced(array, first, shape.stride);
   if (!shape.often_consecutive || array.spacing > widest_shuffled_stride) return gathered();
   Value* lane_indices = indices(in.a);
   return b_.either(
@@ -158,6 +165,15 @@ Value* lane_memory::gather(const place& array, Value* lane_indices, Value* mask)
   return result;
 }
 
+Value* lane_memory::gather_spaced(const place& array, Value* first, std::int64_t stride) {
+  Value* result = llvm::PoisonValue::get(b_.vector_type(array.type));
+  for (unsigned lane = 0; lane < b_.lanes(); ++lane) {
+    Value* pointer = lane_address(array, first, stride, lane);
+    result = b_.CreateInsertElement(result, read(array, b_.scalar_type(array.type), pointer), lane);
+  }
+  return result;
+}
+
 /// Slower than `gather` but far less code, for the vectors at an edge. No lane need be on.
 Value* lane_memory::gather_lane_by_lane(const place& array, Value* lane_indices, Value* mask) {
   llvm::VectorType* type = b_.vector_type(array.type);
@@ -184,10 +200,12 @@ void lane_memory::store(id at, Value* mask) {
     return write(array, values_.first(in.b), address(array, values_.first(in.a)));
 
   Value* value = values_.all(in.b);
-  if (Value* first = first_index(in.a); first != nullptr && shape.stride == 1 && array.spacing == 1) {
-    return store_consecutive(array, first, value, mask);
+  Value* first = first_index(in.a);
+  if (first != nullptr && shape.stride == 1 && array.spacing == 1) return store_consecutive(array, first, value, mask);
+  if (first == nullptr || mask != nullptr) return scatter(array, indices(in.a), value, mask);
+  for (unsigned lane = 0; lane < b_.lanes(); ++lane) {
+    write(array, b_.CreateExtractElement(value, lane), lane_address(array, first, shape.stride, lane));
   }
-  scatter(array, indices(in.a), value, mask);
 }
 
 void lane_memory::store_consecutive(const place& array, Value* first, Value* value, Value* mask) {

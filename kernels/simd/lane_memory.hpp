@@ -29,6 +29,7 @@ class lane_memory {
 
   place place_of(ir::id access);
   Value* address(const place& array, Value* index);
+  Value* lane_address(const place& array, Value* first, std::int64_t stride, unsigned lane);
   Value* read(const place& array, llvm::Type* type, Value* pointer);
   void write(const place& array, Value* value, Value* pointer);
 
@@ -41,6 +42,7 @@ class lane_memory {
   Value* load_uniform(const place& array, Value* index, Value* wanted);
   Value* load_spaced(const place& array, Value* first, std::int64_t stride, Value* mask);
   Value* gather(const place& array, Value* lane_indices, Value* mask);
+  Value* gather_spaced(const place& array, Value* first, std::int64_t stride);
   Value* gather_lane_by_lane(const place& array, Value* lane_indices, Value* mask);
   void store_consecutive(const place& array, Value* first, Value* value, Value* mask);
   void scatter(const place& array, Value* lane_indices, Value* value, Value* mask);

@@ -11,14 +11,18 @@ namespace yoke::simd {
 struct lane_plan {
   /// Columns in flight together: several registers' worth, to hide latency. 1 means scalar code.
   unsigned lanes = 1;
-  /// The lanes of the masked code that finishes a row.
+  /// The lanes of one register, and of the code that finishes a row.
   unsigned tail_lanes = 1;
+  /// The last few items of a row run one by one, and not in a masked vector.
+  bool scalar_tail = false;
   /// The width of a mask's lanes, which is that of most values that it selects.
   unsigned mask_bits = 32;
   /// Rows in flight together in `jammed`, and its lanes.
   unsigned rows = 1;
   unsigned jammed_lanes = 1;
   std::optional<ir::function> jammed{};
+  /// Takes the kernel's place, if some of its loads are staged.
+  std::optional<ir::function> staged{};
   /// For scalar code: the lanes with which LLVM is to vectorise some loops. Such a request also lets it reorder
   /// floating-point sums, even those kept in memory, so these loops have no floating point.
   std::map<ir::id, unsigned> loop_lanes{};

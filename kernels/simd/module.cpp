@@ -36,7 +36,8 @@ class entry_builder {
         values_[in.immediate] = field(b_.getInt64Ty(), 0, in.immediate * sizeof(std::uint64_t));
     }
     for (std::size_t k = 0; k < bases_.size(); ++k) {
-      bases_[k] = field(pointer, 1, k * sizeof(detail::memory) + offsetof(detail::memory, data));
+      if (!kernel.arrays[k].is_private())
+        bases_[k] = field(pointer, 1, k * sizeof(detail::memory) + offsetof(detail::memory, data));
     }
     for (unsigned d = 0; d < dimensions; ++d) {
       first_[d] = field(b_.getInt64Ty(), 2, offsetof(box, first) + d * sizeof(std::int64_t));
@@ -46,14 +47,24 @@ class entry_builder {
 
   void build_general() {
     Value* columns = b_.CreateSub(last_[column_dimension], first_[column_dimension]);
-    Value* whole = b_.CreateSub(last_[column_dimension], b_.CreateURem(columns, b_.getInt64(plan_.lanes)));
+    const auto end_of_whole = [&](unsigned lanes) {
+      return b_.CreateSub(last_[column_dimension], b_.CreateURem(columns, b_.getInt64(lanes)));
+    };
+    Value* whole = end_of_whole(plan_.lanes);
+    Value* whole_registers = end_of_whole(plan_.tail_lanes);
     along(0, 1, [&] {
       along(row_dimension, 1, [&] {
         count(column_dimension, first_[column_dimension], whole, plan_.lanes,
               [&](Value*) { items(plan_.lanes, nullptr); });
         if (plan_.lanes == 1) return;
-        count(column_dimension, whole, last_[column_dimension], plan_.tail_lanes,
-              [&](Value* left) { items(plan_.tail_lanes, left); });
+        if (plan_.scalar_tail) {
+          count(column_dimension, whole, whole_registers, plan_.tail_lanes,
+                [&](Value*) { items(plan_.tail_lanes, nullptr); });
+          count(column_dimension, whole_registers, last_[column_dimension], 1, [&](Value*) { items(1, nullptr); });
+        } else {
+          count(column_dimension, whole, last_[column_dimension], plan_.tail_lanes,
+                [&](Value* left) { items(plan_.tail_lanes, left); });
+        }
       });
     });
     b_.CreateRetVoid();
@@ -119,7 +130,7 @@ class entry_builder {
 std::unique_ptr<llvm::Module> build_module(llvm::LLVMContext& context, const std::string& name, const function& kernel,
                                            const lane_plan& plan) {
   auto module = std::make_unique<llvm::Module>(name, context);
-  entry_builder(*module, name, kernel, plan).build_general();
+  entry_builder(*module, name, plan.staged ? *plan.staged : kernel, plan).build_general();
   if (plan.jammed) entry_builder(*module, jammed_name(name), *plan.jammed, plan).build_jammed();
   return module;
 }

@@ -12,6 +12,7 @@
 #include "ir/evaluate.hpp"
 #include "opencl/discovery.hpp"
 #include "passes/passes.hpp"
+#include "simd/cost_model.hpp"
 #include "simd/lane_plan.hpp"
 #include "support/support.hpp"
 
@@ -176,13 +177,15 @@ void expect_same_bits_on(const simd::cpu_target& cpu, std::uint64_t usually) {
   for (const std::uint64_t seed : seeds(usually)) {
     trial t(seed);
     // The cost model would give most of these kernels scalar code, so every shape of plan is tried in turn.
-    const ir::function legal = ir::legalize(ir::expand_maths(t.kernel));
-    simd::lane_plan plan{.mask_bits = seed % 3 == 0 ? 64U : 32U};
+    const ir::function legal = ir::prepare_for_host(t.kernel);
+    simd::lane_plan plan{.scalar_tail = seed % 11 < 2, .mask_bits = seed % 3 == 0 ? 64U : 32U};
     plan.tail_lanes = cpu.vector_bits / plan.mask_bits;
     plan.lanes = plan.jammed_lanes = plan.tail_lanes << (seed / 3 % 2);
+    plan.staged = ir::stage_loads(legal, ir::stageable_loads(legal, std::vector<bool>(legal.size(), true)));
     plan.jammed = ir::jam_rows(legal, 2);
     plan.rows = plan.jammed ? 2 : 1;
-    t.run_split({devices::compile_for_host(legal, seed % 7 == 0 ? simd::lane_plan{} : plan, cpu, {}).get()});
+    if (seed % 7 == 0) plan = {.loop_lanes = simd::cost_model(legal, cpu.vector_bits).narrow_loops()};
+    t.run_split({devices::compile_for_host(legal, plan, cpu, {}).get()});
     ASSERT_TRUE(t.is_right());
   }
 }

@@ -10,7 +10,7 @@ namespace yoke::testing {
 namespace {
 
 template <class A, class B>
-constexpr bool promotes_as_cpp =
+constexpr bool promotes_as_cpp =  // NOLINTNEXTLINE(misc-redundant-expression): every clause is true.
     std::is_same_v<decltype(var<A>() + var<B>()), var<decltype(A() + B())>> &&
     std::is_same_v<decltype(A() * var<B>()), var<decltype(A() * B())>> &&
     std::is_same_v<decltype(select(true, var<A>(), B())), var<std::common_type_t<A, B>>> &&

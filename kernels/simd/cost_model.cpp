@@ -1,0 +1,192 @@
+#include "simd/cost_model.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "analysis/characteristics.hpp"
+#include "passes/passes.hpp"
+#include "simd/lane_plan.hpp"
+
+namespace yoke::simd {
+
+using namespace ir;
+
+namespace {
+
+constexpr unsigned narrow_bits = 16;
+
+bool divides(const instruction& in) { return in.code == op::divide || in.code == op::remainder; }
+
+}  // namespace
+
+cost_model::cost_model(const function& kernel, unsigned vector_bits)
+    : kernel_(kernel),
+      shape_(kernel),
+      lanes_(find_uniformity(kernel, shape_, 2)),
+      runs_(estimate_frequencies(kernel, shape_).of),
+      vector_bits_(vector_bits),
+      vectorises_(kernel.size()) {
+  // A vectorised loop ends by adding up its lanes, which only a long one makes up for.
+  constexpr double long_loop = 64;
+  std::vector<bool> gathers(kernel.size());
+  for (id at = 0; at < kernel.size(); ++at) {
+    if (kernel[at].code == op::loop_begin) vectorises_[at] = vectorises_alone(at);
+    const id loop = shape_.loop_of(at);
+    if (loop == none || shape_.loop_of(loop) == none) continue;
+    gathers[at] =
+        goes_lane_by_lane(at) && !(vectorises_[loop] && runs_[loop] >= long_loop * runs_[shape_.loop_of(loop)]);
+  }
+  staged_ = stageable_loads(kernel, gathers);
+}
+
+double cost_model::work(id at) const {
+  const instruction& in = kernel_[at];
+  if (in.code == op::sqrt || divides(in)) return 8 * runs_[at];
+  // Either kind of code folds most index arithmetic into its addressing.
+  if (is_pure(in.code) && is_integer(in.type) && !lanes_.shapes[at].varying()) return 0;
+  return in.a != none && in.code != op::get && in.code != op::set && in.code != op::variable ? runs_[at] : 0;
+}
+
+double cost_model::share_of_register(id at) const {
+  return std::max(32U, bits_of(kernel_[at].type)) / static_cast<double>(vector_bits_);
+}
+
+double cost_model::scalar_cost(id at) const {
+  const id loop = shape_.loop_of(at);
+  return loop != none && vectorises_[loop] ? work(at) * share_of_register(at) : work(at);
+}
+
+double cost_model::simd_cost(id at) const {
+  constexpr double idle_lanes_in_masked_loops = 1.5;
+  const id loop = shape_.loop_of(at);
+  const instruction& in = kernel_[at];
+  double cost = work(at) * share_of_register(at);
+  // In a loop each lane walks a stream of its own, and streams that are written crowd each other out of the cache.
+  if (goes_lane_by_lane(at)) cost = work(at) * (in.code == op::store && loop != none ? 6 : 3);
+  return loop != none && lanes_.masked[loop] ? cost * idle_lanes_in_masked_loops : cost;
+}
+
+bool cost_model::simd_pays() const {
+  double saving = 0;
+  for (id at = 0; at < kernel_.size(); ++at) saving += scalar_cost(at) - simd_cost(at);
+  return saving >= 0 && !suits_llvms_vectoriser();
+}
+
+bool cost_model::mostly_gathers() const {
+  double balance = 0;
+  for (id at = 0; at < kernel_.size(); ++at) {
+    const bool streams = is_access(kernel_[at].code) && goes_lane_by_lane(at) && shape_.loop_of(at) != none &&
+                         lanes_.shapes[kernel_[at].a].linear();
+    balance += streams ? simd_cost(at) : -simd_cost(at);
+  }
+  return balance > 0;
+}
+
+bool cost_model::is_light() const {
+  constexpr double masked_vector = 16;
+  double cost = 0;
+  for (id at = 0; at < kernel_.size(); ++at) cost += work(at);
+  return cost <= masked_vector;
+}
+
+unsigned cost_model::usual_bits() const {
+  double narrow = 0;
+  double broad = 0;
+  for (id at = 0; at < kernel_.size(); ++at) {
+    const instruction& in = kernel_[at];
+    if (!has_result(in.code) || in.type == scalar::boolean || !lanes_.shapes[at].varying()) continue;
+    // An i64 is most often an index, which is computed in 32 bits.
+    (in.type == scalar::f64 || in.type == scalar::u64 ? broad : narrow) += runs_[at];
+  }
+  return broad > narrow ? 64 : 32;
+}
+
+unsigned cost_model::carried_vectors() const {
+  std::vector<unsigned> carried(kernel_.size());
+  std::vector<bool> counted(kernel_.size());
+  for (id at = 0; at < kernel_.size(); ++at) {
+    const instruction& in = kernel_[at];
+    const id loop = shape_.loop_of(at);
+    if (in.code == op::loop_begin && lanes_.masked[at]) ++carried[at];
+    if (in.code != op::set || loop == none || in.a > loop || counted[in.a] || !lanes_.shapes[in.a].varying()) continue;
+    counted[in.a] = true;
+    ++carried[loop];
+  }
+  return carried.empty() ? 0 : *std::max_element(carried.begin(), carried.end());
+}
+
+// Left to itself, LLVM sizes a loop's vectors by its widest type, and half-fills those of bytes and shorts.
+std::map<id, unsigned> cost_model::narrow_loops() const {
+  std::map<id, unsigned> lanes;
+  for (id at = 0; at < kernel_.size(); ++at) {
+    const id loop = shape_.loop_of(at);
+    if (kernel_[at].code == op::load && bits_of(kernel_[at].type) <= narrow_bits && loop != none && vectorises_[loop])
+      lanes[loop] = vector_bits_ / narrow_bits;
+  }
+  for (id at = 0; at < kernel_.size(); ++at) {
+    if (is_float(kernel_[at].type)) lanes.erase(shape_.loop_of(at));
+  }
+  return lanes;
+}
+
+bool cost_model::goes_lane_by_lane(id at) const {
+  const instruction& in = kernel_[at];
+  if (divides(in) && is_integer(in.type) && size_of(in.type) == 8)
+    return !lanes_.shapes[at].uniform() && !kernel_.is_constant(in.b);
+  if (!is_access(in.code) || lanes_.shapes[in.a].uniform()) return false;
+  if (std::find(staged_.begin(), staged_.end(), at) != staged_.end()) return false;
+  const array_info& array = kernel_.array_of(at);
+  const lane_shape& index = lanes_.shapes[in.a];
+  const std::int64_t spacing = array.stride / size_of(array.type);
+  if (array.is_private() || index.varying()) return array.is_private() || !index.often_consecutive;
+  return in.code == op::load ? std::abs(index.stride * spacing) > widest_shuffled_stride : index.stride * spacing != 1;
+}
+
+// Whether LLVM's loop vectoriser can take a loop of the scalar code: it has no jump, walks its arrays one element at a
+// time, and has no floating-point sum, whose order must stay.
+bool cost_model::vectorises_alone(id loop) const {
+  enum class motion : std::uint8_t { still, stepping, other };
+  std::vector<motion> moves(shape_.end(loop) - loop, motion::still);
+  const auto of = [&](id at) { return at == none || at < loop ? motion::still : moves[at - loop]; };
+  const std::vector<induction> counters = inductions_of(kernel_, shape_, loop);
+  for (id at = loop + 1; at < shape_.end(loop); ++at) {
+    const instruction& in = kernel_[at];
+    if (in.code == op::loop_begin || is_jump(in.code) || (in.code == op::set && is_float(in.type))) return false;
+    if (in.code == op::store && (of(in.a) == motion::still || shape_.parent(at) != loop)) return false;
+    if (is_access(in.code) && of(in.a) == motion::other) return false;
+    motion& now = moves[at - loop];
+    now = std::max({of(in.a), of(in.b), of(in.c)});
+    if (in.code == op::get) {
+      const bool counts =
+          std::any_of(counters.begin(), counters.end(), [&](const induction& c) { return c.variable == in.a; });
+      now = counts ? motion::stepping : motion::other;
+    } else if (now == motion::stepping && in.code != op::add && in.code != op::subtract && in.code != op::cast) {
+      now = motion::other;
+    }
+  }
+  return true;
+}
+
+// LLVM can vectorise a kernel with no loop, whose accesses are unconditional and evenly spaced, along its row. It then
+// does two things better: it interleaves strided stores, and it computes on bytes and shorts in narrow lanes.
+bool cost_model::suits_llvms_vectoriser() const {
+  bool strided_store = false;
+  bool narrow = true;
+  for (id at = 0; at < kernel_.size(); ++at) {
+    const instruction& in = kernel_[at];
+    if (in.code == op::loop_begin || is_jump(in.code) || in.code == op::lookup || in.code == op::clear ||
+        (in.code == op::load && in.b != none))
+      return false;
+    narrow = narrow && !is_float(in.type) && !divides(in);
+    if (!is_access(in.code)) continue;
+    if (shape_.parent(at) != none) return false;
+    const lane_shape& index = lanes_.shapes[in.a];
+    const std::int64_t stride = index.stride * (kernel_.array_of(at).stride / size_of(in.type));
+    if (index.varying() || !index.whole || stride < -1 || stride > widest_shuffled_stride) return false;
+    strided_store = strided_store || (in.code == op::store && stride != 1);
+    narrow = narrow && bits_of(in.type) <= narrow_bits;
+  }
+  return strided_store || narrow;
+}
+
+}  // namespace yoke::simd
