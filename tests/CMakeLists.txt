@@ -22,6 +22,9 @@ yoke_test(kernels control_test.cpp errors_test.cpp host_passes_test.cpp interpre
   memory_test.cpp values_test.cpp)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 target_link_libraries(kernels_tests PRIVATE PkgConfig::mpfr)
+add_test(NAME oclgrind.generated_code_has_no_race_and_stays_in_its_buffers
+  COMMAND oclgrind --check-api --data-races $<TARGET_FILE:kernels_tests>
+          --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl)
 
 yoke_test(scheduler scheduler_test.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp host_test.cpp)

@@ -134,6 +134,12 @@ class printer {
     }
   }
 
+  [[nodiscard]] bool may_accumulate_floats(id loop) const {
+    return std::any_of(&kernel_[loop], &kernel_[shape_.end(loop)], [&](const instruction& in) {
+      return is_float(in.type) && (in.code == op::set || (in.code == op::load && written_[in.immediate]));
+    });
+  }
+
   void print(id at) {
     const instruction& in = kernel_[at];
     switch (in.code) {
@@ -148,6 +154,8 @@ class printer {
         if (kernel_[at + 1].code != op::if_end) close("} else {");
         return;
       case op::loop_begin:
+        // Intel's CPU compiler would reorder the sum. Compilers that do not know the pragma must ignore it.
+        if (may_accumulate_floats(at)) line("#pragma clang loop vectorize(disable) interleave(disable)");
         line("for (;;) {{");
         // The braces keep the goto that continues from jumping past declarations.
         if (shape_.continues(at)) line("{{");

@@ -73,6 +73,18 @@ class fenced_memory {
 
 /// Runs its tests in the interpreter, as SIMD code, on one OpenCL device, and split between all devices.
 class on_every_executor : public ::testing::TestWithParam<std::string> {
+ protected:
+  // The host stands in for a device that cannot build a kernel, and Oclgrind only prints what it finds. Neither may let
+  // a test pass.
+  void SetUp() override { ::testing::internal::CaptureStderr(); }
+  void TearDown() override {
+    const std::string reports = ::testing::internal::GetCapturedStderr();
+    for (const char* fault : {"could not build", "Invalid read", "Invalid write", "data race", "runtime error"})
+      EXPECT_THAT(reports, Not(HasSubstr(fault)));
+  }
+
+ private:
+  scoped_variable explain_{"YOKE_EXPLAIN", "1"};
   scoped_variable check_{"YOKE_CHECK", GetParam() == "check" ? "1" : "0"};
   scoped_variable devices_{"YOKE_DEVICES", GetParam() == "check" ? "host" : GetParam()};
 };
