@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <utility>
 #include <yoke/detail/launch.hpp>
 #include <yoke/error.hpp>
@@ -21,6 +22,7 @@ class traced_kernel {
 
   const ir::trace recorded;
   runtime::program code;
+  std::shared_ptr<void> lambda;
 };
 
 namespace {
@@ -104,8 +106,13 @@ void require_repeatable(const runtime::program& code, const ir::trace& first, tr
   ir::trace second;
   ir::record_trace(second, source, body, lambda);
   // Tables that the kernel makes are new each time, at new addresses.
+  const auto same = [&](const memory& a, const memory& b) {
+    return a == b ||
+           (!first.owners.empty() && a.count == b.count && a.stride == ir::size_of(a.type) && b.stride == a.stride &&
+            std::memcmp(a.data, b.data, static_cast<std::size_t>(a.count) * a.stride) == 0);
+  };
   if (code.has_shape_of(second) && first.values == second.values &&
-      (first.arrays == second.arrays || !first.owners.empty()))
+      std::ranges::equal(first.arrays, second.arrays, same))
     return;
   throw usage_error(source.prefix() +
                     " did something else when it was traced again: it changes a plain variable that it captures, or "
@@ -125,12 +132,13 @@ report launch_lambda(const index_space& items, trace_body body, void* lambda, co
   });
 }
 
-std::shared_ptr<traced_kernel> trace_kernel(trace_body body, void* lambda, site where) {
+std::shared_ptr<traced_kernel> trace_kernel(trace_body body, std::shared_ptr<void> lambda, site where) {
   const ir::origin source{"", where};
   ir::trace recorded;
-  ir::record_trace(recorded, source, body, lambda);
+  ir::record_trace(recorded, source, body, lambda.get());
   auto kernel = std::make_shared<traced_kernel>(std::move(recorded));
-  if (runtime::checking(source)) require_repeatable(kernel->code, kernel->recorded, body, lambda, source);
+  if (runtime::checking(source)) require_repeatable(kernel->code, kernel->recorded, body, lambda.get(), source);
+  kernel->lambda = std::move(lambda);
   return kernel;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "ir/float_mode.hpp"
 #include "opencl/opencl_device.hpp"
 #include "opencl/signal_guard.hpp"
 
@@ -92,6 +93,7 @@ const opencl_devices& discover_opencl() {
   // Never destroyed: drivers may be gone by the time that this library's destructors run.
   static const opencl_devices* const all = [] {
     const signal_guard guard;
+    const ir::standard_float_mode mode;  // The threads that drivers start inherit it.
     auto* found = new opencl_devices;
     std::vector<cl::Platform> drivers;
     try {

@@ -67,6 +67,7 @@ class opencl_executable final : public executable {
   traffic run(const chunk& work) override {
     const std::lock_guard lock(link_.mutex);
     const signal_guard guard;
+    const ir::standard_float_mode mode;  // A CPU's driver may run the kernel on this thread.
     // The mirrors outlive every copy that the queue may still have to make.
     std::vector<mirror> mirrors;
     try {

@@ -1,6 +1,7 @@
 #include "analysis/footprint.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace yoke::ir {
 namespace {
@@ -30,6 +31,56 @@ region bytes_of(const access& found, const detail::memory& array, bool& exact) {
 
 void append(region& to, const region& more) { to.insert(to.end(), more.begin(), more.end()); }
 
+wide bytes_in(const region& sets) {
+  wide bytes = 0;
+  for (const strided_set& set : sets) bytes += set.bytes();
+  return bytes;
+}
+
+/// The numbers by which the kernel divides its last index, as it does to find a row and a column in a flat index.
+std::set<wide> column_divisors(const function& kernel, const bindings& bound) {
+  constexpr std::size_t most_divisors = 3;
+  const auto uncast = [&](id at) -> const instruction& {
+    while (kernel[at].code == op::cast) at = kernel[at].a;
+    return kernel[at];
+  };
+  std::set<wide> divisors;
+  for (const instruction& in : kernel.code) {
+    if ((in.code != op::divide && in.code != op::remainder && in.code != op::shift_right) || !is_integer(in.type))
+      continue;
+    const instruction& left = uncast(in.a);
+    const instruction& right = uncast(in.b);
+    if (left.code != op::index || left.immediate != column_dimension || !is_integer(right.type) ||
+        (right.code != op::constant && right.code != op::argument))
+      continue;
+    const wide number =
+        number_of(right.type, right.code == op::constant ? right.immediate : bound.values[right.immediate]);
+    const wide divisor = in.code == op::shift_right ? wide{1} << (number & 63) : number;
+    if (divisor > 1 && divisors.size() < most_divisors) divisors.insert(divisor);
+  }
+  return divisors;
+}
+
+/// Cuts off the ends that are not whole multiples of a divisor, so that in each piece a quotient is constant or its
+/// remainder takes every value. The regions are then no larger than what is touched.
+std::vector<box> cut_at_multiples(std::span<const box> chunk, const std::set<wide>& divisors) {
+  std::vector<box> pieces;
+  for (box rest : chunk) {
+    const wide first = rest.first[column_dimension];
+    const wide last = rest.last[column_dimension];
+    std::set<wide> cuts{last};
+    for (const wide divisor : divisors)
+      cuts.insert({-divide_down(-first, divisor) * divisor, divide_down(last, divisor) * divisor});
+    for (const wide cut : cuts) {
+      if (cut <= first || cut > last) continue;
+      rest.last[column_dimension] = static_cast<std::int64_t>(cut);
+      pieces.push_back(rest);
+      rest.first[column_dimension] = rest.last[column_dimension];
+    }
+  }
+  return pieces;
+}
+
 }  // namespace
 
 region group_footprint::inputs() const {
@@ -42,7 +93,11 @@ region group_footprint::inputs() const {
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound,
                          std::span<const box> chunk) {
   footprint groups(kernel.arrays.size());
-  for (const box& items : chunk) {
+  for (id at = 0; at < kernel.size(); ++at) {
+    if (kernel[at].code == op::store && bound.arrays[kernel[at].immediate].vouched_disjoint)
+      groups[kernel.array_of(at).group].vouched = true;
+  }
+  for (const box& items : cut_at_multiples(chunk, column_divisors(kernel, bound))) {
     for (const access& found : find_accesses(kernel, shape, bound, items)) {
       if (kernel.array_of(found.at).is_private()) continue;
       const detail::memory& array = bound.arrays[kernel[found.at].immediate];
@@ -55,12 +110,14 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
       }
       append(group.writes, bytes);
       if (exact) append(group.overwritten, bytes);
-      group.first_store = std::min(group.first_store, found.at);
-      group.vouched = group.vouched && array.vouched_disjoint;
+      if (array.vouched_disjoint) continue;
+      append(group.unvouched, bytes);
+      append(group.unvouched_stores[found.at], bytes);
     }
   }
   for (group_footprint& group : groups) {
-    for (region* sets : {&group.reads, &group.writes, &group.overwritten}) *sets = merged(std::move(*sets));
+    for (region* sets : {&group.reads, &group.writes, &group.overwritten, &group.unvouched})
+      *sets = merged(std::move(*sets));
   }
   return groups;
 }
@@ -70,10 +127,16 @@ std::optional<id> find_conflict(std::span<const footprint> chunks) {
     for (const footprint& other : chunks) {
       for (std::size_t group = 0; group < writer.size() && &writer != &other; ++group) {
         const group_footprint& own = writer[group];
-        if (!own.vouched &&
-            (may_overlap(own.writes, other[group].writes) || may_overlap(own.writes, other[group].reads))) {
-          return own.first_store;
+        const auto collides = [&](const region& writes) {
+          return may_overlap(writes, other[group].unvouched) || may_overlap(writes, other[group].reads);
+        };
+        if (!collides(own.unvouched)) continue;
+        // The widest store is the likeliest to be the one that the analysis could not follow.
+        std::pair<wide, id> blamed{0, own.unvouched_stores.begin()->first};
+        for (const auto& [store, writes] : own.unvouched_stores) {
+          if (bytes_in(writes) > blamed.first && collides(writes)) blamed = {bytes_in(writes), store};
         }
+        return blamed.second;
       }
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -13,9 +14,11 @@ struct group_footprint {
   region reads;
   region writes;       ///< What it may write.
   region overwritten;  ///< What it is certain to write.
-  id first_store = none;
-  /// Every store goes through a yoke::disjoint view.
-  bool vouched = true;
+  /// The part of `writes` that does not go through a yoke::disjoint view, by store and as a whole.
+  std::map<id, region> unvouched_stores;
+  region unvouched;
+  /// Some store of the kernel goes through such a view, so other chunks may write among these regions.
+  bool vouched = false;
 
   /// What a device must be given: the reads, and whatever might be written but might also have to keep its value.
   [[nodiscard]] region inputs() const;

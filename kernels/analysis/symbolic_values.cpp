@@ -86,6 +86,8 @@ affine symbolic_values::compute(const instruction& in, const path_facts& path) {
     case op::remainder:
     case op::shift_right: return quotient_or_remainder(in, path);
     case op::bit_and: return masked(in, path);
+    case op::bit_or:
+    case op::bit_xor: return joined_bits(in, path);
     case op::min:
     case op::max: return extreme(in, path);
     case op::select: return choice(in, path);
@@ -175,6 +177,19 @@ affine symbolic_values::masked(const instruction& in, const path_facts& path) {
     result = result.meet({0, range.high});
   }
   return unknown(result);
+}
+
+// (row << 5) | col is a sum, if col is below 32.
+affine symbolic_values::joined_bits(const instruction& in, const path_facts& path) {
+  for (const auto& [high, low] : {std::pair(in.a, in.b), std::pair(in.b, in.a)}) {
+    const std::optional<affine> small = fitted(forms_[low], in.type, path);
+    if (!small || !path.bounds(*small).within({0, largest_coefficient})) continue;
+    const wide unit = wide{1} << std::bit_width(static_cast<std::uint64_t>(path.bounds(*small).high));
+    const affine& form = forms_[high];
+    const auto clear = [&](const affine::term& t) { return t.coefficient % unit == 0; };
+    if (form.constant % unit == 0 && std::all_of(form.terms.begin(), form.terms.end(), clear)) return form.plus(*small);
+  }
+  return unknown(interval::of(in.type));
 }
 
 affine symbolic_values::extreme(const instruction& in, const path_facts& path) {

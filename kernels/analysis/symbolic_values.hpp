@@ -58,6 +58,7 @@ class symbolic_values {
   affine extreme(const instruction& in, const path_facts& path);
   affine choice(const instruction& in, const path_facts& path);
   affine masked(const instruction& in, const path_facts& path);
+  affine joined_bits(const instruction& in, const path_facts& path);
   std::optional<bool> truth(const instruction& in, const path_facts& path);
   [[nodiscard]] std::optional<bool> decided(id condition) const;
   bool comparison_implications(const instruction& in, bool holds, const path_facts& path, std::vector<inequality>& out);

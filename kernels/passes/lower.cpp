@@ -130,6 +130,8 @@ class lowering {
     }
     if (n.code == op::constant && (changing_.empty() || !changing_[n.a]))
       return out_.constant(n.type, trace_.values[n.a]);
+    if (n.code == op::array_size && out_.result().arrays[n.a].is_private())
+      return out_.constant(n.type, static_cast<std::uint64_t>(out_.result().arrays[n.a].private_count));
     const id position = n.code == op::array_size ? out_.result().first_size_slot + n.a : n.a;
     return out_.add({.code = op::argument, .type = n.type, .immediate = position});
   }

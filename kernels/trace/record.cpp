@@ -104,9 +104,10 @@ struct recorder {
 
 thread_local recorder* active = nullptr;
 
-recorder& current() {
+recorder& current(detail::site where = {}) {
   if (active == nullptr) {
     throw usage_error(
+        (where.line == 0 ? "" : fmt::format("{}:{}: ", where.file, where.line)) +
         "a traced value, or an element of a view or a buffer, is used outside a kernel.\nKernels take their index as "
         "auto or yoke::i64. In plain C++, index the container itself, or call to_vector().");
   }
@@ -183,8 +184,8 @@ operand record_parameter(scalar type) { return current().append_value(op::argume
 
 array_handle record_array_parameter(scalar type) { return current().append_array({.type = type}); }
 
-array_handle record_array(const memory& elements) {
-  recorder& r = current();
+array_handle record_array(const memory& elements, site where) {
+  recorder& r = current(where);
   // Parameters and private arrays have a stride of 0 here, so no view equals one.
   const auto found = std::find(r.out.arrays.begin(), r.out.arrays.end(), elements);
   if (found == r.out.arrays.end()) return r.append_array(elements);

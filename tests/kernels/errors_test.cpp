@@ -83,6 +83,13 @@ TEST_F(checked, a_kernel_that_changes_its_captures_is_caught) {
   EXPECT_THAT(launch_error<usage_error>([&](auto i) { out[i] = counter++; }), HasSubstr("traced again"));
 }
 
+TEST_F(checked, so_is_one_whose_table_changes) {
+  buffer<int> out(10);
+  int calls = 0;
+  EXPECT_THAT(launch_error<usage_error>([&](auto i) { out[i] = table<int>{1, ++calls}[i % 2]; }),
+              HasSubstr("traced again"));
+}
+
 TEST(misuse, a_value_that_escapes_its_block_is_refused) {
   buffer<int> out(10);
   EXPECT_THAT(launch_error<usage_error>([&](auto i) {
@@ -117,7 +124,9 @@ TEST(misuse, a_variable_from_outside_can_be_read_but_not_assigned) {
 
 TEST(misuse, a_view_is_not_indexed_in_plain_cpp) {
   buffer<int> out(10);
-  EXPECT_THAT(launch_error<usage_error>([&](std::int64_t i) { out[i] = 1; }), HasSubstr("used outside a kernel"));
+  const auto plain = [&](std::int64_t i) { out[i] = 1; };
+  const std::string line = at_line(__LINE__ - 1);
+  EXPECT_THAT(launch_error<usage_error>(plain), AllOf(HasSubstr(line), HasSubstr("used outside a kernel")));
 }
 
 TEST(misuse, a_kernels_local_container_a_stray_break_and_a_nested_launch_are_refused) {

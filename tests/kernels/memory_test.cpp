@@ -124,6 +124,31 @@ TEST_P(memory, tables_may_be_made_outside_or_inside_a_kernel) {
             }));
 }
 
+TEST_P(memory, a_function_takes_a_private_array_as_a_span) {
+  const auto last = [](span<const int> values) { return values[values.size() - 1]; };
+  std::array<int, 9> out{};
+  const view to{out.data(), 9};
+  parallel_for(9, [&](auto i) {
+    array<int, 3> own;
+    const span<int> writable = own;
+    writable[2] = i;
+    to[i] = last(own);
+  });
+  EXPECT_THAT(out, ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8));
+}
+
+TEST_P(memory, scoped_enumerations_and_bytes_take_values_of_their_own_type) {
+  enum class colour : std::uint8_t { red, green };
+  std::vector<colour> colours(3);
+  std::vector<std::byte> bytes(3, std::byte{6});
+  parallel_for(3, [&](auto i) {
+    if_(i == 1, [&] { view{colours}[i] = colour::green; });
+    view{bytes}[i] ^= std::byte{3};
+  });
+  EXPECT_THAT(colours, ElementsAre(colour::red, colour::green, colour::red));
+  EXPECT_THAT(bytes, Each(std::byte{5}));
+}
+
 TEST_P(memory, indirect_reads_and_vouched_writes_permute) {
   const buffer order(tabulate<int>(101, [](auto i) { return i * 37 % 101; }));
   const buffer in(counting<std::int16_t>(101));

@@ -83,6 +83,16 @@ TEST_P(objects, a_kernel_of_two_dimensions_knows_its_spans_sizes) {
   }
 }
 
+TEST_P(objects, a_kernel_and_its_copies_keep_what_it_captured) {
+  const auto copy = [] {
+    const kernel first{[weights = counting<int>(1000)](const i64& i, span<int> out) { out[i] = view{weights}[i]; }};
+    return kernel{first};
+  }();
+  std::vector<int> out(1000, -1);
+  parallel_for(1000, copy(out));
+  EXPECT_EQ(out, counting<int>(1000));
+}
+
 TEST_P(objects, buffers_start_as_zeros_and_can_be_swapped_between_launches) {
   buffer<int> now(counting<int>(20));
   buffer<int> next(20);

@@ -36,6 +36,16 @@ TEST(process, the_callers_rounding_mode_is_neither_used_nor_changed) {
   EXPECT_EQ(std::count(out.begin(), out.end(), 0x1.555556p-2F), out.size());
 }
 
+TEST(process, nor_do_the_callers_floating_point_traps_fire) {
+  if (!in_new_process("POCL_DEVICES='pthread basic'")) return;
+  feenableexcept(FE_INVALID | FE_DIVBYZERO);
+  std::vector<float> out(300);
+  const report done = parallel_for(
+      300, [&](auto i) { view{out}[i] = select(isnan(view{out}[i] / view{out}[i]), 1.0F, 2.0F); }, {.devices = "all"});
+  EXPECT_EQ(done.shares.size(), 3);
+  EXPECT_THAT(out, Each(1));
+}
+
 TEST(process, a_program_built_with_fast_math_keeps_subnormals_in_its_kernels) {
   const command_result result = run_command(quoted(FAST_MATH_PROGRAM));
   EXPECT_EQ(result.output, "plain C++ gives 0, kernels give 2, plain C++ gives 0\n");

@@ -1,5 +1,7 @@
 // Who gets which items, and which bytes move, with the host and two OpenCL devices.
 
+#include <random>
+
 #include "support/support.hpp"
 
 namespace yoke::testing {
@@ -107,6 +109,45 @@ TEST(regions, so_does_a_blocked_matrix_product) {
   EXPECT_EQ(c, tabulate<int>(n * n, [](auto k) { return 2 * k; }));
 }
 
+TEST(regions, so_do_indices_that_are_taken_apart_or_joined_as_bits) {
+  constexpr std::int64_t side = 32;
+  const auto transposed = tabulate<std::int64_t>(side * side, [](auto k) { return k % side * side + k / side; });
+  const auto expect_split = [&](const auto& place) {
+    buffer<std::int64_t> out(side * side);
+    EXPECT_EQ(shares_of(parallel_for(
+                  side * side, [&](auto t) { out[place(t)] = t; }, all)),
+              "host=342 opencl:0=341 opencl:1=341");
+    EXPECT_EQ(out.to_vector(), transposed);
+  };
+  expect_split([&](const i64& t) { return t % side * side + t / side; });
+  expect_split([](const i64& t) { return (t & 31) << 5 | t >> 5; });
+
+  buffer<int> tiles(side * side);
+  const auto fill_tile = [&](auto t) {
+    for_(0, 8, [&](auto row) { for_(0, 8, [&](auto col) { tiles[(t / 4 * 8 + row) * side + t % 4 * 8 + col] = t; }); });
+  };
+  EXPECT_EQ(shares_of(parallel_for(16, fill_tile, all)), "host=6 opencl:0=5 opencl:1=5");
+  EXPECT_EQ(tiles.to_vector(), tabulate<int>(side * side, [](auto k) { return k / side / 8 * 4 + k % side / 8; }));
+}
+
+TEST(regions, such_indices_read_the_right_elements_whatever_their_constants) {
+  std::mt19937 random(1);
+  const auto from = [&](int low, int high) { return std::int64_t{std::uniform_int_distribution(low, high)(random)}; };
+  for (std::int64_t round = 0; round < 300; ++round) {
+    // New values each time, so that a device's old copy cannot stand in for a missing one.
+    const auto in = counting<std::int64_t>(1 << 16, round << 16);
+    const std::array n{from(1, 40), from(-50, 50), from(-50, 50), from(0, 5), from(0, 40)};
+    const auto place = [&](const auto& t) { return 30000 + t / n[0] * n[1] + t % n[0] * n[2]; };
+    const auto joined = [&](const auto& t) { return 30000 + ((t >> n[3] << 4 | (t & n[4])) ^ n[3]); };
+    const std::int64_t first = from(-60, 100);
+    std::vector<std::int64_t> out(static_cast<std::size_t>(from(3, 200)));
+    const auto kernel = [&](auto t) { view{out}[t - first] = view{in}[place(t)] + view{in}[joined(t)]; };
+    parallel_for(range{first, first + std::ssize(out)}, kernel, all);
+    ASSERT_EQ(out, tabulate<std::int64_t>(std::ssize(out),
+                                          [&](auto k) { return 2 * in[0] + place(first + k) + joined(first + k); }));
+  }
+}
+
 TEST(regions, they_follow_the_current_constants_and_guards) {
   const auto in = counting<int>(5000);
   std::vector<int> out(3000);
@@ -136,6 +177,24 @@ TEST(regions, a_write_that_may_collide_runs_on_one_device_unless_vouched_for) {
   EXPECT_THAT(reason_for(alone, "opencl:1"), AllOf(HasSubstr(line), HasSubstr("yoke::disjoint")));
   EXPECT_EQ(shares_of(scatter(disjoint(view{out}))), "host=10 opencl:0=10 opencl:1=10");
   EXPECT_EQ(out, tabulate<int>(30, [](auto k) { return 2 * (k * 13 % 30); }));
+}
+
+TEST(regions, of_two_writes_to_one_memory_only_the_scattered_one_needs_vouching_for) {
+  const auto where = tabulate<int>(30, [](auto k) { return k * 7 % 30; });
+  std::vector<std::pair<int, int>> pairs(30);
+  const view first = view{pairs}.field(&std::pair<int, int>::first);
+  const view second = view{pairs}.field(&std::pair<int, int>::second);
+  const auto launch = [&](view<int> scattered) {
+    const auto kernel = [&](auto i) {
+      first[i] += 1;
+      scattered[view{where}[i]] += i;
+    };
+    return parallel_for(30, kernel, all);
+  };
+  const std::string line = at_line(__LINE__ - 4);
+  EXPECT_THAT(reason_for(launch(second), "opencl:0"), HasSubstr(line));
+  EXPECT_EQ(launch(disjoint(second)).shares.size(), 3);
+  for (int k = 0; k < 30; ++k) EXPECT_EQ(pairs[static_cast<std::size_t>(k)], std::pair(2, 2 * (k * 13 % 30)));
 }
 
 TEST(characteristics, they_come_from_the_kernel) {

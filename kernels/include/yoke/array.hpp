@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <yoke/control.hpp>
-#include <yoke/detail/element.hpp>
+#include <yoke/view.hpp>
 
 namespace yoke {
 
@@ -35,6 +35,10 @@ class array {
   auto& operator[](const detail::subscript& at) { return detail::element<T>(array_, at); }
   auto& operator[](const detail::subscript& at) const { return detail::element<const T>(array_, at); }
   [[nodiscard]] static constexpr std::size_t size() { return N; }
+
+  /// For passing to a function.
+  operator span<T>() { return span<T>(array_); }
+  operator span<const T>() const { return span<const T>(array_); }
 
  private:
   detail::array_handle array_;

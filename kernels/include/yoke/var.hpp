@@ -15,7 +15,6 @@ namespace detail {
 template <class T>
 struct value_traits {};
 template <storable T>
-  requires std::is_convertible_v<T, int>
 struct value_traits<T> {
   using type = canonical<T>;
   static constexpr bool traced = false;

@@ -19,7 +19,12 @@ class view {
   using element_type = T;
 
   view() = default;
-  view(T* data, std::size_t count) : view(data, count, sizeof(T), false) {}
+  template <std::integral Count>
+  view(T* data, Count count, detail::site where = detail::site::here())
+      : view(data, static_cast<std::size_t>(count), sizeof(T), false) {
+    if (static_cast<std::int64_t>(count) < 0)
+      detail::refuse(where, "the view's count is negative, or has wrapped.\nCheck the count.");
+  }
 
   /// Views any contiguous range that outlives the launches.
   template <class Range>
@@ -39,7 +44,7 @@ class view {
   /// Inside a kernel: the element, to read or assign.
   auto& operator[](const detail::subscript& at) const {
     static_assert(detail::storable<T>, "kernels index views of numbers: take one field with .field(&type::member)");
-    return detail::element<T>(detail::record_array(memory()), at);
+    return detail::element<T>(detail::record_array(memory(), at.where), at);
   }
 
   /// `count` elements from `offset` on.

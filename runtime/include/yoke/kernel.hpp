@@ -73,9 +73,10 @@ class kernel;
 template <class... Parameters>
 class kernel<void(Parameters...)> {
  public:
-  template <std::invocable<Parameters&...> Body>
+  template <class Body>
+    requires(!std::same_as<Body, kernel> && std::invocable<Body, Parameters&...>)
   explicit kernel(Body body, detail::site where = detail::site::here())
-      : traced_(detail::trace_kernel(&trace<Body>, &body, where)) {}
+      : traced_(detail::trace_kernel(&trace<Body>, std::make_shared<Body>(std::move(body)), where)) {}
 
   /// Binds the parameters that follow the indices.
   template <class... Arguments>

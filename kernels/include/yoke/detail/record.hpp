@@ -66,7 +66,7 @@ operand record_lookup(std::span<const std::uint32_t> words, operand index);
 operand record_parameter(scalar type);
 array_handle record_array_parameter(scalar type);
 
-array_handle record_array(const memory& elements);
+array_handle record_array(const memory& elements, site where = {});
 /// As above, and the trace keeps `owner` alive.
 array_handle record_array(const memory& elements, const std::shared_ptr<const void>& owner);
 array_handle record_private_array(scalar type, std::int64_t count, site where);

@@ -21,7 +21,8 @@ class traced_kernel;
 report launch_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where);
 report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where);
 
-std::shared_ptr<traced_kernel> trace_kernel(trace_body body, void* lambda, site where);
+/// The result keeps the lambda, whose captures the trace may view.
+std::shared_ptr<traced_kernel> trace_kernel(trace_body body, std::shared_ptr<void> lambda, site where);
 /// `scalars` and `arrays` are the arguments that follow the indices, each kind in its order.
 report launch_kernel(const index_space& items, traced_kernel& kernel, std::span<const std::uint64_t> scalars,
                      std::span<const memory> arrays, const options& settings, site where);
