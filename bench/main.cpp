@@ -1,4 +1,4 @@
-// Runs the benchmarks, then prints each contender's best time beside Yoke's as Markdown.
+// Runs the benchmarks, then prints each contender's median time beside Yoke's as Markdown. That takes repetitions.
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
@@ -18,14 +18,16 @@ class summary final : public benchmark::ConsoleReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     ConsoleReporter::ReportRuns(runs);
     for (const Run& run : runs) {
-      if (run.run_type != Run::RT_Iteration || run.real_accumulated_time == 0) continue;
+      // On a shared machine a single lucky run would decide a minimum.
+      if (run.aggregate_name != "median") continue;
       // PROBLEM/CONTENDER[/BUILD]: a contender's best build counts.
       const std::string& name = run.run_name.function_name;
       const std::size_t slash = name.find('/');
       const std::string contender = name.substr(slash + 1, name.find('/', slash + 1) - slash - 1);
-      const double milliseconds = 1e3 * run.real_accumulated_time / static_cast<double>(run.iterations);
+      const double milliseconds = 1e3 * run.GetAdjustedRealTime() / benchmark::GetTimeUnitMultiplier(run.time_unit);
       double& best = best_[name.substr(0, slash)].try_emplace(contender, milliseconds).first->second;
       best = std::min(best, milliseconds);
+      for (const auto& [peer, ratio] : run.counters) best_[name.substr(0, slash)][peer] = milliseconds / ratio;
     }
   }
 

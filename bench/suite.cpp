@@ -3,6 +3,8 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -32,12 +34,18 @@ std::vector<entrant>& entrants() {
     list->push_back({"ispc/narrow", with_ispc_narrow_fused});
     list->push_back({"ispc/wide", with_ispc_wide_fused});
 #endif
-    list->push_back({"yoke_opencl", [] { return with_opencl(false) ? with_yoke("opencl:0") : nullptr; }});
-    list->push_back({"opencl_no_fma", [] { return with_opencl(false); }});
-    list->push_back({"opencl", [] { return with_opencl(true); }});
     list->push_back({"yoke_all", [] { return with_opencl(false) ? with_yoke("all") : nullptr; }});
     return list;
   }();
+  return *all;
+}
+
+std::array<entrant, 3>& opencl_entrants() {
+  static auto* const all = new std::array<entrant, 3>{{
+      {"yoke_opencl", [] { return with_opencl(false) ? with_yoke("opencl:0") : nullptr; }},
+      {"opencl_no_fma", [] { return with_opencl(false); }},
+      {"opencl", [] { return with_opencl(true); }},
+  }};
   return *all;
 }
 
@@ -62,16 +70,45 @@ bool solves(contender& solver, Problem& problem) {
   return error < 1e-3 * size;
 }
 
+/// The problem's one instance, or null if the entrant cannot be timed on it.
 template <class Problem>
-void measure(benchmark::State& state, entrant* who) {
+Problem* prepare(benchmark::State& state, entrant& who) {
   static Problem problem;
   static std::map<const entrant*, bool> right;
-  if (!who->made) who->made = who->make();
-  if (!who->made) return state.SkipWithError("no OpenCL device");
+  if (!who.made) who.made = who.make();
   // The check is also the warm-up, in which code is compiled.
-  if (!right.contains(who)) right[who] = solves(*who->made, problem);
-  if (!right[who]) return state.SkipWithError("wrong result");
-  while (state.KeepRunning()) who->made->solve(problem);
+  if (!right.contains(&who)) right[&who] = who.made && solves(*who.made, problem);
+  if (right[&who]) return &problem;
+  state.SkipWithError(who.made ? "wrong result" : "no OpenCL device");
+  return nullptr;
+}
+
+template <class Problem>
+void measure(benchmark::State& state, entrant* who) {
+  auto* problem = prepare<Problem>(state, *who);
+  while (problem != nullptr && state.KeepRunning()) who->made->solve(*problem);
+}
+
+/// Differences of a few percent are lost in a machine's drift, so these run back to back, in an order that rotates.
+/// The time is Yoke's, and each peer has a counter with Yoke's time over its own.
+template <class Problem>
+void measure_on_opencl(benchmark::State& state) {
+  std::array<entrant, 3>& all = opencl_entrants();
+  Problem* problem = nullptr;
+  for (entrant& who : all) {
+    problem = prepare<Problem>(state, who);
+    if (problem == nullptr) return;
+  }
+  static std::size_t turn = 0;
+  std::array<double, 3> seconds{};
+  for (++turn; state.KeepRunning(); state.SetIterationTime(seconds[0])) {
+    for (std::size_t k = turn; k < turn + all.size(); ++k) {
+      const auto start = std::chrono::steady_clock::now();
+      all[k % all.size()].made->solve(*problem);
+      seconds[k % all.size()] = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+  }
+  for (std::size_t k = 1; k < all.size(); ++k) state.counters[all[k].name] = seconds[0] / seconds[k];
 }
 
 template <class Problem>
@@ -81,6 +118,10 @@ void add(const std::string& name) {
         ->UseRealTime()
         ->Unit(benchmark::kMillisecond);
   }
+  benchmark::RegisterBenchmark((name + "/yoke_opencl").c_str(), measure_on_opencl<Problem>)
+      ->Iterations(1)
+      ->UseManualTime()
+      ->Unit(benchmark::kMillisecond);
 }
 
 }  // namespace
