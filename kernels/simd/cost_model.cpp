@@ -34,7 +34,7 @@ cost_model::cost_model(const function& kernel, unsigned vector_bits)
     const id loop = shape_.loop_of(at);
     if (loop == none || shape_.loop_of(loop) == none) continue;
     gathers[at] =
-        goes_lane_by_lane(at) && !(vectorises_[loop] && runs_[loop] >= long_loop * runs_[shape_.loop_of(loop)]);
+        goes_lane_by_lane(at) && (!vectorises_[loop] || runs_[loop] < long_loop * runs_[shape_.loop_of(loop)]);
   }
   staged_ = stageable_loads(kernel, gathers);
 }

@@ -82,8 +82,12 @@ TYPED_TEST(interpreter_on_integers, agrees_with_plain_cpp) {
     }
   });
   expect_as_in_cpp<std::make_unsigned_t<T>, std::int8_t>([](auto a, auto b) {
-    using std::popcount, std::rotl;
-    return rotl(a, b) + (popcount(a) + 0);
+    using std::rotl;
+    return rotl(a, b);
+  });
+  expect_as_in_cpp<std::make_unsigned_t<T>, std::int8_t>([](auto a, auto b) {
+    using std::popcount;
+    return popcount(a) + b;
   });
 }
 
