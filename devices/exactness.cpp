@@ -87,8 +87,6 @@ struct sample {
   std::vector<T> results = std::vector<T>(operations.size() * cases);
 };
 
-}  // namespace
-
 std::string probe_exactness(device& target) {
   const ir::standard_float_mode mode;
   sample<float> narrow;
@@ -115,6 +113,8 @@ std::string probe_exactness(device& target) {
   broad.list_differences(broad_results, wrong);
   return wrong.empty() ? "" : fmt::format("its bits differ from the host's in {}", fmt::join(wrong, ", "));
 }
+
+}  // namespace
 
 std::string cached_exactness_probe(device& target) {
   const device_info& info = target.info();

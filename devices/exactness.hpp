@@ -8,9 +8,7 @@ namespace yoke::devices {
 
 /// Runs hard cases of each floating-point operation on the device, and names those whose bits differ from the
 /// interpreter's. Empty if none does. A driver's flags are no guide: they err in both directions.
-std::string probe_exactness(device& target);
-
-/// The same, kept on disk for each device and driver. A probe that cannot run is reported, and not kept.
+/// The answer is kept on disk for each device and driver. A probe that cannot run is reported, and not kept.
 std::string cached_exactness_probe(device& target);
 
 }  // namespace yoke::devices

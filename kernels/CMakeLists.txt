@@ -26,6 +26,7 @@ yoke_layer(yoke_kernels
   passes/legalize.cpp
   passes/lower.cpp
   passes/merge_stores.cpp
+  passes/passes.cpp
   passes/remove_dead_code.cpp
   passes/share_loads.cpp
   passes/stage_loads.cpp

@@ -25,8 +25,7 @@ share run_chunk(const launch& call, const assignment& part, bool has_siblings) {
   } catch (const device_error& failure) {
     throw device_error(
         fmt::format("{} failed on {}: {}. What the items at positions {} to {} write is in doubt.\nRestore that data, "
-                    "and leave the "
-                    "device out with YOKE_DEVICES.",
+                    "and leave the device out with YOKE_DEVICES.",
                     call.source.prefix(), part.device->id(), failure.what(), part.from, part.to - 1));
   }
 }

@@ -85,20 +85,20 @@ class planner {
                                                            : scheduler::split_evenly(items / unit, able_.size());
     why_idle_ = fmt::format("the schedule gave it none of the {} {}", items / unit, call_.rank == 1 ? "items" : "rows");
     std::vector<assignment> plan;
-    std::vector<ir::footprint> regions;
     for (std::size_t k = 0; k < able_.size(); ++k) {
       if (intervals[k].first == intervals[k].last) continue;
-      regions.push_back(
-          plan.emplace_back(assign(able_[k], intervals[k].first * unit, intervals[k].last * unit)).regions);
+      plan.push_back(assign(able_[k], intervals[k].first * unit, intervals[k].last * unit));
     }
+    std::vector<const ir::footprint*> regions;
+    regions.reserve(plan.size());
+    for (const assignment& part : plan) regions.push_back(&part.regions);
     const std::optional<ir::id> conflict = ir::find_conflict(regions);
     if (!conflict) return plan;
 
     const detail::site& where = code_.kernel[*conflict].where;
     why_idle_ = fmt::format(
         "the write at {}:{} cannot be proved disjoint from what other chunks touch, so one device runs the launch; if "
-        "it "
-        "is, say so with yoke::disjoint",
+        "it is, say so with yoke::disjoint",
         where.file, where.line);
     return {assign(best_alone(), 0, items)};
   }

@@ -17,7 +17,7 @@ struct opencl_connection {
   cl::Context context;
   cl::CommandQueue queue;
   std::mutex mutex;
-  /// The last chunk's buffers. Allocating afresh would cost as much as the copies.
+  /// Recent chunks' buffers. Allocating afresh would cost as much as the copies.
   std::vector<cl::Buffer> spare_buffers;
 };
 

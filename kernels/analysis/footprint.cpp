@@ -70,7 +70,7 @@ std::vector<box> cut_at_multiples(std::span<const box> chunk, const std::set<wid
     const wide last = rest.last[column_dimension];
     std::set<wide> cuts{last};
     for (const wide divisor : divisors)
-      cuts.insert({-divide_down(-first, divisor) * divisor, divide_down(last, divisor) * divisor});
+      cuts.insert({divide_up(first, divisor) * divisor, divide_down(last, divisor) * divisor});
     for (const wide cut : cuts) {
       if (cut <= first || cut > last) continue;
       rest.last[column_dimension] = static_cast<std::int64_t>(cut);
@@ -122,13 +122,14 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
   return groups;
 }
 
-std::optional<id> find_conflict(std::span<const footprint> chunks) {
-  for (const footprint& writer : chunks) {
-    for (const footprint& other : chunks) {
-      for (std::size_t group = 0; group < writer.size() && &writer != &other; ++group) {
-        const group_footprint& own = writer[group];
+std::optional<id> find_conflict(std::span<const footprint* const> chunks) {
+  for (const footprint* writer : chunks) {
+    for (const footprint* other : chunks) {
+      for (std::size_t group = 0; group < writer->size() && writer != other; ++group) {
+        const group_footprint& own = (*writer)[group];
+        const group_footprint& theirs = (*other)[group];
         const auto collides = [&](const region& writes) {
-          return may_overlap(writes, other[group].unvouched) || may_overlap(writes, other[group].reads);
+          return may_overlap(writes, theirs.unvouched) || may_overlap(writes, theirs.reads);
         };
         if (!collides(own.unvouched)) continue;
         // The widest store is the likeliest to be the one that the analysis could not follow.

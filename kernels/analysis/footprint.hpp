@@ -31,6 +31,6 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
                          std::span<const box> chunk);
 
 /// A store by which one of the chunks may write what another touches, unless the user vouched for it.
-std::optional<id> find_conflict(std::span<const footprint> chunks);
+std::optional<id> find_conflict(std::span<const footprint* const> chunks);
 
 }  // namespace yoke::ir

@@ -14,6 +14,10 @@ affine constant_form(scalar type, std::uint64_t bits) {
   return {static_cast<std::int64_t>(bits << spare) >> spare};
 }
 
+bool divides_every_term(wide divisor, const affine& form) {
+  return std::all_of(form.terms.begin(), form.terms.end(), [&](const auto& t) { return t.coefficient % divisor == 0; });
+}
+
 }  // namespace
 
 symbolic_values::symbolic_values(const function& kernel, const bindings& bound, const box& items)
@@ -142,8 +146,7 @@ affine symbolic_values::quotient_or_remainder(const instruction& in, const path_
 
 // Rounds down.
 affine symbolic_values::divide(const affine& dividend, wide divisor, bool remainder, const path_facts& path) {
-  if (std::all_of(dividend.terms.begin(), dividend.terms.end(),
-                  [&](const auto& t) { return t.coefficient % divisor == 0; })) {
+  if (divides_every_term(divisor, dividend)) {
     affine quotient{divide_down(dividend.constant, divisor), dividend.terms};
     for (affine::term& t : quotient.terms) t.coefficient /= divisor;
     return remainder ? affine{dividend.constant - quotient.constant * divisor} : quotient;
@@ -186,8 +189,7 @@ affine symbolic_values::joined_bits(const instruction& in, const path_facts& pat
     if (!small || !path.bounds(*small).within({0, largest_coefficient})) continue;
     const wide unit = wide{1} << std::bit_width(static_cast<std::uint64_t>(path.bounds(*small).high));
     const affine& form = forms_[high];
-    const auto clear = [&](const affine::term& t) { return t.coefficient % unit == 0; };
-    if (form.constant % unit == 0 && std::all_of(form.terms.begin(), form.terms.end(), clear)) return form.plus(*small);
+    if (form.constant % unit == 0 && divides_every_term(unit, form)) return form.plus(*small);
   }
   return unknown(interval::of(in.type));
 }

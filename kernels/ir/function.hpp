@@ -57,6 +57,8 @@ struct array_info {
   std::int64_t private_count = 0;  ///< Not 0 for a yoke::array.
 
   [[nodiscard]] bool is_private() const { return private_count != 0; }
+  /// The stride in elements.
+  [[nodiscard]] std::int64_t spacing() const { return stride / size_of(type); }
 };
 
 struct function {

@@ -116,8 +116,7 @@ class printer {
   }
 
   [[nodiscard]] std::string element(id access) const {
-    const array_info& array = kernel_.array_of(access);
-    const unsigned spacing = array.stride / size_of(array.type);
+    const std::int64_t spacing = kernel_.array_of(access).spacing();
     return fmt::format("array{}[v{}{}]", kernel_[access].immediate, kernel_[access].a,
                        spacing == 1 ? "" : fmt::format(" * {}", spacing));
   }

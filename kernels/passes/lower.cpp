@@ -181,9 +181,4 @@ function lower(const trace& recorded, const std::vector<bool>& changing, const l
   return lowering(recorded, changing, layout, source).run();
 }
 
-function to_function(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,
-                     const origin& source) {
-  return remove_dead_code(guard_loads(remove_dead_code(lower(recorded, changing, layout, source))));
-}
-
 }  // namespace yoke::ir

@@ -78,8 +78,4 @@ function merge_stores(function kernel) {
   return kernel;
 }
 
-function prepare_for_host(const function& kernel) {
-  return remove_dead_code(merge_stores(share_loads(legalize(expand_maths(kernel)))));
-}
-
 }  // namespace yoke::ir

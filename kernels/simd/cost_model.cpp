@@ -137,9 +137,9 @@ bool cost_model::goes_lane_by_lane(id at) const {
   if (std::find(staged_.begin(), staged_.end(), at) != staged_.end()) return false;
   const array_info& array = kernel_.array_of(at);
   const lane_shape& index = lanes_.shapes[in.a];
-  const std::int64_t spacing = array.stride / size_of(array.type);
   if (array.is_private() || index.varying()) return array.is_private() || !index.often_consecutive;
-  return in.code == op::load ? std::abs(index.stride * spacing) > widest_shuffled_stride : index.stride * spacing != 1;
+  const std::int64_t stride = index.stride * array.spacing();
+  return in.code == op::load ? std::abs(stride) > widest_shuffled_stride : stride != 1;
 }
 
 // Whether LLVM's loop vectoriser can take a loop of the scalar code: it has no jump, walks its arrays one element at a
@@ -181,7 +181,7 @@ bool cost_model::suits_llvms_vectoriser() const {
     if (!is_access(in.code)) continue;
     if (shape_.parent(at) != none) return false;
     const lane_shape& index = lanes_.shapes[in.a];
-    const std::int64_t stride = index.stride * (kernel_.array_of(at).stride / size_of(in.type));
+    const std::int64_t stride = index.stride * kernel_.array_of(at).spacing();
     if (index.varying() || !index.whole || stride < -1 || stride > widest_shuffled_stride) return false;
     strided_store = strided_store || (in.code == op::store && stride != 1);
     narrow = narrow && bits_of(in.type) <= narrow_bits;

@@ -28,7 +28,7 @@ lane_memory::place lane_memory::place_of(id access) {
   llvm::MDBuilder metadata(b_.getContext());
   llvm::MDNode* group =
       metadata.createTBAAScalarTypeNode(std::to_string(array.group), metadata.createTBAARoot("groups"));
-  return {bases_[kernel_[access].immediate], array.type, array.stride / size_of(array.type),
+  return {bases_[kernel_[access].immediate], array.type, array.spacing(),
           metadata.createTBAAStructTagNode(group, group, 0)};
 }
 
@@ -106,12 +106,11 @@ Value* lane_memory::load(id at, Value* mask) {
         in.b == none ? b_.getTrue() : b_.any(mask), [&] { return gather(array, indices(in.a), mask); }, nothing);
   };
   const lane_shape& shape = values_.shape(in.a);
-  if (Value* first = first_index(in.a);
-      first != nullptr && std::abs(shape.stride * array.spacing) <= widest_shuffled_stride) {
-    return load_spaced(array, first, shape.stride, mask);
+  if (Value* first = first_index(in.a)) {
+    if (std::abs(shape.stride * array.spacing) <= widest_shuffled_stride)
+      return load_spaced(array, first, shape.stride, mask);
+    if (mask == nullptr) return gather_spaced(array, first, shape.stride);
   }
-  if (Value* first = first_index(in.a); first != nullptr && mask == nullptr)
-    return gather_spaced(array, first, shape.stride);
   if (!shape.often_consecutive || array.spacing > widest_shuffled_stride) return gathered();
   Value* lane_indices = indices(in.a);
   return b_.either(

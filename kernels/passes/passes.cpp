@@ -1,0 +1,16 @@
+// The sequences in which the passes run.
+
+#include "passes/passes.hpp"
+
+namespace yoke::ir {
+
+function to_function(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,
+                     const origin& source) {
+  return remove_dead_code(guard_loads(remove_dead_code(lower(recorded, changing, layout, source))));
+}
+
+function prepare_for_host(const function& kernel) {
+  return remove_dead_code(merge_stores(share_loads(legalize(expand_maths(kernel)))));
+}
+
+}  // namespace yoke::ir
