@@ -1,10 +1,11 @@
 find_package(benchmark REQUIRED CONFIG)
+find_package(CLI11 REQUIRED CONFIG)
 
 add_executable(one_kernel one_kernel.cpp)
 target_link_libraries(one_kernel PRIVATE yoke::yoke)
 
-add_executable(yoke_bench main.cpp overheads.cpp problems.cpp suite.cpp with_opencl.cpp with_yoke.cpp)
-target_link_libraries(yoke_bench PRIVATE yoke::yoke benchmark::benchmark fmt::fmt TBB::tbb PkgConfig::opencl)
+add_executable(yoke_bench main.cpp overheads.cpp suite.cpp with_opencl.cpp with_yoke.cpp)
+target_link_libraries(yoke_bench PRIVATE yoke_suite benchmark::benchmark fmt::fmt TBB::tbb PkgConfig::opencl)
 add_dependencies(yoke_bench one_kernel)
 set(includes "-I'$<JOIN:$<TARGET_PROPERTY:yoke,INTERFACE_INCLUDE_DIRECTORIES>,' -I'>'")
 target_compile_definitions(yoke_bench PRIVATE
@@ -12,13 +13,23 @@ target_compile_definitions(yoke_bench PRIVATE
   RUN_ONE_KERNEL="'$<TARGET_FILE:one_kernel>'"
   "COMPILE_ONE_KERNEL=\"'${CMAKE_CXX_COMPILER}' -std=c++20 -O2 ${includes} -c '${CMAKE_CURRENT_SOURCE_DIR}/one_kernel.cpp' -o /dev/null\"")
 
+add_executable(auto_bench automatic.cpp)
+target_link_libraries(auto_bench PRIVATE yoke_suite yoke_test_layer CLI11::CLI11 fmt::fmt)
+
+pkg_check_modules(starpu IMPORTED_TARGET starpu-1.3)
+if(starpu_FOUND)
+  add_executable(starpu_bench versus_starpu.cpp)
+  target_link_libraries(starpu_bench PRIVATE yoke_suite fmt::fmt PkgConfig::starpu PkgConfig::opencl)
+  target_compile_definitions(starpu_bench PRIVATE SUITE_CL="${CMAKE_CURRENT_SOURCE_DIR}/suite.cl")
+endif()
+
 # A peer's source is built once for each set of flags. -ffast-math stays out of the link, where it would change the
 # floating-point mode of the whole process.
 function(add_peer name source)
   add_library(${name} OBJECT ${source})
   target_compile_definitions(${name} PRIVATE CONTENDER=${name})
   target_compile_options(${name} PRIVATE -O3 -march=native ${ARGN})
-  target_link_libraries(${name} PRIVATE TBB::tbb)
+  target_link_libraries(${name} PRIVATE yoke_suite TBB::tbb)
   target_link_libraries(yoke_bench PRIVATE ${name})
 endfunction()
 
@@ -32,6 +43,8 @@ if(YOKE_ISPC)
   if(has_avx512)
     set(narrow avx512skx-i32x16)
     set(wide avx512skx-i16x32)
+    # ISPC 1.17 exports one of its helpers from every object for that target.
+    target_link_options(yoke_bench PRIVATE LINKER:--allow-multiple-definition)
   else()
     set(narrow avx2-i32x8)
     set(wide avx2-i32x16)
@@ -53,5 +66,5 @@ else()
   # Not linked, but still checked by the compiler and clang-tidy.
   add_library(with_ispc_unused OBJECT with_ispc.cpp)
   target_compile_definitions(with_ispc_unused PRIVATE CONTENDER=with_ispc_wide_fused)
-  target_link_libraries(with_ispc_unused PRIVATE TBB::tbb)
+  target_link_libraries(with_ispc_unused PRIVATE yoke_suite TBB::tbb)
 endif()

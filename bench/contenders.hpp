@@ -3,9 +3,24 @@
 #include <memory>
 #include <string>
 
-#include "problems.hpp"
+#include "suite/problems.hpp"
 
 namespace bench {
+
+using namespace suite;
+
+/// One way of solving all problems, from and into the same host memory.
+class contender {
+ public:
+  virtual ~contender() = default;
+  virtual void solve(saxpy& p) = 0;
+  virtual void solve(mandelbrot& p) = 0;
+  virtual void solve(black_scholes& p) = 0;
+  virtual void solve(nbody& p) = 0;
+  virtual void solve(stencil& p) = 0;
+  virtual void solve(spmv& p) = 0;
+  virtual void solve(matmul& p) = 0;
+};
 
 /// Yoke on `devices`.
 std::unique_ptr<contender> with_yoke(const std::string& devices);

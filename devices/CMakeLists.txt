@@ -1,4 +1,5 @@
 yoke_layer(yoke_devices
+  build_id.cpp
   disk_cache.cpp
   exactness.cpp
   exit_watch.cpp
@@ -7,11 +8,18 @@ yoke_layer(yoke_devices
   host/loaded_code.cpp
   host/threads.cpp
   host/topology.cpp
+  opencl/completion.cpp
+  opencl/connection.cpp
+  opencl/device_memory.cpp
   opencl/discovery.cpp
+  opencl/kernel_launcher.cpp
   opencl/mirror.cpp
   opencl/opencl_device.cpp
+  opencl/opencl_executable.cpp
   opencl/signal_guard.cpp
+  opencl/staging.cpp
 )
+set_property(SOURCE build_id.cpp PROPERTY COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(yoke_devices
   PUBLIC yoke_kernels
   PRIVATE yoke_llvm TBB::tbb PkgConfig::hwloc PkgConfig::opencl PkgConfig::xxhash)

@@ -1,58 +1,178 @@
+// An entry is the file entries/S/DIGEST.KIND, where DIGEST is of its key and S is that digest's first digit. It holds a
+// line with the format's version and a checksum of the key and the value, then the value. It appears by a rename, so
+// nobody sees half of one. Each S keeps to its part of the limit, so that making room reads only a few names.
+
 #include "disk_cache.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <iterator>
+#include <sstream>
+#include <yoke/cache.hpp>
+#include <yoke/error.hpp>
 
-// An entry is a file named by its key's hash. It holds a line with the format's version and a checksum of the key and
-// the value, then the value.
+#include "build_id.hpp"
 
 namespace yoke::devices {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<fs::path> entry_path(std::string_view key) {
+constexpr std::string_view shards = "0123456789abcdef";
+constexpr std::size_t digest_digits = 32;
+constexpr std::array<std::string_view, 4> kind_names{"host-code", "opencl-binary", "rates", "probe"};
+
+fs::path cache_folder() {
   for (const auto& [variable, below] :
-       {std::pair("YOKE_CACHE_DIR", ""), {"XDG_CACHE_HOME", "yoke"}, {"HOME", ".cache/yoke"}}) {
+       {std::pair("YOKE_CACHE_DIR", ""), {"XDG_CACHE_HOME", "/yoke"}, {"HOME", "/.cache/yoke"}}) {
     const char* folder = std::getenv(variable);
-    if (folder != nullptr && *folder != '\0')
-      return fs::path(folder) / below / fmt::format("{:016x}", XXH3_64bits(key.data(), key.size()));
+    if (folder != nullptr && *folder != '\0') return std::string(folder) + below;
   }
-  return std::nullopt;
+  return {};
 }
 
-std::string header(std::string_view key, std::string_view value) {
-  return fmt::format("yoke-cache 1 {:016x}",
-                     XXH3_64bits_withSeed(value.data(), value.size(), XXH3_64bits(key.data(), key.size())));
+/// Nothing if the setting is not a number.
+std::optional<std::uint64_t> limit_bytes() {
+  const char* setting = std::getenv("YOKE_CACHE_MB");
+  const std::string_view text = setting == nullptr || *setting == '\0' ? "512" : setting;
+  std::uint32_t megabytes = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), megabytes);
+  if (end != text.end() || failure != std::errc()) return std::nullopt;
+  return std::uint64_t{megabytes} << 20;
+}
+
+std::uint64_t checked_limit() {
+  if (const auto limit = limit_bytes()) return *limit;
+  throw usage_error(fmt::format("YOKE_CACHE_MB is \"{}\".\nSet it to a whole number of megabytes, or unset it.",
+                                std::getenv("YOKE_CACHE_MB")));
+}
+
+fs::path shard_folder(char shard) { return cache_folder() / "entries" / std::string(1, shard); }
+
+/// Empty if nothing is kept.
+fs::path entry_path(entry_kind kind, std::string_view key) {
+  if (cache_folder().empty() || limit_bytes().value_or(0) == 0) return {};
+  const std::string name = digest(build_id() + '\n' + std::string(key));
+  return shard_folder(name.front()) / fmt::format("{}.{}", name, kind_names[static_cast<std::size_t>(kind)]);
+}
+
+std::string header(const fs::path& path, std::string_view value) {
+  return fmt::format("yoke-cache 2 {}\n", digest(path.filename().string() + digest(value)));
+}
+
+struct entry {
+  fs::path path;
+  std::size_t kind;
+  std::uint64_t bytes;
+  fs::file_time_type used;
+};
+
+/// With the drafts that crashed processes left.
+std::vector<entry> entries_in(char shard) {
+  std::vector<entry> found;
+  std::error_code failure;
+  for (fs::directory_iterator file(shard_folder(shard), failure); !failure && file != end(file);
+       file.increment(failure)) {
+    const std::string name = file->path().filename();
+    if (name.find_first_not_of(shards) != digest_digits) continue;
+    const auto is_kind = [&](std::string_view kind) { return name.substr(digest_digits + 1).starts_with(kind); };
+    const auto kind = static_cast<std::size_t>(std::ranges::find_if(kind_names, is_kind) - kind_names.begin());
+    std::error_code gone;
+    const std::uint64_t bytes = file->file_size(gone);
+    if (!gone && kind < kind_names.size()) found.push_back({*file, kind, bytes, file->last_write_time(gone)});
+  }
+  return found;
+}
+
+void make_room(char shard) {
+  constexpr std::size_t most_entries = 512;
+  std::vector<entry> found = entries_in(shard);
+  std::sort(found.begin(), found.end(), [](const entry& a, const entry& b) { return a.used > b.used; });
+  std::uint64_t bytes = 0;
+  std::error_code ignored;
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    bytes += found[k].bytes;
+    if (bytes > limit_bytes().value_or(0) / shards.size() || k >= most_entries) fs::remove(found[k].path, ignored);
+  }
 }
 
 }  // namespace
 
-std::optional<std::string> read_cache(std::string_view key) {
-  const std::optional<fs::path> path = entry_path(key);
-  if (!path) return std::nullopt;
-  std::ifstream file(*path, std::ios::binary);
-  std::string first_line;
-  if (!std::getline(file, first_line)) return std::nullopt;
-  std::string value(std::istreambuf_iterator<char>(file), {});
-  return first_line == header(key, value) ? std::optional(std::move(value)) : std::nullopt;
+std::string digest(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-void write_cache(std::string_view key, std::string_view value) {
-  const std::optional<fs::path> path = entry_path(key);
-  if (!path) return;
+std::optional<std::string> read_cache(entry_kind kind, std::string_view key) {
+  const fs::path path = entry_path(kind, key);
+  // Entries hold machine code, so those that somebody else could have written are not trusted.
+  struct stat about{};
+  if (stat(path.c_str(), &about) != 0 || !S_ISREG(about.st_mode) || about.st_uid != geteuid() ||
+      (about.st_mode & (S_IWGRP | S_IWOTH)) != 0 ||
+      static_cast<std::uint64_t>(about.st_size) > limit_bytes().value_or(0) / shards.size())
+    return std::nullopt;
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  const std::string_view whole = bytes.view();
+  const std::string_view value = whole.substr(whole.find('\n') + 1);
+  if (!whole.starts_with(header(path, value))) return std::nullopt;
+  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  return std::string(value);
+}
+
+void write_cache(entry_kind kind, std::string_view key, std::string_view value) {
+  const fs::path path = entry_path(kind, key);
+  if (path.empty() || value.size() >= limit_bytes().value_or(0) / shards.size()) return;
   std::error_code ignored;
-  fs::create_directories(path->parent_path(), ignored);
-  const fs::path draft = fmt::format("{}.{}", path->string(), gettid());
-  std::ofstream(draft, std::ios::binary) << header(key, value) << '\n' << value;
-  fs::rename(draft, *path, ignored);
+  fs::create_directories(path.parent_path(), ignored);
+  std::string draft = path.string() + ".XXXXXX";
+  const int reserved = mkostemp(draft.data(), O_CLOEXEC);
+  if (reserved < 0) return;
+  close(reserved);
+  const bool written = !(std::ofstream(draft, std::ios::binary) << header(path, value) << value << std::flush).fail();
+  if (written) fs::rename(draft, path, ignored);
   fs::remove(draft, ignored);
+  make_room(path.filename().string().front());
+}
+
+bool cache_is_writable() {
+  if (checked_limit() == 0 || cache_folder().empty()) return false;
+  std::error_code ignored;
+  fs::create_directories(cache_folder() / "entries", ignored);
+  return access((cache_folder() / "entries").c_str(), W_OK) == 0;
 }
 
 }  // namespace yoke::devices
+
+yoke::cache_summary yoke::inspect_cache() {
+  cache_summary summary{devices::cache_folder(), devices::checked_limit()};
+  for (const std::string_view kind : devices::kind_names) summary.sections.push_back({std::string(kind)});
+  for (const char shard : summary.folder.empty() ? "" : devices::shards) {
+    for (const devices::entry& found : devices::entries_in(shard)) {
+      ++summary.sections[found.kind].entries;
+      summary.sections[found.kind].bytes += found.bytes;
+    }
+  }
+  return summary;
+}
+
+void yoke::clear_cache() {
+  for (const char shard : devices::cache_folder().empty() ? "" : devices::shards) {
+    for (const devices::entry& found : devices::entries_in(shard)) {
+      std::error_code failure;
+      std::filesystem::remove(found.path, failure);
+      if (!failure) continue;
+      throw error(fmt::format("cannot delete {}: {}.\nCheck the permissions of the cache's folder.",
+                              found.path.string(), failure.message()));
+    }
+  }
+}

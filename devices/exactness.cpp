@@ -8,6 +8,7 @@
 #include <yoke/language.hpp>
 
 #include "disk_cache.hpp"
+#include "exit_watch.hpp"
 #include "interpreter/interpreter.hpp"
 #include "ir/float_mode.hpp"
 #include "passes/passes.hpp"
@@ -15,8 +16,6 @@
 namespace yoke::devices {
 namespace {
 
-/// Raise it when the probe, or the way in which kernels are built, changes.
-constexpr int probe_version = 1;
 constexpr std::size_t cases = 4096;
 constexpr std::array operations{
     "addition", "multiplication", "an unfused product and sum", "division",           "sqrt", "fma", "comparison",
@@ -89,6 +88,7 @@ struct sample {
 
 std::string probe_exactness(device& target) {
   const ir::standard_float_mode mode;
+  const exit_watch watch;
   sample<float> narrow;
   sample<double> broad;
   const ir::trace recorded = ir::record_trace([&] {
@@ -117,13 +117,11 @@ std::string probe_exactness(device& target) {
 }  // namespace
 
 std::string cached_exactness_probe(device& target) {
-  const device_info& info = target.info();
-  const std::string key = fmt::format("exactness {}\n{}\n{}\n{}\n{}", probe_version, info.name, info.vendor,
-                                      info.driver, info.double_precision);
-  if (std::optional<std::string> known = read_cache(key)) return std::move(*known);
+  const std::string key = fmt::format("exactness\n{}\n{}", target.identity(), target.info().double_precision);
+  if (std::optional<std::string> known = read_cache(entry_kind::probe, key)) return std::move(*known);
   try {
     std::string found = probe_exactness(target);
-    write_cache(key, found);
+    write_cache(entry_kind::probe, key, found);
     return found;
   } catch (const device_error& failure) {
     return std::string("its floating point could not be probed: ") + failure.what();

@@ -3,6 +3,7 @@ yoke_layer(yoke_kernels
   analysis/affine.cpp
   analysis/characteristics.cpp
   analysis/footprint.cpp
+  analysis/interval_set.cpp
   analysis/strided_set.cpp
   analysis/symbolic_conditions.cpp
   analysis/symbolic_values.cpp

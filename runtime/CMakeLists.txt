@@ -1,15 +1,33 @@
 yoke_layer(yoke_runtime
-  buffer.cpp
+  data/launch_buffers.cpp
+  data/placer.cpp
+  data/registry.cpp
+  data/residence.cpp
+  data/storage.cpp
+  data/survey.cpp
   dispatch.cpp
+  helpers.cpp
   launch.cpp
+  launch_state.cpp
   machine.cpp
-  plan.cpp
+  observe/profile.cpp
+  observe/report.cpp
+  observe/timeline.cpp
   program.cpp
-  report.cpp
   settings.cpp
+  settle.cpp
+  sharing/board.cpp
+  sharing/enlist.cpp
+  sharing/fitness.cpp
+  sharing/host_run.cpp
+  sharing/learning.cpp
+  sharing/readiness.cpp
+  sharing/round.cpp
+  sharing/share_out.cpp
+  tasks.cpp
   variant.cpp
 )
-target_link_libraries(yoke_runtime PUBLIC yoke_kernels yoke_devices yoke_scheduler PRIVATE TBB::tbb PkgConfig::xxhash)
+target_link_libraries(yoke_runtime PUBLIC yoke_kernels yoke_devices yoke_scheduler PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 
 add_library(yoke SHARED)
 add_library(yoke::yoke ALIAS yoke)
@@ -19,4 +37,4 @@ foreach(layer kernels devices runtime)
   target_include_directories(yoke INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${layer}/include>)
 endforeach()
 set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_link_options(yoke PRIVATE LINKER:-Bsymbolic-functions)
+target_link_options(yoke PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id)

@@ -9,10 +9,13 @@
 #include <yoke/detail/launch.hpp>
 #include <yoke/error.hpp>
 
+#include "data/launch_buffers.hpp"
 #include "dispatch.hpp"
-#include "host/host_device.hpp"
 #include "host/threads.hpp"
+#include "observe/observer.hpp"
 #include "program.hpp"
+#include "sharing/host_run.hpp"
+#include "tasks.hpp"
 
 namespace yoke::detail {
 
@@ -73,32 +76,83 @@ ir::box checked_range(const index_space& items, const ir::origin& source) {
   return {items.first, items.last};
 }
 
-/// Reads the settings, calls `run(launch)` unless the range is empty, and returns the report.
-template <class Run>
-report with_launch(const index_space& items, const options& given, site where, const Run& run) {
+launch open_launch(const index_space& items, const options& given, site where) {
   const ir::origin source{given.name, where};
   if (ir::is_tracing()) {
     throw usage_error(source.prefix() +
                       " is launched inside another kernel.\nUse yoke::for_ or yoke::range2 there, or give the "
                       "outer lambda a std::int64_t index, which makes it plain C++.");
   }
-  launch call{source, runtime::read_settings(given, source), items.rank, checked_range(items, source)};
-  if (call.range.items() > 0) run(call);
+  if (runtime::is_inside_progress()) runtime::refuse_inside_progress(source.prefix() + " is launched");
+  return {source, &given, runtime::read_settings(given, source), items.rank, checked_range(items, source)};
+}
+
+/// Calls `run()` unless the range is empty, and returns the report.
+template <class Run>
+report carry_out(launch& call, const Run& run) {
+  const runtime::launch_observer observer(call);
+  if (call.range.items() > 0) {
+    if (call.is_asked_to_stop()) call.throw_cancelled();
+    run();
+    call.report_progress(call.range.items());
+  }
   if (call.wanted.explain)
-    fmt::print(stderr, "{} ran {} items\n{}", source.prefix(), call.range.items(), to_string(call.outcome));
+    fmt::print(stderr, "{} ran {} items\n{}", call.source.prefix(), call.range.items(), to_string(call.outcome));
   return std::move(call.outcome);
 }
 
-/// Runs the program with the values and arrays that are in the workspace.
-void run_program(runtime::program& code, workspace& space, launch& call) {
+/// Finds the code for the values and arrays that are in the workspace, and binds the launch to those.
+std::shared_ptr<runtime::variant> bind(runtime::program& code, workspace& space, launch& call) {
   std::vector<std::uint64_t>& values = space.recorded.values;
   const std::vector<memory>& arrays = space.recorded.arrays;
   for (const memory& array : arrays) values.push_back(static_cast<std::uint64_t>(array.count));
   call.bound = {values, arrays};
   ir::find_layout(space.layout, call.rank, call.range, arrays);
-  const std::shared_ptr<runtime::variant> chosen = code.variant_for(values, space.layout, call.source);
+  std::shared_ptr<runtime::variant> chosen = code.variant_for(values, space.layout, call.source);
   chosen->refuse_out_of_bounds(call);
-  runtime::dispatch(*chosen, call);
+  return chosen;
+}
+
+/// `prepare(workspace, launch)` returns the bound variant.
+template <class Prepare>
+report run_now(const index_space& items, const options& given, site where, const Prepare& prepare) {
+  launch call = open_launch(items, given, where);
+  for (const event& earlier : given.after) earlier.wait();
+  return carry_out(call, [&] {
+    const borrowed_workspace space;
+    const std::shared_ptr<runtime::variant> code = prepare(*space, call);
+    if (runtime::any_task_pending())
+      runtime::wait_for_tasks(runtime::touched_by(code->footprint(call, 0, call.range.items())));
+    runtime::dispatch(*code, call);
+  });
+}
+
+/// As above. `owner` lives until the launch has ended.
+template <class Prepare>
+event run_later(const index_space& items, const options& given, site where, std::shared_ptr<void> owner,
+                const Prepare& prepare) {
+  struct kept {
+    options given;
+    std::shared_ptr<void> owner;
+    workspace space{};
+    std::optional<launch> call{};
+    std::shared_ptr<runtime::variant> code{};
+  };
+  const auto own = std::make_shared<kept>(kept{given, std::move(owner)});
+  own->given.after.clear();
+  launch& call = own->call.emplace(open_launch(items, own->given, where));
+  runtime::touched data;
+  if (call.range.items() > 0) {
+    own->code = prepare(own->space, call);
+    const ir::footprint regions = own->code->footprint(call, 0, call.range.items());
+    runtime::launch_buffers(*own->code, call, true).refuse_loans(regions, call);
+    data = runtime::touched_by(regions);
+  }
+  const auto body = [own](runtime::remote_control& remote) {
+    own->call->remote = &remote;
+    return carry_out(*own->call, [&] { runtime::dispatch(*own->code, *own->call); });
+  };
+  return runtime::start_task(body, call.range.items(), std::move(data), given.after);
 }
 
 void require_repeatable(const runtime::program& code, const ir::trace& first, trace_body body, void* lambda,
@@ -120,16 +174,34 @@ void require_repeatable(const runtime::program& code, const ir::trace& first, tr
                     "Use traced variables, and store results in a view or a buffer.");
 }
 
+auto tracing(trace_body body, void* lambda) {
+  return [=](workspace& space, launch& call) {
+    ir::record_trace(space.recorded, call.source, body, lambda);
+    const auto code = runtime::program_for(space.recorded, reinterpret_cast<std::uintptr_t>(body));
+    if (call.wanted.check) require_repeatable(*code, space.recorded, body, lambda, call.source);
+    return bind(*code, space, call);
+  };
+}
+
+auto binding(traced_kernel& kernel, std::span<const std::uint64_t> scalars, std::span<const memory> arrays) {
+  return [=, &kernel](workspace& space, launch& call) {
+    ir::trace& inputs = space.recorded;
+    inputs.values = kernel.recorded.values;
+    inputs.arrays = kernel.recorded.arrays;
+    std::copy(scalars.begin(), scalars.end(), inputs.values.begin() + call.rank);
+    std::copy(arrays.begin(), arrays.end(), inputs.arrays.begin());
+    return bind(kernel.code, space, call);
+  };
+}
+
 }  // namespace
 
 report launch_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where) {
-  return with_launch(items, settings, where, [&](launch& call) {
-    const borrowed_workspace space;
-    ir::record_trace(space->recorded, call.source, body, lambda);
-    const auto code = runtime::program_for(space->recorded, reinterpret_cast<std::uintptr_t>(body));
-    if (call.wanted.check) require_repeatable(*code, space->recorded, body, lambda, call.source);
-    run_program(*code, *space, call);
-  });
+  return run_now(items, settings, where, tracing(body, lambda));
+}
+
+event start_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where) {
+  return run_later(items, settings, where, nullptr, tracing(body, lambda));
 }
 
 std::shared_ptr<traced_kernel> trace_kernel(trace_body body, std::shared_ptr<void> lambda, site where) {
@@ -144,25 +216,26 @@ std::shared_ptr<traced_kernel> trace_kernel(trace_body body, std::shared_ptr<voi
 
 report launch_kernel(const index_space& items, traced_kernel& kernel, std::span<const std::uint64_t> scalars,
                      std::span<const memory> arrays, const options& settings, site where) {
-  return with_launch(items, settings, where, [&](launch& call) {
-    const borrowed_workspace space;
-    ir::trace& inputs = space->recorded;
-    inputs.values = kernel.recorded.values;
-    inputs.arrays = kernel.recorded.arrays;
-    std::copy(scalars.begin(), scalars.end(), inputs.values.begin() + items.rank);
-    std::copy(arrays.begin(), arrays.end(), inputs.arrays.begin());
-    run_program(kernel.code, *space, call);
-  });
+  return run_now(items, settings, where, binding(kernel, scalars, arrays));
+}
+
+event start_kernel(const index_space& items, const std::shared_ptr<traced_kernel>& kernel,
+                   std::span<const std::uint64_t> scalars, std::span<const memory> arrays, const options& settings,
+                   site where) {
+  return run_later(items, settings, where, kernel, binding(*kernel, scalars, arrays));
 }
 
 report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where) {
-  return with_launch(items, settings, where, [&](launch& call) {
+  launch call = open_launch(items, settings, where);
+  for (const event& earlier : settings.after) earlier.wait();
+  return carry_out(call, [&] {
     const auto run_box = [&](const ir::box& part) { body(lambda, {call.rank, part.first, part.last}); };
-    const auto run_part = [&](std::int64_t from, std::int64_t to) { ir::for_each_box(call.range, from, to, run_box); };
-    const double seconds = runtime::timed([&] { devices::run_on_host_threads(call.range.items(), 1, run_part); });
-    call.outcome.shares.push_back({.device = devices::host().id(), .items = call.range.items(), .seconds = seconds});
-    if (!call.wanted.only_host())
-      call.outcome.left_out.push_back({"opencl", "a plain C++ lambda runs only on the host"});
+    runtime::run_in_parts(call, [&](std::int64_t first, std::int64_t last) {
+      devices::run_on_host_threads(last - first, 1, [&](std::int64_t from, std::int64_t to) {
+        ir::for_each_box(call.range, first + from, first + to, run_box);
+      });
+    });
+    if (!call.wanted.only_host()) call.leave_out("opencl", "a plain C++ lambda runs only on the host");
   });
 }
 

@@ -1,7 +1,6 @@
 #include <yoke/machine.hpp>
 
 #include "clock_model.hpp"
-#include "exit_watch.hpp"
 #include "host/host_device.hpp"
 #include "host/threads.hpp"
 #include "opencl/discovery.hpp"
@@ -26,7 +25,6 @@ platform discover_platform() {
     device_info& info = machine.devices.emplace_back(device->info());
     if (info.why_unusable.empty()) info.why_inexact = device->why_inexact();
   }
-  devices::watch_for_exit();
   return machine;
 }
 

@@ -14,7 +14,7 @@ namespace yoke::runtime {
 namespace {
 
 struct environment {
-  std::string_view devices, schedule, check, explain, dump;
+  std::string_view devices, schedule, check, explain, dump, trace, force_copies, cpu_devices, build_after;
 };
 
 /// One pass over the variables: a getenv for each would be a large part of a small launch.
@@ -27,7 +27,11 @@ environment read_environment() {
                                         {"YOKE_SCHEDULE=", &found.schedule},
                                         {"YOKE_CHECK=", &found.check},
                                         {"YOKE_EXPLAIN=", &found.explain},
-                                        {"YOKE_DUMP=", &found.dump}}) {
+                                        {"YOKE_DUMP=", &found.dump},
+                                        {"YOKE_TRACE=", &found.trace},
+                                        {"YOKE_FORCE_COPIES=", &found.force_copies},
+                                        {"YOKE_CPU_DEVICES=", &found.cpu_devices},
+                                        {"YOKE_BUILD_AFTER=", &found.build_after}}) {
       if (text.starts_with(prefix)) *value = text.substr(prefix.size());
     }
   }
@@ -62,9 +66,9 @@ void add_device(settings& wanted, std::string_view word, const ir::origin& sourc
 }
 
 schedule parse_schedule(std::string_view text, const ir::origin& source) {
-  if (text.empty() || text == "even") return schedule::even;
+  if (text == "even") return schedule::even;
   if (text == "predicted") return schedule::predicted;
-  if (text == "adaptive") return schedule::adaptive;
+  if (text.empty() || text == "adaptive") return schedule::adaptive;
   if (text == "farm") return schedule::farm;
   throw usage_error(fmt::format("{} cannot start: YOKE_SCHEDULE is \"{}\".\nUse even, predicted, adaptive or farm.",
                                 source.prefix(), text));
@@ -73,6 +77,15 @@ schedule parse_schedule(std::string_view text, const ir::origin& source) {
 bool parse_switch(std::string_view name, std::string_view text, const ir::origin& source) {
   if (text.empty() || text == "0" || text == "1") return text == "1";
   throw usage_error(fmt::format("{} cannot start: {} is \"{}\".\nUse 1 or 0.", source.prefix(), name, text));
+}
+
+std::optional<double> parse_seconds(std::string_view text, const ir::origin& source) {
+  if (text.empty()) return std::nullopt;
+  double seconds = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), seconds);
+  if (end == text.end() && failure == std::errc() && seconds >= 0) return seconds;
+  throw usage_error(fmt::format("{} cannot start: YOKE_BUILD_AFTER is \"{}\".\nUse a number of seconds, such as 0.5.",
+                                source.prefix(), text));
 }
 
 }  // namespace
@@ -84,11 +97,16 @@ settings read_settings(const options& given, const ir::origin& source) {
   result.allow_inexact = given.allow_inexact;
   result.check = parse_switch("YOKE_CHECK", trimmed(outside.check), source);
   result.explain = parse_switch("YOKE_EXPLAIN", trimmed(outside.explain), source);
+  result.force_copies = parse_switch("YOKE_FORCE_COPIES", trimmed(outside.force_copies), source);
+  result.cpu_devices = parse_switch("YOKE_CPU_DEVICES", trimmed(outside.cpu_devices), source);
+  result.build_after = parse_seconds(trimmed(outside.build_after), source);
+  result.trace_file = outside.trace;
   result.dump_folder = outside.dump;
   result.devices_source = given.devices.empty() ? "YOKE_DEVICES" : "options.devices";
   result.devices_text = trimmed(given.devices.empty() ? outside.devices : given.devices);
 
   const std::string_view list = result.devices_text.empty() ? "auto" : result.devices_text;
+  result.automatic = list == "auto";
   for (std::size_t from = 0, to = 0; to != std::string_view::npos; from = to + 1) {
     to = list.find(',', from);
     add_device(result, trimmed(list.substr(from, to - from)), source);

@@ -11,16 +11,21 @@ namespace yoke::runtime {
 
 /// A launch's options together with the environment, which is read anew for each launch.
 struct settings {
+  bool automatic = false;  ///< The list is just `auto`.
   bool host = false;
   bool every_opencl = false;
   std::vector<std::size_t> opencl_by_number;
   std::string_view devices_text;
   std::string_view devices_source;  ///< Where that text came from.
-  schedule sharing = schedule::even;
+  schedule sharing = schedule::adaptive;
   bool allow_inexact = false;
   bool check = false;
   bool explain = false;
+  bool force_copies = false;
+  bool cpu_devices = false;  ///< `auto` may use devices that are the host's own cores.
+  std::optional<double> build_after;
   std::string_view dump_folder;
+  std::string_view trace_file;
 
   [[nodiscard]] bool only_host() const { return !every_opencl && opencl_by_number.empty(); }
 };

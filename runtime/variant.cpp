@@ -15,14 +15,14 @@ namespace yoke::runtime {
 namespace {
 
 /// Writes listings into YOKE_DUMP as NAME-HASH.EXTENSION, beginning with the IR.
-devices::listing_sink open_dump(const launch& call, const ir::function& kernel) {
-  if (call.wanted.dump_folder.empty()) return {};
+devices::listing_sink open_dump(const dump_request& dump, const ir::function& kernel) {
+  if (dump.folder.empty()) return {};
   constexpr std::size_t longest_name = 64;
-  std::string name(call.source.name.empty() ? "kernel" : call.source.name.substr(0, longest_name));
+  std::string name(dump.name.empty() ? "kernel" : dump.name.substr(0, longest_name));
   const auto unsafe = [](char c) { return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9'); };
   std::replace_if(name.begin(), name.end(), unsafe, '_');
   const std::string text = ir::to_string(kernel);
-  const std::filesystem::path folder = call.wanted.dump_folder;
+  const std::filesystem::path folder = dump.folder;
   const std::string stem = folder / fmt::format("{}-{:08x}", name, XXH32(text.data(), text.size(), 0));
 
   std::error_code reported_below;
@@ -37,10 +37,22 @@ devices::listing_sink open_dump(const launch& call, const ir::function& kernel) 
   return write;
 }
 
+bool is_irregular(const ir::function& kernel, const characteristics& traits) {
+  constexpr double operations_that_matter = 50;
+  const auto branches = [](const ir::instruction& in) { return in.code == ir::op::if_begin; };
+  return traits.has_open_loop || (traits.operations_per_item > operations_that_matter &&
+                                  std::any_of(kernel.code.begin(), kernel.code.end(), branches));
+}
+
 }  // namespace
 
 variant::variant(ir::launch_layout for_layout, ir::function lowered)
-    : layout(std::move(for_layout)), kernel(std::move(lowered)), shape(kernel), traits(ir::characterise(kernel)) {
+    : layout(std::move(for_layout)),
+      kernel(std::move(lowered)),
+      shape(kernel),
+      traits(ir::characterise(kernel)),
+      irregular(is_irregular(kernel, traits)),
+      written(ir::written_groups(kernel)) {
   for (const ir::instruction& in : kernel.code) {
     if (in.code == ir::op::argument && !ir::is_float(in.type)) integer_slots_.push_back(in.immediate);
   }
@@ -73,15 +85,22 @@ bool variant::is_compiled_for(const devices::device& device) {
   return entry.code != nullptr;
 }
 
-devices::executable& variant::code_for(devices::device& device, launch& call) {
+bool variant::was_tried_on(const devices::device& device) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::find(compiled_, &device, &compiled::device) != compiled_.end();
+}
+
+devices::executable& variant::code_for(devices::device& device, const dump_request& dump, report& outcome) {
   compiled& entry = entry_for(device);
   const std::lock_guard lock(entry.compiling);
-  if (!entry.code && entry.failure.empty()) {
+  if (!entry.code && entry.failures < 2) {
     try {
-      entry.code = device.compile(kernel, open_dump(call, kernel));
-      ++call.outcome.compilations;
+      entry.code = device.compile(kernel, open_dump(dump, kernel));
+      ++outcome.compilations;
+      outcome.cache_hits += entry.code->from_cache ? 1 : 0;
     } catch (const device_error& failure) {
       entry.failure = failure.what();
+      ++entry.failures;
     }
   }
   if (!entry.code) throw device_error(entry.failure);

@@ -4,42 +4,52 @@
 #include <atomic>
 #include <list>
 #include <mutex>
-#include <yoke/report.hpp>
 
 #include "device.hpp"
 #include "ir/outline.hpp"
+#include "launch_state.hpp"
 #include "passes/passes.hpp"
-#include "settings.hpp"
+#include "sharing/learning.hpp"
+#include "sharing/readiness.hpp"
 
 namespace yoke::runtime {
 
-/// Everything about one launch that does not depend on its kernel's code.
-struct launch {
-  ir::origin source;
-  settings wanted;
-  unsigned rank;
-  ir::box range;
-  ir::bindings bound{};
-  report outcome{};
+/// Where to write listings, if anywhere, and under what name.
+struct dump_request {
+  std::string_view folder;
+  std::string_view name;
 };
 
 /// A kernel's IR for one layout and one choice of constants, with its code for each device. Threads may share it.
-class variant {
+class variant : public std::enable_shared_from_this<variant> {
  public:
   variant(ir::launch_layout for_layout, ir::function lowered);
 
   /// Throws bounds_error if the launch is certain to access an element that does not exist.
   void refuse_out_of_bounds(const launch& call);
 
-  /// Compiles at the first call for a device, and counts that in the launch's report. Throws device_error, and after a
-  /// failure does not try again.
-  devices::executable& code_for(devices::device& device, launch& call);
+  /// What the launch's items from position `from` up to `to` touch.
+  [[nodiscard]] ir::footprint footprint(const launch& call, std::int64_t from, std::int64_t to) const {
+    return ir::find_footprint(kernel, shape, call.bound, call.range, from, to);
+  }
+
+  /// Compiles at the first call for a device, and counts that in `outcome`. Throws device_error, and after two failures
+  /// does not try again.
+  devices::executable& code_for(devices::device& device, const dump_request& dump, report& outcome);
+  devices::executable& code_for(devices::device& device, launch& call) {
+    return code_for(device, {call.wanted.dump_folder, call.source.name}, call.outcome);
+  }
   bool is_compiled_for(const devices::device& device);
+  bool was_tried_on(const devices::device& device);
 
   const ir::launch_layout layout;
   const ir::function kernel;
   const ir::outline shape;
   const characteristics traits;
+  const bool irregular;             ///< Its items may differ much in cost.
+  const std::vector<bool> written;  ///< By array: whether the kernel stores to its group.
+  learning learned{kernel};
+  readiness automatic;
 
  private:
   struct compiled {
@@ -47,6 +57,7 @@ class variant {
     std::mutex compiling;
     std::unique_ptr<devices::executable> code;
     std::string failure;
+    int failures = 0;
   };
 
   compiled& entry_for(const devices::device& device);

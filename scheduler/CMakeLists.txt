@@ -1,1 +1,12 @@
-yoke_layer(yoke_scheduler clock_model.cpp split.cpp)
+yoke_layer(yoke_scheduler
+  adaptive.cpp
+  balance.cpp
+  clock_model.cpp
+  decision.cpp
+  first_guess.cpp
+  history.cpp
+  pace.cpp
+  packages.cpp
+  split.cpp
+  workload.cpp
+)

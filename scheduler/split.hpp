@@ -12,6 +12,7 @@ struct interval {
   std::int64_t first = 0;
   std::int64_t last = 0;
 
+  [[nodiscard]] std::int64_t size() const { return last - first; }
   bool operator==(const interval&) const = default;
 };
 

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED CONFIG)
+find_package(pugixml REQUIRED CONFIG)
 include(GoogleTest)
 
 # Tests may include any layer's own headers.
@@ -26,11 +27,15 @@ add_test(NAME oclgrind.generated_code_has_no_race_and_stays_in_its_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:kernels_tests>
           --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl)
 
-yoke_test(scheduler scheduler_test.cpp)
+yoke_test(scheduler policy_test.cpp scheduler_test.cpp simulation_test.cpp simulator.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp host_test.cpp)
-target_link_libraries(devices_tests PRIVATE PkgConfig::opencl)
+yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp)
+yoke_test(recovery faults_test.cpp streaming_test.cpp)
+target_link_libraries(recovery_tests PRIVATE yoke_test_layer)
 
-yoke_test(runtime launches_test.cpp process_test.cpp ranges_test.cpp settings_test.cpp sharing_test.cpp)
+yoke_test(runtime automatic_test.cpp launches_test.cpp observe_test.cpp process_test.cpp ranges_test.cpp
+  settings_test.cpp sharing_test.cpp)
+target_link_libraries(runtime_tests PRIVATE nlohmann_json::nlohmann_json)
 add_executable(fast_math_program runtime/fast_math_program.cpp)
 target_link_libraries(fast_math_program PRIVATE yoke::yoke -ffast-math)
 target_compile_options(fast_math_program PRIVATE -ffast-math)
@@ -38,9 +43,8 @@ set_target_properties(fast_math_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CM
 add_dependencies(runtime_tests fast_math_program)
 target_compile_definitions(runtime_tests PRIVATE FAST_MATH_PROGRAM="$<TARGET_FILE:fast_math_program>")
 
-find_package(nlohmann_json REQUIRED CONFIG)
-yoke_test(apps command_test.cpp nearest_test.cpp)
-target_link_libraries(apps_tests PRIVATE yoke_nearest nlohmann_json::nlohmann_json)
+yoke_test(apps command_test.cpp nearest_test.cpp suite_test.cpp)
+target_link_libraries(apps_tests PRIVATE yoke_nearest yoke_suite nlohmann_json::nlohmann_json pugixml::pugixml)
 add_dependencies(apps_tests yoke_command)
 target_compile_definitions(apps_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 

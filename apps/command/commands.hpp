@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <filesystem>
 
+#include "suite/harness.hpp"
+
 namespace command {
 
 void print_device_tree();
@@ -16,5 +18,15 @@ struct demo_settings {
 };
 
 void run_demo(const demo_settings& settings);
+
+void print_cache();
+
+struct bench_settings {
+  suite::plan plan;
+  std::filesystem::path json_file;
+  std::filesystem::path svg_file;
+};
+
+void run_bench(const bench_settings& settings);
 
 }  // namespace command

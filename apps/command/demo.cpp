@@ -5,6 +5,7 @@
 #include <chrono>
 #include <numeric>
 #include <yoke/machine.hpp>
+#include <yoke/profile.hpp>
 
 #include "command/commands.hpp"
 #include "nearest/nearest.hpp"
@@ -29,6 +30,7 @@ fs::path find_file(const fs::path& folder, const std::string& name) {
 }
 
 labelled_images read_set(const fs::path& folder, const std::string& prefix) {
+  const yoke::scoped_timer timer("read images");
   const fs::path images = find_file(folder, prefix + "-images-idx3-ubyte");
   const fs::path labels = find_file(folder, prefix + "-labels-idx1-ubyte");
   labelled_images set{nearest::read_images(images), nearest::read_labels(labels)};

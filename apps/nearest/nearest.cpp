@@ -82,6 +82,7 @@ void require_comparable(const images& known, const images& queries) {
 }  // namespace
 
 neighbours find_with_yoke(const images& known, const images& queries) {
+  const yoke::scoped_timer timer("nearest neighbours");
   require_comparable(known, queries);
   const std::int64_t pixels = known.pixels();
   const std::int64_t tiles = (known.count + tile - 1) / tile;

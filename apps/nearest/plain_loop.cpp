@@ -1,6 +1,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <limits>
+#include <yoke/profile.hpp>
 
 #include "nearest/nearest.hpp"
 
@@ -32,6 +33,7 @@ std::int64_t nearest_to(const std::uint8_t* query, const images& known) {
 }  // namespace
 
 std::vector<std::int64_t> find_with_plain_loop(const images& known, const images& queries) {
+  const yoke::scoped_timer timer("plain loop");
   std::vector<std::int64_t> indices(static_cast<std::size_t>(queries.count));
   tbb::parallel_for(std::int64_t{0}, queries.count, [&](std::int64_t query) {
     indices[static_cast<std::size_t>(query)] = nearest_to(queries.bytes.data() + query * queries.pixels(), known);

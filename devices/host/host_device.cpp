@@ -1,11 +1,13 @@
 #include "host/host_device.hpp"
 
+#include <fmt/format.h>
 #include <llvm/Config/llvm-config.h>
 
-#include <atomic>
 #include <cmath>
 
 #include "analysis/characteristics.hpp"
+#include "disk_cache.hpp"
+#include "exit_watch.hpp"
 #include "host/loaded_code.hpp"
 #include "host/threads.hpp"
 #include "host/topology.hpp"
@@ -19,6 +21,8 @@ namespace {
 using ir::column_dimension;
 using ir::row_dimension;
 
+constexpr const char* entry_name = "yoke_kernel";
+
 /// The items that are not worth handing to another thread, which costs a few microseconds.
 std::int64_t smallest_task(const ir::function& kernel, const simd::lane_plan& plan) {
   constexpr double task_nanoseconds = 4000;
@@ -31,20 +35,45 @@ std::int64_t smallest_task(const ir::function& kernel, const simd::lane_plan& pl
   return static_cast<std::int64_t>(task_nanoseconds / nanoseconds) + 1;
 }
 
+class ended_chunk final : public running_chunk {
+ public:
+  explicit ended_chunk(clock::time_point began) : began_(began) {}
+
+  bool ready() override { return true; }
+  chunk_record finish() override { return {0, 0, began_, began_, ended_, ended_}; }
+  aftermath abandon() override { return {.ran = true}; }
+
+ private:
+  clock::time_point began_;
+  clock::time_point ended_ = clock::now();
+};
+
 class host_executable final : public executable {
  public:
-  host_executable(const std::string& name, const std::string& object, const simd::lane_plan& plan,
-                  std::int64_t smallest)
+  host_executable(const std::string& object, const simd::lane_plan& plan, std::int64_t smallest)
       : code_(object),
-        general_(code_.find<simd::entry_point>(name)),
-        jammed_(plan.jammed ? code_.find<simd::entry_point>(simd::jammed_name(name)) : nullptr),
+        general_(code_.find<simd::entry_point>(entry_name)),
+        jammed_(plan.jammed ? code_.find<simd::entry_point>(simd::jammed_name(entry_name)) : nullptr),
         lanes_(plan.lanes),
         tail_lanes_(plan.tail_lanes),
         tile_rows_(plan.rows),
         tile_columns_(plan.jammed_lanes),
         smallest_task_(smallest) {}
 
-  traffic run(const chunk& work) override {
+  [[nodiscard]] grain grain_for(const ir::box& range) const override {
+    const std::int64_t tile = jammed_ != nullptr ? tile_rows_ : 1;
+    const std::int64_t step =
+        tile > 1 && range.extent(row_dimension) >= tile ? tile * range.extent(column_dimension) : lanes_;
+    return {step, host_thread_count() * tail_lanes_};
+  }
+
+  std::unique_ptr<running_chunk> start(const chunk& work) override {
+    const clock::time_point began = clock::now();
+    run(work);
+    return std::make_unique<ended_chunk>(began);
+  }
+
+  void run(const chunk& work) override {
     const std::int64_t items = work.to - work.from;
     const std::int64_t unit = task_unit(work.range.extent(column_dimension), items);
     const std::int64_t units = (items - 1) / unit + 1;
@@ -53,7 +82,6 @@ class host_executable final : public executable {
       ir::for_each_box(work.range, work.from + from * unit, to == units ? work.to : work.from + to * unit,
                        [&](const ir::box& part) { run_box(work.bound, part); });
     });
-    return {};
   }
 
  private:
@@ -92,9 +120,25 @@ class host_executable final : public executable {
   std::int64_t smallest_task_;
 };
 
+std::string make_object(const ir::function& kernel, const simd::lane_plan& plan, const simd::cpu_target& cpu,
+                        const listing_sink& listings) {
+  const ir::standard_float_mode mode;
+  simd::machine_code code = simd::compile_for_cpu(entry_name, kernel, plan, cpu, static_cast<bool>(listings));
+  if (listings) {
+    listings("ll", code.llvm_ir);
+    listings("s", code.assembly);
+  }
+  return std::move(code.object);
+}
+
 class host_device final : public device {
  public:
   [[nodiscard]] const std::string& id() const override { return id_; }
+
+  [[nodiscard]] std::size_t number() const override { return 0; }
+  std::string identity() override {
+    return fmt::format("LLVM {}\n{}\n{}", LLVM_VERSION_STRING, simd::this_cpu().name, simd::this_cpu().features);
+  }
 
   const device_info& info() override {
     static const auto* const described = [&] {
@@ -108,11 +152,23 @@ class host_device final : public device {
   }
 
   const std::string& why_inexact() override { return nothing_; }
-  std::string why_too_large(const ir::footprint& /*regions*/) override { return {}; }
+  device_memory* memory() override { return nullptr; }
 
   std::unique_ptr<executable> compile(const ir::function& kernel, const listing_sink& listings) override {
     const ir::function legal = ir::prepare_for_host(kernel);
-    return compile_for_host(legal, simd::plan_lanes(legal, simd::this_cpu().vector_bits), simd::this_cpu(), listings);
+    const simd::lane_plan plan = simd::plan_lanes(legal, simd::this_cpu().vector_bits);
+    const exit_watch watch;
+    const std::string key = identity() + '\n' + ir::serialize(kernel);
+    std::optional<std::string> object = listings ? std::nullopt : read_cache(entry_kind::host_code, key);
+    const bool from_cache = object.has_value();
+    if (!object) {
+      const bool keeps = cache_is_writable();
+      object = make_object(legal, plan, simd::this_cpu(), listings);
+      if (keeps) write_cache(entry_kind::host_code, key, *object);
+    }
+    auto code = std::make_unique<host_executable>(*object, plan, smallest_task(legal, plan));
+    code->from_cache = from_cache;
+    return code;
   }
 
  private:
@@ -124,15 +180,7 @@ class host_device final : public device {
 
 std::unique_ptr<executable> compile_for_host(const ir::function& kernel, const simd::lane_plan& plan,
                                              const simd::cpu_target& cpu, const listing_sink& listings) {
-  static std::atomic<std::uint64_t> serial;
-  const std::string name = "yoke_kernel_" + std::to_string(serial++);
-  const ir::standard_float_mode mode;
-  const simd::machine_code code = simd::compile_for_cpu(name, kernel, plan, cpu, static_cast<bool>(listings));
-  if (listings) {
-    listings("ll", code.llvm_ir);
-    listings("s", code.assembly);
-  }
-  return std::make_unique<host_executable>(name, code.object, plan, smallest_task(kernel, plan));
+  return std::make_unique<host_executable>(make_object(kernel, plan, cpu, listings), plan, smallest_task(kernel, plan));
 }
 
 device& host() {

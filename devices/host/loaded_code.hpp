@@ -8,7 +8,7 @@ namespace yoke::devices {
 /// An object file, linked into this process by LLVM's ORC for as long as this lives.
 class loaded_code {
  public:
-  /// The object's symbols must differ from those of all other loaded code. Throws device_error.
+  /// Throws device_error.
   explicit loaded_code(const std::string& object);
   ~loaded_code();
   loaded_code(const loaded_code&) = delete;

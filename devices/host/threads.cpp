@@ -39,7 +39,11 @@ tbb::task_arena* own_arena() {
   static tbb::task_arena* const arena = []() -> tbb::task_arena* {
     const auto threads = static_cast<int>(host_thread_count());
     if (threads == tbb::info::default_concurrency()) return nullptr;
-    if (threads > tbb::info::default_concurrency()) allow_waiting_threads();
+    // A lower global limit of the user's still wins.
+    if (threads > tbb::info::default_concurrency()) {
+      [[maybe_unused]] static const auto* const limit =
+          new tbb::global_control(tbb::global_control::max_allowed_parallelism, host_thread_count());
+    }
     return new tbb::task_arena(threads);
   }();
   return arena;
@@ -52,12 +56,8 @@ unsigned host_thread_count() {
   return count;
 }
 
-void allow_waiting_threads() {
-  // Each arena keeps its own limit, and a lower global limit of the user's still wins.
-  constexpr unsigned most_devices = 64;
-  const unsigned busy = std::max(host_thread_count(), static_cast<unsigned>(tbb::info::default_concurrency()));
-  [[maybe_unused]] static const auto* const limit =
-      new tbb::global_control(tbb::global_control::max_allowed_parallelism, busy + most_devices);
+void run_isolated(const std::function<void()>& work) {
+  host_thread_count() == 1 ? work() : tbb::this_task_arena::isolate(work);
 }
 
 void run_on_host_threads(std::int64_t count, std::int64_t grain, void (*body)(const void*, std::int64_t, std::int64_t),

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 namespace yoke::devices {
@@ -12,8 +13,9 @@ std::optional<unsigned> cpu_quota(const std::filesystem::path& root = "/");
 /// YOKE_HOST_THREADS, or else the CPUs of the affinity mask, within the quota. Decided at the first call.
 unsigned host_thread_count();
 
-/// Lets oneTBB run more threads than there are cores, for those that only wait on a device.
-void allow_waiting_threads();
+/// Calls `work`. While it waits for the host's threads, this thread takes on no task from outside it, which might need
+/// a lock that the caller holds.
+void run_isolated(const std::function<void()>& work);
 
 /// Calls `body(context, from, to)` for runs that together make up [0, count), on the host's threads, and passes on an
 /// exception. Runs of at most `grain` are not split.

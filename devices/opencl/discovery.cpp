@@ -2,12 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
+#include "exit_watch.hpp"
 #include "ir/float_mode.hpp"
+#include "opencl/completion.hpp"
 #include "opencl/opencl_device.hpp"
 #include "opencl/signal_guard.hpp"
 
 namespace yoke::devices {
 namespace {
+
+constinit std::atomic<bool> discovered = false;
 
 device_type type_of(cl_device_type bits) {
   if ((bits & CL_DEVICE_TYPE_GPU) != 0) return device_type::gpu;
@@ -80,7 +86,8 @@ void add_platform(opencl_devices& found, const cl::Platform& driver) {
     driver.getDevices(CL_DEVICE_TYPE_ALL, &devices);
     if (devices.empty()) found.notes.push_back(name + " has no device");
     for (const cl::Device& device : devices) {
-      found.devices.push_back(std::make_unique<opencl_device>(device, describe(driver, device, found.devices.size())));
+      const std::size_t position = found.devices.size();
+      found.devices.push_back(make_opencl_device(device, describe(driver, device, position), position));
     }
   } catch (const cl::Error& failure) {
     found.notes.push_back(fmt::format("{} is skipped: {}", name, explain(failure)));
@@ -92,6 +99,7 @@ void add_platform(opencl_devices& found, const cl::Platform& driver) {
 const opencl_devices& discover_opencl() {
   // Never destroyed: drivers may be gone by the time that this library's destructors run.
   static const opencl_devices* const all = [] {
+    const exit_watch watch;
     const signal_guard guard;
     const ir::standard_float_mode mode;  // The threads that drivers start inherit it.
     auto* found = new opencl_devices;
@@ -105,7 +113,10 @@ const opencl_devices& discover_opencl() {
     for (const cl::Platform& driver : drivers) add_platform(*found, driver);
     return found;
   }();
+  discovered = true;
   return *all;
 }
+
+bool opencl_is_discovered() { return discovered; }
 
 }  // namespace yoke::devices

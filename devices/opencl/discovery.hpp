@@ -14,4 +14,7 @@ struct opencl_devices {
 /// The first call loads every OpenCL driver, which is slow. It finds nothing if there is none, and never fails.
 const opencl_devices& discover_opencl();
 
+/// Whether that call would return at once.
+bool opencl_is_discovered();
+
 }  // namespace yoke::devices

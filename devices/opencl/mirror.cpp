@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 
 namespace yoke::devices {
 namespace {
 
+using ir::in_host;
 using ir::strided_set;
-
-// NOLINTNEXTLINE(performance-no-int-to-ptr): regions are sets of addresses.
-std::byte* in_host(ir::wide address) { return reinterpret_cast<std::byte*>(static_cast<std::intptr_t>(address)); }
+using kind = placement::kind;
 
 std::size_t narrow(ir::wide bytes) { return static_cast<std::size_t>(bytes); }
 
@@ -25,31 +23,47 @@ void scatter(const strided_set& set, const std::byte* from) {
   for (ir::wide k = 0; k < count; ++k, inner.first += stride, from += narrow(stride)) scatter(inner, from);
 }
 
-}  // namespace
-
-mirror::mirror(const ir::group_footprint& regions, bool has_siblings)
-    : regions_(&regions), merges_(has_siblings && regions.vouched && !regions.writes.empty()) {
-  ir::wide low = std::numeric_limits<std::int64_t>::max();
-  ir::wide high = 0;
-  for (const ir::region* sets : {&regions.reads, &regions.writes}) {
-    for (const strided_set& set : *sets) {
-      low = std::min(low, set.first);
-      high = std::max(high, set.end());
-    }
-  }
-  // Every element must be as aligned on the device as on the host. Starting no lower than that keeps an ordinary array
-  // at the start of the buffer, where accesses coalesce.
-  constexpr ir::wide alignment = 8;
-  if (low < high) origin_ = static_cast<std::int64_t>(low / alignment * alignment);
-  size_ = narrow(std::max(high - origin_, alignment));
+const placement& place_of(const chunk& work, std::uint32_t group) {
+  static const auto* const window = new placement;
+  return work.places.empty() ? *window : work.places[group];
 }
 
-std::int64_t mirror::copy(const cl::CommandQueue& queue, direction way, const strided_set& set, std::byte* host) const {
+}  // namespace
+
+mirror::mirror(connection& link, const chunk& work, std::uint32_t group)
+    : link_(&link),
+      regions_(&(*work.regions)[group]),
+      place_(&place_of(work, group)),
+      protects_(work.protects),
+      merges_(place_->where == kind::window && work.has_siblings && regions_->vouched && !regions_->writes.empty()) {
+  const ir::stretch hull = regions_->hull();
+  if (place_->where == kind::resident) {
+    buffer_ = cl::Buffer(place_->memory->handle, true);
+    origin_ = place_->origin;
+    if (!place_->saved.empty()) backup_ = link.memory.allocate(narrow(place_->saved.total()));
+  } else if (place_->where == kind::host_memory && hull.size() > 0) {
+    origin_ = hull.first / page_bytes * page_bytes;
+    const cl_mem_flags access = regions_->writes.empty() ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+    buffer_ = cl::Buffer(link.context, access | CL_MEM_USE_HOST_PTR,
+                         narrow((hull.last - origin_ + line_bytes - 1) / line_bytes * line_bytes), in_host(origin_));
+  } else {
+    // Every element must be as aligned on the device as on the host. Starting no lower than that keeps an ordinary
+    // array at the start of the buffer, where accesses coalesce.
+    constexpr std::int64_t alignment = 8;
+    origin_ = hull.first / alignment * alignment;
+    window_ = link.memory.allocate(narrow(std::max(hull.last - origin_, alignment)));
+    buffer_ = cl::Buffer(window_->handle, true);
+  }
+}
+
+std::int64_t mirror::copy(completion& commands, const std::vector<cl::Event>* after, const strided_set& set,
+                          std::byte* host) const {
   const std::size_t offset = narrow(set.first - origin_);
   const std::size_t rank = set.axes.size();
   if (rank == 0) {
-    way == direction::to_device ? queue.enqueueWriteBuffer(buffer, CL_FALSE, offset, narrow(set.run), host)
-                                : queue.enqueueReadBuffer(buffer, CL_FALSE, offset, narrow(set.run), host);
+    after == nullptr
+        ? link_->uploads.enqueueWriteBuffer(buffer_, CL_FALSE, offset, narrow(set.run), host, after, commands.next())
+        : link_->downloads.enqueueReadBuffer(buffer_, CL_FALSE, offset, narrow(set.run), host, after, commands.next());
   } else if (rank == 1 || (rank == 2 && set.axes[1].stride % set.axes[0].stride == 0)) {
     const cl::array<std::size_t, 3> from{offset, 0, 0};
     const cl::array<std::size_t, 3> zero{};
@@ -57,49 +71,80 @@ std::int64_t mirror::copy(const cl::CommandQueue& queue, direction way, const st
                                           rank == 2 ? narrow(set.axes[1].count) : 1};
     const std::size_t row = narrow(set.axes[0].stride);
     const std::size_t plane = rank == 2 ? narrow(set.axes[1].stride) : 0;
-    way == direction::to_device
-        ? queue.enqueueWriteBufferRect(buffer, CL_FALSE, from, zero, shape, row, plane, row, plane, host)
-        : queue.enqueueReadBufferRect(buffer, CL_FALSE, from, zero, shape, row, plane, row, plane, host);
+    after == nullptr ? link_->uploads.enqueueWriteBufferRect(buffer_, CL_FALSE, from, zero, shape, row, plane, row,
+                                                             plane, host, after, commands.next())
+                     : link_->downloads.enqueueReadBufferRect(buffer_, CL_FALSE, from, zero, shape, row, plane, row,
+                                                              plane, host, after, commands.next());
   } else {
     const auto [stride, count] = set.axes.back();
-    for (ir::wide k = 0; k < count; ++k) copy(queue, way, set.slice(k), host + narrow(k * stride));
+    for (ir::wide k = 0; k < count; ++k) copy(commands, after, set.slice(k), host + narrow(k * stride));
   }
   return static_cast<std::int64_t>(set.bytes());
 }
 
-std::int64_t mirror::upload(const cl::CommandQueue& queue) {
+mirror::staged& mirror::stage(std::vector<staged>& into, const strided_set& set) {
+  return into.emplace_back(staged{set, link_->staging.borrow(narrow(set.extent()))});
+}
+
+void mirror::snapshot(const strided_set& whole_stretch) {
+  std::memcpy(stage(before_, whole_stretch).bytes.get(), in_host(whole_stretch.first), narrow(whole_stretch.run));
+}
+
+std::int64_t mirror::upload(completion& commands) {
   std::int64_t bytes = 0;
-  for (const strided_set& set : merges_ ? ir::coarsened(regions_->reads) : regions_->inputs()) {
-    bytes += copy(queue, direction::to_device, set, in_host(set.first));
-  }
+  for (const ir::stretch& part : place_->missing)
+    bytes += copy(commands, nullptr, {part.first, part.size()}, in_host(part.first));
+  if (place_->where != kind::window) return bytes;
+
+  for (const strided_set& set : merges_ ? ir::coarsened(regions_->reads) : regions_->inputs())
+    bytes += copy(commands, nullptr, set, in_host(set.first));
   if (!merges_) return bytes;
 
   // Which elements the chunk writes is unknown, so the bytes that it changes are found by comparing.
   ir::region stretches;
   for (const strided_set& set : regions_->writes) stretches.push_back({set.first, set.extent()});
   for (const strided_set& set : ir::merged(std::move(stretches))) {
-    staged& kept = before_.emplace_back(staged{set, {in_host(set.first), in_host(set.end())}});
-    bytes += copy(queue, direction::to_device, set, kept.bytes.data());
+    snapshot(set);
+    bytes += copy(commands, nullptr, set, before_.back().bytes.get());
   }
   return bytes;
 }
 
-std::int64_t mirror::download(const cl::CommandQueue& queue) {
+void mirror::save(completion& commands, const std::vector<cl::Event>& after) {
+  std::size_t offset = 0;
+  for (const ir::stretch& part : place_->saved) {
+    if (place_->where == kind::host_memory) {
+      snapshot({part.first, part.size()});
+      continue;
+    }
+    link_->kernels.enqueueCopyBuffer(buffer_, cl::Buffer(backup_->handle, true), narrow(part.first - origin_), offset,
+                                     narrow(part.size()), &after, commands.next());
+    backed_up_.push_back(commands.latest().front());
+    offset += narrow(part.size());
+  }
+}
+
+std::int64_t mirror::download(completion& commands, const std::vector<cl::Event>& after) {
+  if (place_->where == kind::host_memory) {
+    // OpenCL's way to say that the host will look. A driver that works in place copies nothing.
+    for (const ir::stretch& part : place_->written)
+      copy(commands, &after, {part.first, part.size()}, in_host(part.first));
+  }
+  if (place_->where != kind::window) return 0;
+
   std::int64_t bytes = 0;
-  const auto stage = [&](const strided_set& set) {
-    staged& kept = downloads_.emplace_back(staged{set, std::vector<std::byte>(narrow(set.extent()))});
-    bytes += copy(queue, direction::to_host, {set.first, set.extent()}, kept.bytes.data());
-  };
   if (merges_) {
-    for (const staged& uploaded : before_) stage(uploaded.set);
+    for (const staged& sent : before_)
+      bytes += copy(commands, &after, sent.set, stage(downloads_, sent.set).bytes.get());
     return bytes;
   }
+  const bool reads_back = ir::may_overlap(regions_->reads, regions_->writes);
   for (const strided_set& set : regions_->writes) {
-    if (ir::is_fine_grained(set)) {
-      stage(set);
-    } else {
-      bytes += copy(queue, direction::to_host, set, in_host(set.first));
-    }
+    // Only what another run of the chunk would overwrite, without reading it, may be spoilt.
+    const bool precious = protects_ && (reads_back || !ir::covers(regions_->overwritten, set));
+    const bool fine = ir::is_fine_grained(set);
+    bytes += copy(commands, &after, fine ? strided_set{set.first, set.extent()} : set,
+                  fine || precious ? stage(downloads_, set).bytes.get() : in_host(set.first));
   }
   return bytes;
 }
@@ -108,41 +153,31 @@ void mirror::deliver() const {
   for (std::size_t k = 0; k < downloads_.size(); ++k) {
     const auto& [set, after] = downloads_[k];
     if (!merges_) {
-      scatter(set, after.data());
+      scatter(set, after.get());
       continue;
     }
-    for (std::size_t at = 0; at < after.size(); ++at) {
-      if (after[at] != before_[k].bytes[at]) in_host(set.first)[at] = after[at];
+    const std::byte* changed = after.get();
+    const std::byte* sent = before_[k].bytes.get();
+    for (std::size_t at = 0; at < narrow(set.run); ++at) {
+      if (changed[at] != sent[at]) in_host(set.first)[at] = changed[at];
     }
   }
 }
 
-void assign_buffers(const cl::Context& context, std::vector<cl::Buffer>& spare, std::span<mirror> mirrors,
-                    std::uint64_t device_memory) {
-  const auto size_of = [](const cl::Buffer& buffer) { return buffer.getInfo<CL_MEM_SIZE>(); };
-  std::uint64_t needed = 0;
-  for (const mirror& m : mirrors) needed += m.size();
-  // A spare buffer may be up to twice too large, if memory is not short.
-  const std::size_t slack = 2 * needed <= device_memory ? 2 : 1;
-  for (mirror& m : mirrors) {
-    const auto fits = std::find_if(spare.begin(), spare.end(), [&](const cl::Buffer& buffer) {
-      return size_of(buffer) >= m.size() && size_of(buffer) <= slack * m.size();
-    });
-    if (fits == spare.end()) continue;
-    m.buffer = *fits;
-    spare.erase(fits);
+void mirror::restore() const {
+  if (place_->where == kind::host_memory) {
+    for (const auto& [set, bytes] : before_) scatter(set, bytes.get());
   }
-
-  // Kernels that take turns each find their buffers again, while all of them fit in a part of the memory.
-  constexpr std::size_t most_spares = 64;
-  std::uint64_t held = needed;
-  std::size_t kept = 0;
-  while (kept < std::min(spare.size(), most_spares) && (held += size_of(spare[kept])) <= device_memory / 4) ++kept;
-  spare.resize(kept);
-  for (mirror& m : mirrors) {
-    if (m.buffer() == nullptr) m.buffer = cl::Buffer(context, CL_MEM_READ_WRITE, m.size());
-    spare.insert(spare.begin(), m.buffer);
+  if (!backup_) return;
+  completion copies;
+  std::size_t offset = 0;
+  for (const ir::stretch& part : place_->saved) {
+    link_->kernels.enqueueCopyBuffer(cl::Buffer(backup_->handle, true), buffer_, offset, narrow(part.first - origin_),
+                                     narrow(part.size()), &backed_up_, copies.next());
+    offset += narrow(part.size());
   }
+  copies.close_stage(link_->kernels);
+  copies.wait();
 }
 
 }  // namespace yoke::devices

@@ -1,53 +1,58 @@
 #pragma once
 
-#include <CL/opencl.hpp>
-#include <span>
 #include <vector>
 
-#include "analysis/footprint.hpp"
+#include "opencl/completion.hpp"
+#include "opencl/connection.hpp"
 
 namespace yoke::devices {
 
-/// A device's copy of the stretch of host memory that a chunk touches in one group of arrays. Only the regions move.
-/// The order is: upload, the kernel, download, wait for the queue, deliver.
+/// One group of arrays as a device sees it during one chunk, and the copies that its placement takes. The order is:
+/// upload, save, the kernel, download, and when all have ended either deliver or restore.
 class mirror {
  public:
-  /// With `has_siblings`, other devices may be writing among the elements that the user vouched for.
-  mirror(const ir::group_footprint& regions, bool has_siblings);
+  /// Allocates what it needs. Throws cl::Error or device_error.
+  mirror(connection& link, const chunk& work, std::uint32_t group);
 
+  [[nodiscard]] const cl::Buffer& buffer() const { return buffer_; }
   /// The host address that the buffer's first byte stands for.
   [[nodiscard]] std::int64_t origin() const { return origin_; }
-  [[nodiscard]] std::size_t size() const { return size_; }
 
-  /// Each enqueues copies, and returns their bytes.
-  std::int64_t upload(const cl::CommandQueue& queue);
-  std::int64_t download(const cl::CommandQueue& queue);
+  /// Each enqueues commands that follow `after`. Those that return something return the bytes that they copy.
+  std::int64_t upload(completion& commands);
+  void save(completion& commands, const std::vector<cl::Event>& after);
+  std::int64_t download(completion& commands, const std::vector<cl::Event>& after);
+
   /// Moves what was downloaded into staging memory on to its place.
   void deliver() const;
-
-  cl::Buffer buffer;
+  /// Puts back what was saved, on a quiet device. Throws cl::Error.
+  void restore() const;
 
  private:
-  enum class direction : std::uint8_t { to_device, to_host };
-
   /// A set's whole stretch, in memory of our own.
   struct staged {
     ir::strided_set set;
-    std::vector<std::byte> bytes;
+    staging_pool::block bytes;
   };
 
-  std::int64_t copy(const cl::CommandQueue& queue, direction way, const ir::strided_set& set, std::byte* host) const;
+  /// An upload if `after` is null.
+  std::int64_t copy(completion& commands, const std::vector<cl::Event>* after, const ir::strided_set& set,
+                    std::byte* host) const;
+  staged& stage(std::vector<staged>& into, const ir::strided_set& set);
+  void snapshot(const ir::strided_set& whole_stretch);
 
+  connection* link_;
   const ir::group_footprint* regions_;
-  std::int64_t origin_ = 0;
-  std::size_t size_ = 0;
+  const placement* place_;
+  bool protects_;
   bool merges_;
+  std::shared_ptr<allocation> window_;
+  cl::Buffer buffer_;
+  std::int64_t origin_ = 0;
+  std::shared_ptr<allocation> backup_;
+  std::vector<cl::Event> backed_up_;
   std::vector<staged> downloads_;
-  std::vector<staged> before_;  ///< When merging: what the written regions held when they were uploaded.
+  std::vector<staged> before_;  ///< What the host's memory held, to merge with or to restore.
 };
-
-/// Gives each mirror a buffer, from `spare` where one fits, and leaves those buffers at the front of `spare`.
-void assign_buffers(const cl::Context& context, std::vector<cl::Buffer>& spare, std::span<mirror> mirrors,
-                    std::uint64_t device_memory);
 
 }  // namespace yoke::devices

@@ -90,6 +90,8 @@ region group_footprint::inputs() const {
   return coarsened(std::move(needed));
 }
 
+stretch group_footprint::hull() const { return (stretches_around(reads) | stretches_around(writes)).hull(); }
+
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound,
                          std::span<const box> chunk) {
   footprint groups(kernel.arrays.size());
@@ -120,6 +122,13 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
       *sets = merged(std::move(*sets));
   }
   return groups;
+}
+
+footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound, const box& range,
+                         std::int64_t from, std::int64_t to) {
+  std::vector<box> boxes;
+  for_each_box(range, from, to, [&](const box& part) { boxes.push_back(part); });
+  return find_footprint(kernel, shape, bound, boxes);
 }
 
 std::optional<id> find_conflict(std::span<const footprint* const> chunks) {

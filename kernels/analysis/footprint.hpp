@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/strided_set.hpp"
+#include "analysis/interval_set.hpp"
 
 namespace yoke::ir {
 
@@ -22,6 +22,8 @@ struct group_footprint {
 
   /// What a device must be given: the reads, and whatever might be written but might also have to keep its value.
   [[nodiscard]] region inputs() const;
+  /// From the first byte that it touches to the last.
+  [[nodiscard]] stretch hull() const;
 };
 
 /// By group; the entries of other arrays are empty.
@@ -29,6 +31,10 @@ using footprint = std::vector<group_footprint>;
 
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound,
                          std::span<const box> chunk);
+
+/// As above, for the items of `range` from position `from` up to `to`.
+footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound, const box& range,
+                         std::int64_t from, std::int64_t to);
 
 /// A store by which one of the chunks may write what another touches, unless the user vouched for it.
 std::optional<id> find_conflict(std::span<const footprint* const> chunks);

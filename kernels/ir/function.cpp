@@ -19,6 +19,21 @@ std::vector<bool> written_groups(const function& kernel) {
   return written;
 }
 
+std::string serialize(const function& kernel) {
+  std::string bytes;
+  const auto add = [&](const auto&... fields) {
+    (bytes.append(reinterpret_cast<const char*>(&fields), sizeof fields), ...);
+  };
+  add(kernel.code.size(), kernel.arrays.size(), kernel.first_size_slot, kernel.rank, kernel.compact);
+  for (const instruction& in : kernel.code) add(in.code, in.type, in.a, in.b, in.c, in.immediate);
+  for (const array_info& array : kernel.arrays) add(array.type, array.stride, array.group, array.private_count);
+  for (const std::span<const std::uint32_t> table : kernel.tables) {
+    add(table.size());
+    for (const std::uint32_t word : table) add(word);
+  }
+  return bytes;
+}
+
 std::string to_string(const function& kernel) {
   std::string text;
   std::size_t depth = 0;

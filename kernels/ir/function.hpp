@@ -85,6 +85,9 @@ std::int64_t private_bytes(const function& kernel);
 /// For each array, whether the kernel stores to any array of its group.
 std::vector<bool> written_groups(const function& kernel);
 
+/// Everything that decides what the function does, as bytes. Source lines are no part of it.
+std::string serialize(const function& kernel);
+
 /// The function as text, one instruction a line.
 std::string to_string(const function& kernel);
 

@@ -28,11 +28,11 @@ constexpr const char* simd_passes =
 constexpr const char* scalar_passes = "default<O2>";
 
 std::unique_ptr<llvm::TargetMachine> machine_for(const cpu_target& cpu) {
-  static const bool missing = llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
+  register_native_target();
   const std::string triple = llvm::sys::getProcessTriple();
   std::string problem;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (missing || target == nullptr) throw device_error("LLVM cannot generate code for " + triple + ": " + problem);
+  if (target == nullptr) throw device_error("LLVM cannot generate code for " + triple + ": " + problem);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(triple, cpu.name, cpu.features, options,
@@ -62,6 +62,11 @@ std::string emit(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeG
 }
 
 }  // namespace
+
+void register_native_target() {
+  [[maybe_unused]] static const bool missing =
+      llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
+}
 
 const cpu_target& this_cpu() {
   static const auto* const cpu = [] {

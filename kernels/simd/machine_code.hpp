@@ -27,4 +27,7 @@ struct machine_code {
 machine_code compile_for_cpu(const std::string& name, const ir::function& kernel, const lane_plan& plan,
                              const cpu_target& cpu, bool with_listings);
 
+/// Tells LLVM of this CPU, once. Loading code needs that as much as making it does.
+void register_native_target();
+
 }  // namespace yoke::simd

@@ -1,3 +1,4 @@
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "apps/idx_files.hpp"
@@ -30,6 +31,55 @@ TEST(devices_command, the_tree_marks_what_a_device_lacks) {
                     HasSubstr("no, inexact"), HasSubstr("at 300 MHz")));
 }
 
+TEST(cache_command, it_shows_and_clears_the_cache) {
+  const scratch_folder cache;
+  const std::string place = "YOKE_CACHE_DIR=" + quoted(cache.path);
+  const auto holds = [](const char* count) { return ::testing::ContainsRegex(std::string("host-code +") + count); };
+  for (const char* clearing : {"cache --clear", "cache clear"}) {
+    ASSERT_EQ(run_yoke("bench --kernels saxpy --size 1e-5 --devices host", "OCL_ICD_VENDORS=none.icd " + place).status,
+              0);
+    EXPECT_THAT(run_yoke("cache", place).output, AllOf(HasSubstr(cache.path), holds("1 ")));
+    EXPECT_THAT(run_yoke(clearing, place).output, holds("0 "));
+  }
+  EXPECT_THAT(run_yoke("cache", "YOKE_CACHE_MB=lots").output, HasSubstr("YOKE_CACHE_MB is \"lots\""));
+}
+
+TEST(bench_command, it_runs_every_kernel_in_every_way_with_the_same_bits) {
+  const scratch_folder folder;
+  const command_result result = run_yoke("bench --size 1e-4 --rounds 1 --devices opencl:0,host --json " +
+                                         quoted(folder.path / "b.json") + " --svg " + quoted(folder.path / "b.svg"));
+  ASSERT_EQ(result.status, 0) << result.output;
+  EXPECT_THAT(result.output, ::testing::ContainsRegex("host +opencl:0 +even +predicted +farm +adaptive +auto\n"));
+  const nlohmann::json kernels = nlohmann::json::parse(std::ifstream(folder.path / "b.json")).at("kernels");
+  EXPECT_EQ(kernels.size(), 7);
+  for (const nlohmann::json& kernel : kernels) {
+    const nlohmann::json& runs = kernel.at("runs");
+    const auto speed = [&](std::size_t k) { return 1 / runs.at(k).at("seconds").get<double>(); };
+    EXPECT_NEAR(runs.at(5).at("efficiency"), speed(5) / (speed(0) + speed(1)), 1e-9);
+    EXPECT_EQ(runs.at(5).at("items").size(), 2);
+    for (const nlohmann::json& run : runs) EXPECT_EQ(run.at("same_bits"), true);
+  }
+  EXPECT_GT(file_size(folder.path / "b.svg"), 5000);
+}
+
+TEST(bench_command, bad_arguments_are_refused_before_anything_runs) {
+  for (const auto& [arguments, cause] : {std::pair("--devices gpu", "This machine has host, opencl:0"),
+                                         {"--kernels fft", "mandelbrot"},
+                                         {"--size 0", "--size"},
+                                         {"--size nan", "not a number"},
+                                         {"--json /nowhere/b.json", "cannot write /nowhere/b.json"}}) {
+    const command_result result = run_yoke(std::string("bench ") + arguments);
+    EXPECT_NE(result.status, 0);
+    EXPECT_THAT(result.output, HasSubstr(cause));
+  }
+}
+
+TEST(every_command, it_can_be_profiled) {
+  for (const std::string name : {"devices", "cache"})
+    EXPECT_THAT(run_yoke(name + " --profile").output, ::testing::ContainsRegex("total ms.*yoke " + name));
+  EXPECT_THAT(run_yoke("bench --profile --kernels nbody --size 1e-4 --devices host").output, HasSubstr("kernel nbody"));
+}
+
 using fashion_mnist = ::testing::TestWithParam<std::string>;
 INSTANTIATE_TEST_SUITE_P(demo, fashion_mnist,
                          ::testing::Values("YOKE_DEVICES=auto", "YOKE_DEVICES=all YOKE_SCHEDULE=even",
@@ -59,7 +109,7 @@ TEST_F(small_demo, it_reads_another_folder) {
   EXPECT_THAT(run_yoke(demo).output,
               AllOf(HasSubstr("3 of 4 right (75.0%), index sum 5"), HasSubstr("host        100.0%")));
   EXPECT_THAT(run_yoke(demo + " --queries 2", "YOKE_DEVICES=all").output,
-              AllOf(HasSubstr("2 of 2 right"), HasSubstr("opencl:0    left out")));
+              AllOf(HasSubstr("2 of 2 right"), HasSubstr("opencl:1    left out")));
 }
 
 TEST_F(small_demo, bad_input_gets_a_message_and_a_failing_status) {

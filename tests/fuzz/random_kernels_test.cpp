@@ -59,9 +59,7 @@ class trial {
   }
 
   [[nodiscard]] ir::footprint footprint(std::int64_t from, std::int64_t to) const {
-    std::vector<ir::box> boxes;
-    ir::for_each_box(tree.range, from, to, [&](const ir::box& part) { boxes.push_back(part); });
-    return ir::find_footprint(kernel, ir::outline(kernel), bound, boxes);
+    return ir::find_footprint(kernel, ir::outline(kernel), bound, tree.range, from, to);
   }
 
   /// Runs random chunks on the executables in turn.

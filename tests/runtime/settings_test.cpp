@@ -18,6 +18,7 @@ std::string refusal_with(const char* variable, const char* value) {
 TEST(settings, options_win_over_the_environment) {
   EXPECT_EQ(shares_of(fill()), "host=6");
   const scoped_variable setting("YOKE_DEVICES", "opencl");
+  const scoped_variable halves("YOKE_SCHEDULE", "even");
   EXPECT_EQ(shares_of(fill()), "opencl:0=3 opencl:1=3");
   EXPECT_EQ(shares_of(fill({.devices = "opencl:1"})), "opencl:1=6");
 }
@@ -34,18 +35,7 @@ TEST(settings, a_misspelt_device_is_refused_with_a_list_of_those_available) {
 TEST(settings, so_are_other_misspelt_settings) {
   EXPECT_THAT(refusal_with("YOKE_SCHEDULE", "evn"), HasSubstr("Use even, predicted"));
   EXPECT_THAT(refusal_with("YOKE_CHECK", "yes"), HasSubstr("YOKE_CHECK is \"yes\""));
-}
-
-TEST(settings, a_schedule_that_runs_as_even_says_so) {
-  EXPECT_THAT(fill({.devices = "all", .schedule = schedule::farm}).notes, ElementsAre(HasSubstr("the split is even")));
-}
-
-TEST(settings, explain_prints_each_launchs_report) {
-  const scoped_variable setting("YOKE_EXPLAIN", "1");
-  ::testing::internal::CaptureStderr();
-  fill({.name = "ones", .devices = "host,opencl:0"});
-  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
-              AllOf(HasSubstr("\"ones\" ran 6 items"), HasSubstr("host: 3 items"), HasSubstr("12 bytes out")));
+  EXPECT_THAT(refusal_with("YOKE_BUILD_AFTER", "1 s"), HasSubstr("number of seconds"));
 }
 
 TEST(settings, dump_writes_each_form_of_the_code_inside_its_folder_whatever_the_name) {

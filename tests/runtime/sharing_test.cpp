@@ -9,7 +9,7 @@ namespace {
 
 using bytes_moved = std::pair<std::int64_t, std::int64_t>;
 
-const options all{.devices = "all"};
+const options all{.devices = "all", .schedule = schedule::even};
 
 report fill(int count, const options& settings) {
   buffer<int> out(count);
@@ -32,7 +32,8 @@ TEST(even_schedule, shares_are_contiguous_in_device_order_and_the_first_get_one_
 }
 
 TEST(even_schedule, no_device_counts_twice) {
-  EXPECT_EQ(shares_of(fill(9, {.devices = "opencl:1, host,opencl:1,host"})), "host=5 opencl:1=4");
+  EXPECT_EQ(shares_of(fill(9, {.devices = "opencl:1, host,opencl:1,host", .schedule = schedule::even})),
+            "host=5 opencl:1=4");
 }
 
 TEST(even_schedule, with_fewer_items_than_devices_the_report_says_who_got_none) {
@@ -50,13 +51,20 @@ TEST(predicted_schedule, shares_follow_the_clock_model) {
   // Rusticl reports a clock of its own, so the proportions are not even.
   if (!in_new_process("RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=rusticl.icd")) return;
   const scoped_variable setting("YOKE_SCHEDULE", "predicted");
-  const report done = fill(10000, all);
+  const report done = fill(10000, {.devices = "all"});
   const platform machine = discover_platform();
   const double part =
       predict_performance(machine.devices.at(1), done.kernel) / predict_performance(machine, done.kernel);
   EXPECT_EQ(done.shares.back().device, "opencl:0");
   EXPECT_NEAR(static_cast<double>(done.shares.back().items), 10000 * part, 1);
-  EXPECT_EQ(shares_of(fill(10000, {.devices = "all", .schedule = schedule::even})), "host=5000 opencl:0=5000");
+  EXPECT_EQ(shares_of(fill(10000, all)), "host=5000 opencl:0=5000");
+}
+
+TEST(changing_schedules, every_named_device_gets_items) {
+  for (const schedule sharing : {schedule::adaptive, schedule::farm}) {
+    for (const int count : {3, 4, 1000, 300000})
+      EXPECT_EQ(fill(count, {.devices = "all", .schedule = sharing}).shares.size(), 3) << count;
+  }
 }
 
 TEST(regions, each_array_moves_only_in_its_own_direction) {

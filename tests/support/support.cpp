@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <system_error>
+#include <thread>
 
 namespace yoke::testing {
 namespace {
@@ -55,6 +56,8 @@ fenced_memory::fenced_memory(std::size_t bytes, fence side)
 fenced_memory::~fenced_memory() { munmap(mapping_, mapped_); }
 
 std::string at_line(int line, const char* file) { return std::string(file) + ':' + std::to_string(line); }
+
+void nap() { std::this_thread::sleep_for(std::chrono::milliseconds(10)); }
 
 std::uint64_t effort(const char* variable, std::uint64_t usually) {
   const char* text = std::getenv(variable);
@@ -116,7 +119,10 @@ int main(int argc, char** argv) {
     setenv("OCL_ICD_VENDORS", driver != nullptr ? driver : "pocl.icd", 1);
     setenv("POCL_DEVICES", "pthread pthread", 1);
     setenv("YOKE_CACHE_DIR", YOKE_TEST_CACHE, 1);
-    for (const char* name : {"YOKE_DEVICES", "YOKE_SCHEDULE", "YOKE_CHECK", "YOKE_EXPLAIN", "YOKE_DUMP"})
+    // Memory that is shared with the host would hide a missing copy.
+    setenv("YOKE_FORCE_COPIES", "1", 0);
+    for (const char* name : {"YOKE_DEVICES", "YOKE_SCHEDULE", "YOKE_CHECK", "YOKE_EXPLAIN", "YOKE_DUMP", "YOKE_TRACE",
+                             "YOKE_CPU_DEVICES", "YOKE_BUILD_AFTER", "YOKE_CACHE_MB"})
       unsetenv(name);
   }
   ::testing::InitGoogleMock(&argc, argv);

@@ -79,7 +79,8 @@ class on_every_executor : public ::testing::TestWithParam<std::string> {
   void SetUp() override { ::testing::internal::CaptureStderr(); }
   void TearDown() override {
     const std::string reports = ::testing::internal::GetCapturedStderr();
-    for (const char* fault : {"could not build", "Invalid read", "Invalid write", "data race", "runtime error"})
+    for (const char* fault :
+         {"could not build", ": failed", "Invalid read", "Invalid write", "data race", "runtime error"})
       EXPECT_THAT(reports, Not(HasSubstr(fault)));
   }
 
@@ -134,6 +135,9 @@ bool same_bits(T a, T b) {
   }
   return detail::to_bits(a) == detail::to_bits(b);
 }
+
+/// Sleeps for a hundredth of a second.
+void nap();
 
 /// A number from the environment, for running a test for longer than CI does.
 std::uint64_t effort(const char* variable, std::uint64_t usually);

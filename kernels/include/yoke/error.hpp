@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
 
 namespace yoke {
 
@@ -33,6 +37,22 @@ class race_error : public error {
 class device_error : public error {
  public:
   using error::error;
+};
+
+/// A device failed while it had the only copy of some of a buffer's elements. Writing them anew makes them usable.
+class data_lost_error : public device_error {
+ public:
+  using device_error::device_error;
+};
+
+/// A launch was asked to stop, and did so before its last item.
+class cancelled_error : public error {
+ public:
+  cancelled_error(const std::string& message, std::vector<std::pair<std::int64_t, std::int64_t>> positions)
+      : error(message), finished(std::move(positions)) {}
+
+  /// The items that ran, each exactly once: from one position in the range up to another, in row-major order.
+  std::vector<std::pair<std::int64_t, std::int64_t>> finished;
 };
 
 }  // namespace yoke

@@ -5,43 +5,17 @@
 #include <span>
 #include <utility>
 #include <vector>
+#include <yoke/detail/storage.hpp>
+#include <yoke/host_span.hpp>
 #include <yoke/view.hpp>
 
 namespace yoke {
-namespace detail {
 
-/// A buffer's bytes. They start as zeros.
-class storage {
- public:
-  storage() = default;
-  /// Throws usage_error if the count is negative or the memory cannot be had.
-  storage(std::int64_t count, std::size_t element_size, site where);
-  storage(storage&& other) noexcept { swap(other); }
-  storage& operator=(storage&& other) noexcept {
-    storage(std::move(other)).swap(*this);
-    return *this;
-  }
-  ~storage();
-
-  [[nodiscard]] void* data() const { return data_; }
-  [[nodiscard]] std::size_t count() const { return count_; }
-  /// Each copies elements from `offset` on, and throws bounds_error if they do not all exist.
-  void read(std::size_t offset, std::size_t count, void* to, site where) const;
-  void write(std::size_t offset, std::size_t count, const void* from, site where);
-
- private:
-  void swap(storage& other) noexcept;
-  [[nodiscard]] std::byte* locate(std::size_t offset, std::size_t count, site where) const;
-
-  void* allocation_ = nullptr;
-  void* data_ = nullptr;
-  std::size_t count_ = 0;
-  std::size_t element_size_ = 0;
-};
-
-}  // namespace detail
-
-/// Memory that Yoke owns, for kernels to index. It can be moved and swapped, but not copied.
+/// Memory that Yoke owns, for kernels to index. Each part stays on the device that last used it, and moves when it is
+/// needed elsewhere. It can be moved and swapped, but not copied.
+///
+/// The host's accesses first wait for asynchronous launches on the same elements. They throw data_lost_error if a
+/// device failed with the only copy of one.
 template <class T>
 class buffer {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
@@ -84,11 +58,29 @@ class buffer {
     storage_.write(offset, values.size(), values.data(), where);
   }
 
+  /// All the elements, or `count` from `offset` on, to read in place.
+  [[nodiscard]] host_span<const T> read_span(detail::site where = detail::site::here()) const {
+    return read_span(0, size(), where);
+  }
+  [[nodiscard]] host_span<const T> read_span(std::size_t offset, std::size_t count,
+                                             detail::site where = detail::site::here()) const {
+    return {storage_.lend(offset, count, false, where), count};
+  }
+
+  /// The same, to read and write.
+  [[nodiscard]] host_span<T> write_span(detail::site where = detail::site::here()) {
+    return write_span(0, size(), where);
+  }
+  [[nodiscard]] host_span<T> write_span(std::size_t offset, std::size_t count,
+                                        detail::site where = detail::site::here()) {
+    return {storage_.lend(offset, count, true, where), count};
+  }
+
   /// A copy of all the elements.
-  [[nodiscard]] std::vector<T> to_vector() const {
+  [[nodiscard]] std::vector<T> to_vector(detail::site where = detail::site::here()) const {
     // std::vector<bool> has no array of bool to read into.
     std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> values(size());
-    storage_.read(0, size(), values.data(), {});
+    storage_.read(0, size(), values.data(), where);
     if constexpr (std::is_same_v<T, bool>) {
       return {values.begin(), values.end()};
     } else {

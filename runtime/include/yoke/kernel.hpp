@@ -12,6 +12,8 @@ namespace yoke {
 /// A kernel with its arguments, ready for parallel_for over a range of `Rank` dimensions.
 template <unsigned Rank, std::size_t Arguments>
 struct kernel_call {
+  static constexpr unsigned rank = Rank;
+
   std::shared_ptr<detail::traced_kernel> traced;
   std::array<std::uint64_t, Arguments> scalars{};
   std::array<detail::memory, Arguments> arrays{};

@@ -1,17 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
+#include <vector>
+#include <yoke/event.hpp>
 
 namespace yoke {
 
-/// How a range is shared between devices. Ranges of two and three dimensions are shared in whole rows.
+/// How a range is shared between devices.
 enum class schedule : std::uint8_t {
-  adaptive,   ///< Runs as `even` in this version, and the report says so.
+  adaptive,   ///< Follows the devices' measured speeds, so that they end together.
   even,       ///< Equal shares, in device order.
   predicted,  ///< Shares in proportion to predict_performance.
-  farm,       ///< Runs as `even` in this version, and the report says so.
+  farm,       ///< Equal packages, which the devices take from a queue.
 };
 
 /// The last argument of a launch. What is set here wins over the environment.
@@ -20,10 +24,19 @@ struct options {
   std::string name{};
   /// "auto", "all", "host", "opencl", "opencl:N", or a list with commas. If empty: YOKE_DEVICES, or else "auto".
   std::string devices{};
-  /// If not set: YOKE_SCHEDULE, or else `even`.
+  /// If not set: YOKE_SCHEDULE, or else `adaptive`.
   std::optional<yoke::schedule> schedule{};
   /// Lets devices whose floating point differs from the host's take floating-point work.
   bool allow_inexact = false;
+  /// Saves the copy that protects data which a kernel both reads and writes. If a device then fails, the launch throws.
+  bool in_place = false;
+  /// The launch waits for these, and throws the error of one that failed.
+  std::vector<event> after{};
+  /// A request to stop ends the launch after the chunks that are running, with cancelled_error.
+  std::stop_token stop{};
+  /// Called between chunks, on the thread that runs the launch, and at last with `done == total`. An exception from it
+  /// ends the launch. It must not launch, or wait for a launch.
+  std::function<void(std::int64_t done, std::int64_t total)> progress{};
 };
 
 }  // namespace yoke

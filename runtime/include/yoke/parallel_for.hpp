@@ -100,4 +100,32 @@ report parallel_for(Count count, Body&& body, const options& settings = {}, deta
   return parallel_for(range(0, count, where), std::forward<Body>(body), settings, where);
 }
 
+/// As parallel_for, but returns once the kernel is traced, so later changes to captured values do not matter. The
+/// launch follows earlier ones that touch the same data. A view's memory must stay, and be left alone, until the event
+/// is done.
+template <index_range Range, class Body>
+event parallel_for_async(const Range& items, Body&& body, const options& settings = {},
+                         detail::site where = detail::site::here()) {
+  if constexpr (detail::is_kernel_call<std::remove_cvref_t<Body>>) {
+    static_assert(std::remove_cvref_t<Body>::rank == Range::rank,
+                  "the yoke::kernel needs one index for each of the range's dimensions");
+    return detail::start_kernel(items.space(), body.traced, {body.scalars.data(), body.scalar_count},
+                                {body.arrays.data(), body.array_count}, settings, where);
+  } else {
+    static_assert(detail::takes_indices<Body, i64&, Range::rank>,
+                  "the body of yoke::parallel_for_async is a kernel, with an index of type auto or yoke::i64 for each "
+                  "of the range's dimensions. Yoke cannot see what plain C++ touches, so run that with std::async");
+    auto call = [&body](auto&... index) { body(index...); };
+    return detail::start_lambda(items.space(), &detail::trace_lambda<Range::rank, decltype(call)>, &call, settings,
+                                where);
+  }
+}
+
+/// As above, for the indices from 0 up to `count`.
+template <std::integral Count, class Body>
+event parallel_for_async(Count count, Body&& body, const options& settings = {},
+                         detail::site where = detail::site::here()) {
+  return parallel_for_async(range(0, count, where), std::forward<Body>(body), settings, where);
+}
+
 }  // namespace yoke

@@ -11,10 +11,12 @@ namespace yoke {
 struct share {
   std::string device{};  ///< "host", "opencl:0", ...
   std::int64_t items = 0;
-  std::int64_t first = 0;  ///< The position of its first item in the range, from 0, in row-major order.
+  std::int64_t first = 0;  ///< The position of its lowest item in the range, from 0, in row-major order.
   double seconds = 0;      ///< Copies included, compiling not.
   std::int64_t bytes_to_device = 0;
   std::int64_t bytes_from_device = 0;
+  std::int64_t chunks = 1;
+  double predicted_seconds = 0;  ///< For those items. 0 if nothing was predicted.
 };
 
 /// A device that was asked for, and got no items.
@@ -23,13 +25,23 @@ struct omission {
   std::string reason{};
 };
 
+/// A device that failed part-way. Others ran the items that it had not finished.
+struct device_failure {
+  std::string device{};
+  std::string reason{};
+  std::int64_t items_undone = 0;  ///< Those that it had begun.
+};
+
 /// What happened in a launch.
 struct report {
   std::vector<share> shares{};  ///< In device order, and only those with items.
   std::vector<omission> left_out{};
   std::vector<std::string> notes{};
   characteristics kernel{};  ///< Empty for plain C++.
-  int compilations = 0;      ///< The devices for which this launch had to compile.
+  int compilations = 0;      ///< The devices for which this launch had to get code.
+  int cache_hits = 0;        ///< How many of those found it on disk.
+  std::vector<device_failure> failures{};
+  std::int64_t bytes_from_others = 0;  ///< Of buffers, fetched from devices that have no share.
 };
 
 /// A few lines for people to read.

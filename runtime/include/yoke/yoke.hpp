@@ -3,7 +3,9 @@
 // All of Yoke's public API.
 
 #include <yoke/buffer.hpp>
+#include <yoke/cache.hpp>
 #include <yoke/kernel.hpp>
 #include <yoke/language.hpp>
 #include <yoke/machine.hpp>
 #include <yoke/parallel_for.hpp>
+#include <yoke/profile.hpp>

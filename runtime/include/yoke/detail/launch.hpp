@@ -19,6 +19,7 @@ using plain_body = void (*)(void* lambda, const index_space& items);
 class traced_kernel;
 
 report launch_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where);
+event start_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where);
 report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where);
 
 /// The result keeps the lambda, whose captures the trace may view.
@@ -26,5 +27,8 @@ std::shared_ptr<traced_kernel> trace_kernel(trace_body body, std::shared_ptr<voi
 /// `scalars` and `arrays` are the arguments that follow the indices, each kind in its order.
 report launch_kernel(const index_space& items, traced_kernel& kernel, std::span<const std::uint64_t> scalars,
                      std::span<const memory> arrays, const options& settings, site where);
+event start_kernel(const index_space& items, const std::shared_ptr<traced_kernel>& kernel,
+                   std::span<const std::uint64_t> scalars, std::span<const memory> arrays, const options& settings,
+                   site where);
 
 }  // namespace yoke::detail

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace yoke::devices {
+
+/// Yoke's version and the linker's hash of this library, since two builds of one version may generate different code.
+const std::string& build_id();
+
+}  // namespace yoke::devices

@@ -1,0 +1,237 @@
+#include "data/placer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "opencl/device_memory.hpp"
+#include "pace.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+using ir::interval_set;
+using ir::stretches_around;
+using place = devices::placement::kind;
+
+/// Room for a window's alignment.
+constexpr std::uint64_t padding = 8;
+constexpr std::uint64_t page_padding = 8192;
+
+bool reads_what_it_writes(const ir::group_footprint& regions) { return ir::may_overlap(regions.reads, regions.writes); }
+
+}  // namespace
+
+placer::placer(devices::device& device, const variant& code, const launch& call, const launch_buffers& buffers,
+               const survey& data)
+    : most_items(call.range.items()),
+      device_(device),
+      memory_(*device.memory()),
+      call_(call),
+      buffers_(buffers),
+      data_(data),
+      copies_(call.wanted.force_copies || !memory_.figures.shares_host_memory),
+      plan_(data.groups.size()) {
+  depth = copies_ ? 3 : 2;
+  if (copies_) choose_what_stays();
+  limit_chunks(code);
+}
+
+void placer::choose_what_stays() {
+  const auto admit = [&](std::uint64_t bytes) {
+    const bool fits = bytes <= memory_.largest && staying_bytes_ + bytes <= memory_.capacity / 4 * 3;
+    staying_bytes_ += fits ? bytes : 0;
+    return fits;
+  };
+  std::set<const residence*> admitted;
+  // What is there already comes first, then what every chunk reads, then other buffers.
+  for (const int rank : {0, 1, 2}) {
+    for (std::size_t group = 0; group < plan_.size(); ++group) {
+      const group_survey& seen = data_.groups[group];
+      residence* buffer = buffers_.of(group);
+      if (seen.hull.size() == 0 || rank != (buffer != nullptr && buffer->last_use_on(device_) ? 0
+                                            : seen.is_common                                  ? 1
+                                                                                              : 2))
+        continue;
+      if (buffer != nullptr && (admitted.contains(buffer) || admit(static_cast<std::uint64_t>(buffer->bytes.size())))) {
+        admitted.insert(buffer);
+        plan_[group] = {.kind = stay::with_its_buffer, .origin = buffer->bytes.first};
+      } else if (seen.is_common && admit(static_cast<std::uint64_t>(seen.hull.size()) + padding)) {
+        plan_[group] = {.kind = stay::for_the_launch,
+                        .origin = seen.hull.first - seen.hull.first % std::int64_t{padding}};
+      }
+    }
+  }
+}
+
+std::pair<std::uint64_t, std::uint64_t> placer::chunk_bytes(const ir::footprint& regions) const {
+  std::uint64_t total = 0;
+  std::uint64_t largest = 0;
+  for (std::size_t group = 0; group < plan_.size(); ++group) {
+    const group_survey& seen = data_.groups[group];
+    std::uint64_t bytes = 0;
+    if (plan_[group].kind == stay::for_a_chunk || seen.is_interleaved) {
+      if (seen.hull.size() > 0)
+        bytes = static_cast<std::uint64_t>(regions[group].hull().size()) + (copies_ ? padding : page_padding);
+    } else if (seen.is_in_out && !call_.given->in_place) {
+      bytes = static_cast<std::uint64_t>(stretches_around(regions[group].writes).total());
+    }
+    total += bytes;
+    largest = std::max(largest, bytes);
+  }
+  return {total, largest};
+}
+
+void placer::limit_chunks(const variant& code) {
+  const std::uint64_t room = memory_.capacity - staying_bytes_;
+  const std::int64_t items = call_.range.items();
+  auto [total, largest] = chunk_bytes(data_.whole);
+  for (std::uint64_t before = 2 * total; largest > memory_.largest || depth * total > room;) {
+    const bool shrinks = most_items > 1 && 4 * total < 3 * before;
+    if (!shrinks && largest <= memory_.largest && total <= room) {
+      depth = 1;
+      break;
+    }
+    if (most_items == 1) {
+      why_too_large = fmt::format(
+          "one item needs {} bytes, {} of them in one array, and the device has {} and allocates "
+          "at most {}",
+          total, largest, room, memory_.largest);
+      return;
+    }
+    before = std::exchange(total, 0);
+    largest = 0;
+    most_items /= 2;
+    for (const std::int64_t from : {std::int64_t{0}, (items - most_items) / 2, items - most_items}) {
+      const auto [sum, block] = chunk_bytes(code.footprint(call_, from, from + most_items));
+      total = std::max(total, sum);
+      largest = std::max(largest, block);
+    }
+  }
+  streaming_bytes_ = std::min<std::uint64_t>(depth, static_cast<std::uint64_t>(items / most_items + 1)) * total;
+
+  // Larger copies gain nothing, and take staging memory on the host.
+  constexpr double most_streamed = 32 << 20;
+  double streamed = 1;
+  for (std::size_t group = 0; group < plan_.size(); ++group) {
+    const group_survey& seen = data_.groups[group];
+    if (copies_ ? !keeps(group) : seen.is_in_out) streamed += std::max(seen.bytes.read, seen.bytes.written);
+  }
+  most_items = std::min(most_items, scheduler::whole_items(static_cast<double>(items) * most_streamed / streamed) + 1);
+}
+
+void placer::open(bool has_siblings, fetch_count& fetched) {
+  has_siblings_ = has_siblings;
+  std::set<const residence*> staying;
+  std::uint64_t needed = staying_bytes_ + (copies_ ? streaming_bytes_ : 0);
+  for (std::size_t group = 0; group < plan_.size(); ++group) {
+    residence* buffer = buffers_.of(group);
+    if (keeps(group) && staying.insert(buffer).second && buffer->last_use_on(device_))
+      needed -= static_cast<std::uint64_t>(buffer->bytes.size());
+  }
+  if (memory_.in_use() + needed > memory_.capacity) {
+    std::map<std::uint64_t, std::shared_ptr<residence>> by_age;
+    for (const std::shared_ptr<residence>& buffer : residence::all()) {
+      if (const auto used = buffer->last_use_on(device_); used && !staying.contains(buffer.get()))
+        by_age[*used] = buffer;
+    }
+    for (auto oldest = by_age.begin(); oldest != by_age.end() && memory_.in_use() + needed > memory_.capacity; ++oldest)
+      oldest->second->evict(device_, fetched);
+  }
+  for (std::size_t group = 0; group < plan_.size(); ++group) {
+    group_plan& own = plan_[group];
+    if (own.kind == stay::with_its_buffer) own.memory = buffers_.of(group)->copy_on(device_);
+    if (own.kind == stay::for_the_launch && !own.memory)
+      own.memory = memory_.allocate(static_cast<std::uint64_t>(data_.groups[group].hull.last - own.origin));
+  }
+}
+
+void placer::plan(placed_chunk& chunk) const {
+  chunk.places.resize(plan_.size());
+  chunk.only_there.resize(plan_.size());
+  for (std::size_t group = 0; group < plan_.size(); ++group) {
+    const ir::group_footprint& regions = chunk.regions[group];
+    const group_survey& seen = data_.groups[group];
+    devices::placement& at = chunk.places[group];
+    at.written = stretches_around(regions.writes);
+    // Regions are estimates from above, so a chunk's may reach beyond those of the whole range.
+    const bool strays = !(interval_set(regions.hull()) - seen.hull).empty() && !keeps(group);
+    if (seen.is_interleaved && has_siblings_) {
+      at.where = place::window;
+    } else if (!copies_) {
+      at.where = place::host_memory;
+    } else if (plan_[group].memory && !strays) {
+      at.where = place::resident;
+      at.memory = plan_[group].memory;
+      at.origin = plan_[group].origin;
+    }
+    if (at.where != place::window || (regions.vouched && !has_siblings_)) chunk.owned |= at.written;
+  }
+}
+
+void placer::prepare(placed_chunk& chunk, fetch_count& fetched) {
+  for (std::size_t group = 0; group < plan_.size(); ++group) {
+    const ir::group_footprint& regions = chunk.regions[group];
+    devices::placement& at = chunk.places[group];
+    residence* buffer = buffers_.of(group);
+    const bool protects = !call_.given->in_place && data_.groups[group].is_in_out && reads_what_it_writes(regions);
+    if (at.where == place::resident && keeps(group)) {
+      at.missing = buffer->reserve(device_, needed_by(regions), fetched);
+      chunk.only_there[group] = buffer->only_on(device_, at.written);
+      if (protects) at.saved = chunk.only_there[group];
+      continue;
+    }
+    if (buffer != nullptr) {
+      buffer->bring_home(needed_by(regions), fetched);
+      buffer->host_will_write(at.written, fetched);
+    }
+    if (at.where == place::host_memory && protects) at.saved = at.written;
+    if (at.where == place::resident) {
+      at.missing = needed_by(regions) - plan_[group].uploaded;
+      plan_[group].uploaded |= at.missing;
+    }
+  }
+}
+
+void placer::commit(const placed_chunk& chunk) const {
+  for (std::size_t group = 0; group < plan_.size(); ++group) {
+    const devices::placement& at = chunk.places[group];
+    if (buffers_.of(group) == nullptr || at.written.empty()) continue;
+    at.where == place::resident ? buffers_.of(group)->device_wrote(device_, at.written)
+                                : buffers_.of(group)->host_wrote(at.written);
+  }
+}
+
+bool placer::roll_back(const placed_chunk& chunk, devices::aftermath left, const std::string& reason) const {
+  bool repeatable = true;
+  for (std::size_t group = 0; group < plan_.size(); ++group) {
+    const devices::placement& at = chunk.places[group];
+    residence* buffer = buffers_.of(group);
+    const bool in_out = left.ran && reads_what_it_writes(chunk.regions[group]);
+    if (at.where != place::resident || !keeps(group)) {
+      if (buffer != nullptr && left.ran) buffer->forget_on_devices(at.written);
+      repeatable = repeatable && !(in_out && call_.given->in_place);
+      continue;
+    }
+    const interval_set& only_there = chunk.only_there[group];
+    buffer->forget_on(device_, left.ran ? at.missing | (at.written - only_there) : at.missing);
+    if (!in_out || only_there.empty()) continue;
+    if (left.restored && !at.saved.empty()) {
+      buffer->device_wrote(device_, only_there);
+    } else {
+      buffer->lose(only_there, fmt::format("{} failed while it changed the only copy: {}", device_.id(), reason));
+    }
+  }
+  return repeatable;
+}
+
+void placer::evacuate(fetch_count& fetched) {
+  for (group_plan& own : plan_) own.memory.reset();
+  for (const std::shared_ptr<residence>& buffer : residence::all()) buffer->evict(device_, fetched);
+  memory_.release_spares();
+}
+
+}  // namespace yoke::runtime

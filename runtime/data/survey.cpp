@@ -1,0 +1,46 @@
+#include "data/survey.hpp"
+
+#include <algorithm>
+
+namespace yoke::runtime {
+namespace {
+
+double bytes_in(const ir::region& sets) {
+  double bytes = 0;
+  for (const ir::strided_set& set : sets)
+    bytes += static_cast<double>(ir::is_fine_grained(set) ? set.extent() : set.bytes());
+  return bytes;
+}
+
+group_survey survey_group(const ir::group_footprint& whole, const ir::group_footprint& lower,
+                          const ir::group_footprint& upper) {
+  const double in = bytes_in(whole.inputs());
+  const double out = bytes_in(whole.writes);
+  const double in_twice = std::clamp(bytes_in(lower.inputs()) + bytes_in(upper.inputs()) - in, 0.0, in);
+  const double out_twice = std::clamp(bytes_in(lower.writes) + bytes_in(upper.writes) - out, 0.0, out);
+  const bool is_common = whole.writes.empty() && in_twice > in / 4;
+  return {.hull = whole.hull(),
+          .bytes = {.read = in - in_twice,
+                    .written = out - out_twice,
+                    .common = is_common ? in_twice : 0,
+                    .per_chunk = is_common ? 0 : in_twice + out_twice},
+          .is_common = is_common,
+          .is_interleaved = ir::stretches_around(lower.writes).overlaps(ir::stretches_around(upper.writes)),
+          .is_in_out = ir::may_overlap(whole.reads, whole.writes)};
+}
+
+}  // namespace
+
+survey::survey(const variant& code, const launch& call, std::int64_t unit)
+    : whole(code.footprint(call, 0, call.range.items())) {
+  // A round cut might hide a conflict that others have.
+  const std::int64_t units = call.range.items() / unit;
+  const std::int64_t cut = units < 2 ? 0 : (units / 2 | 1) * unit;
+  const ir::footprint lower = code.footprint(call, 0, cut);
+  const ir::footprint upper = code.footprint(call, cut, call.range.items());
+  conflict = ir::find_conflict(std::array{&lower, &upper});
+  for (std::size_t group = 0; group < whole.size(); ++group)
+    groups.push_back(survey_group(whole[group], lower[group], upper[group]));
+}
+
+}  // namespace yoke::runtime

@@ -1,0 +1,30 @@
+#pragma once
+
+// How a launch's data divides with its items, judged from the regions of the whole range and of its two halves.
+
+#include "variant.hpp"
+#include "workload.hpp"
+
+namespace yoke::runtime {
+
+struct group_survey {
+  ir::stretch hull{};
+  scheduler::data_use bytes{};
+  /// It is only read, and largely by every chunk, so a device should keep it from one chunk to the next.
+  bool is_common = false;
+  /// Chunks write among each other's elements, so none can own a stretch of it.
+  bool is_interleaved = false;
+  bool is_in_out = false;
+};
+
+struct survey {
+  /// `unit` is the size that chunks are multiples of.
+  survey(const variant& code, const launch& call, std::int64_t unit);
+
+  ir::footprint whole;
+  std::vector<group_survey> groups;
+  /// A store that keeps the halves from running on different devices.
+  std::optional<ir::id> conflict;
+};
+
+}  // namespace yoke::runtime

@@ -1,0 +1,47 @@
+#pragma once
+
+// Where yoke::buffer's templates hand over to compiled code.
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+#include <yoke/detail/record.hpp>
+
+namespace yoke::runtime {
+class residence;
+}
+
+namespace yoke::detail {
+
+/// A buffer's bytes, wherever they are. They start as zeros.
+class storage {
+ public:
+  storage() = default;
+  /// Throws usage_error if the count is negative or the memory cannot be had.
+  storage(std::int64_t count, std::size_t element_size, site where);
+  storage(storage&& other) noexcept { swap(other); }
+  storage& operator=(storage&& other) noexcept {
+    storage(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~storage();
+
+  /// The address that stands for the elements. What is there may be out of date.
+  [[nodiscard]] void* data() const { return data_; }
+  [[nodiscard]] std::size_t count() const { return count_; }
+
+  /// Each works on the elements from `offset` on, and throws bounds_error if they do not all exist.
+  void read(std::size_t offset, std::size_t count, void* to, site where) const;
+  void write(std::size_t offset, std::size_t count, const void* from, site where);
+  /// The elements are up to date at the address for as long as the result is held.
+  [[nodiscard]] std::shared_ptr<void> lend(std::size_t offset, std::size_t count, bool writable, site where) const;
+
+ private:
+  void swap(storage& other) noexcept;
+
+  std::shared_ptr<runtime::residence> state_;
+  void* data_ = nullptr;
+  std::size_t count_ = 0;
+};
+
+}  // namespace yoke::detail

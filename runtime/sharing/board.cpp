@@ -1,0 +1,107 @@
+#include "sharing/board.hpp"
+
+#include <algorithm>
+
+namespace yoke::runtime {
+namespace {
+
+bool must_wait_for(const placed_chunk& chunk, const placed_chunk& flying, bool same_lane) {
+  // On one device, an upload of what `chunk` reads could land on results that the records do not show yet.
+  if (chunk.owned.overlaps(flying.writes) || flying.owned.overlaps(chunk.writes) ||
+      (same_lane && flying.owned.overlaps(chunk.reads)))
+    return true;
+  const bool near = chunk.writes.overlaps(flying.writes) || chunk.writes.overlaps(flying.reads) ||
+                    chunk.reads.overlaps(flying.writes);
+  return near && ir::find_conflict(std::array{&chunk.regions, &flying.regions});
+}
+
+}  // namespace
+
+void board::sleep(std::unique_lock<std::mutex>& lock) {
+  const bool has_news = std::this_thread::get_id() == owner_ && call_.given->progress && !error_ &&
+                        call_.done.total() != call_.items_reported;
+  if (!has_news) return changed_.wait(lock);
+  lock.unlock();
+  report_progress();
+  lock.lock();
+}
+
+std::optional<ir::stretch> board::take(std::size_t lane, bool is_idle) {
+  std::unique_lock lock(mutex_);
+  for (; !error_ && !call_.is_asked_to_stop() && policy_.has_more(lane); sleep(lock)) {
+    const auto chunk = policy_.next(lane, devices::seconds_between(began_, devices::clock::now()));
+    if (chunk && !policy_.has_more(lane)) changed_.notify_all();
+    if (chunk) return ir::stretch{chunk->first, chunk->last};
+    if (!is_idle) break;
+  }
+  return std::nullopt;
+}
+
+bool board::claim(std::size_t lane, const placed_chunk& chunk, bool is_idle) {
+  const auto blocks = [&](const auto& other) { return must_wait_for(chunk, *other.second, other.first == lane); };
+  std::unique_lock lock(mutex_);
+  for (; std::any_of(claims_.begin(), claims_.end(), blocks); sleep(lock)) {
+    if (!is_idle) return false;
+  }
+  claims_.emplace_back(lane, &chunk);
+  return true;
+}
+
+void board::release(const placed_chunk& chunk) {
+  const std::lock_guard lock(mutex_);
+  claims_.remove_if([&](const auto& claim) { return claim.second == &chunk; });
+  changed_.notify_all();
+}
+
+void board::finished(std::size_t lane, const placed_chunk& chunk, devices::clock::time_point when) {
+  {
+    const std::lock_guard lock(mutex_);
+    policy_.finished(lane, devices::seconds_between(began_, when));
+    call_.mark_done(chunk.items);
+  }
+  release(chunk);
+}
+
+void board::failed(std::size_t lane, device_failure failure) {
+  const std::lock_guard lock(mutex_);
+  policy_.drop(lane);
+  call_.outcome.failures.push_back(std::move(failure));
+  changed_.notify_all();
+}
+
+void board::abort(std::exception_ptr error) {
+  const std::lock_guard lock(mutex_);
+  if (!error_) error_ = std::move(error);
+  changed_.notify_all();
+}
+
+void board::leave(const share& part, const fetch_count& fetched) {
+  const std::lock_guard lock(mutex_);
+  if (part.items > 0) call_.add_share(part);
+  fetched_.resize(std::max(fetched_.size(), fetched.size()));
+  for (std::size_t k = 0; k < fetched.size(); ++k) fetched_[k] += fetched[k];
+  --lanes_left_;
+  changed_.notify_all();
+}
+
+void board::report_progress() {
+  if (std::this_thread::get_id() != owner_ || !call_.given->progress) return;
+  std::unique_lock lock(mutex_);
+  if (error_) return;
+  const std::int64_t items = call_.done.total();
+  lock.unlock();
+  try {
+    call_.report_progress(items);
+  } catch (...) {
+    abort(std::current_exception());
+  }
+}
+
+void board::close() {
+  std::unique_lock lock(mutex_);
+  while (lanes_left_ > 0) sleep(lock);
+  count_fetches(fetched_, call_.outcome);
+  if (error_) std::rethrow_exception(error_);
+}
+
+}  // namespace yoke::runtime

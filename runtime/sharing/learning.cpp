@@ -1,0 +1,88 @@
+#include "sharing/learning.hpp"
+
+#include <fmt/format.h>
+
+#include "disk_cache.hpp"
+#include "host/threads.hpp"
+#include "settle.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+using devices::entry_kind;
+
+constexpr double worth_saving_seconds = 0.01;
+
+struct unsaved_kernels {
+  std::mutex mutex;
+  std::set<learning*> all;
+};
+
+/// Never destroyed: globals may be kernels.
+unsaved_kernels& unsaved() {
+  static auto* const kernels = new unsaved_kernels;
+  return *kernels;
+}
+
+}  // namespace
+
+learning::~learning() {
+  {
+    const std::lock_guard lock(unsaved().mutex);
+    unsaved().all.erase(this);
+  }
+  save();
+}
+
+const std::string& learning::digest() {
+  if (digest_.empty()) digest_ = devices::digest(ir::serialize(kernel_));
+  return digest_;
+}
+
+void learning::load(devices::device& device) {
+  if (keys_.contains(device.number())) return;
+  const std::size_t units = device.number() == 0 ? devices::host_thread_count() : device.info().units.size();
+  const std::string& key = keys_[device.number()] =
+      fmt::format("{}\n{}\n{}\n{}", digest(), device.id(), device.identity(), units);
+  if (const auto text = devices::read_cache(entry_kind::rates, key)) history_.load(device.number(), *text);
+}
+
+void learning::note_seconds(double seconds) {
+  {
+    const std::lock_guard lock(mutex_);
+    const bool was_worth_it = unsaved_seconds_ >= worth_saving_seconds;
+    if ((unsaved_seconds_ += seconds) < worth_saving_seconds || was_worth_it) return;
+  }
+  settle_at_exit();
+  const std::lock_guard lock(unsaved().mutex);
+  unsaved().all.insert(this);
+}
+
+void learning::save() {
+  const std::lock_guard lock(mutex_);
+  if (unsaved_seconds_ < worth_saving_seconds) return;
+  unsaved_seconds_ = 0;
+  for (const auto& [number, key] : keys_) {
+    if (const std::string text = history_.save(number); !text.empty())
+      devices::write_cache(entry_kind::rates, key, text);
+  }
+}
+
+void learning::save_all() {
+  const std::lock_guard lock(unsaved().mutex);
+  for (learning* kernel : unsaved().all) kernel->save();
+  unsaved().all.clear();
+}
+
+bool learning::was_built_before() {
+  const std::lock_guard lock(mutex_);
+  if (!built_before_) built_before_ = devices::read_cache(entry_kind::rates, digest()).has_value();
+  return *built_before_;
+}
+
+void learning::note_built() {
+  const std::lock_guard lock(mutex_);
+  devices::write_cache(entry_kind::rates, digest(), "built");
+}
+
+}  // namespace yoke::runtime

@@ -1,0 +1,201 @@
+// A fault at each OpenCL call in turn, and what the program then sees.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "recovery/with_layer.hpp"
+
+namespace yoke::testing {
+namespace {
+
+constexpr std::int64_t rows = 64;
+constexpr std::int64_t cols = 80;
+constexpr std::int64_t n = rows * cols;
+
+/// Adds to a view in place, writes another transposed, and adds at scattered places. Expects each to happen once.
+report update_views(const options& settings) {
+  static const auto where = tabulate<int>(n, [](auto k) { return k * 7 % n; });
+  std::vector<int> counts = counting<int>(n);
+  std::vector<int> turned(n, -1);
+  std::vector<int> scattered(n, 5);
+  const auto kernel = [&](auto row, auto col) {
+    const auto at = row * cols + col;
+    view{turned}[col * rows + row] = view{counts}[at] += 1;
+    disjoint(view{scattered})[view{where}[at]] += 1;
+  };
+  report done = parallel_for(range2{rows, cols}, kernel, settings);
+  EXPECT_EQ(counts, counting<int>(n, 1));
+  EXPECT_EQ(turned, tabulate<int>(n, [](auto k) { return k % rows * cols + k / rows + 1; }));
+  EXPECT_EQ(std::ranges::count(scattered, 6), n);
+  return done;
+}
+
+/// Three steps on buffers, whose only copies are on devices in between.
+void update_buffers(const options& settings) {
+  buffer<int> counts(counting<int>(n));
+  buffer<int> shifted(n);
+  for (int step = 0; step < 2; ++step) parallel_for(n, [&](auto i) { counts[i] += 1; }, settings);
+  parallel_for(n, [&](auto i) { shifted[i] = counts[n - 1 - i]; }, settings);
+  EXPECT_EQ(counts.to_vector(), counting<int>(n, 2));
+  EXPECT_EQ(shifted.to_vector(), tabulate<int>(n, [](auto k) { return n + 1 - k; }));
+}
+
+/// For each function, runs the scenario with a fault at its first call, then at its second, until the scenario ends
+/// before the fault. Returns the functions that failed.
+template <class Scenario>
+std::set<std::string> sweep(fault kind, const Scenario& scenario) {
+  scenario();
+  std::set<std::string> struck;
+  for (const std::string& name : calls_seen()) {
+    for (std::int64_t call = 1; !::testing::Test::HasFailure(); ++call) {
+      SCOPED_TRACE(name + ", call " + std::to_string(call));
+      layer().arm(call, kind, name.c_str());
+      scenario();
+      const bool failed = layer().struck != nullptr;
+      layer().arm(0);
+      if (!failed) break;
+      struck.insert(name);
+    }
+  }
+  return struck;
+}
+
+using fault_and_copies = std::tuple<fault, bool>;
+
+class at_each_call : public ::testing::TestWithParam<fault_and_copies> {
+ protected:
+  const fault kind = std::get<0>(GetParam());
+  const bool copies = std::get<1>(GetParam());
+  const scoped_variable forced{"YOKE_FORCE_COPIES", copies ? "1" : "0"};
+};
+
+std::string name_of(const ::testing::TestParamInfo<fault_and_copies>& test) {
+  const auto [kind, copies] = test.param;
+  return std::string(std::array{"refusal", "late", "death"}[static_cast<std::size_t>(kind)]) +
+         (copies ? "_with_copies" : "_in_shared_memory");
+}
+
+INSTANTIATE_TEST_SUITE_P(faults, at_each_call,
+                         ::testing::Combine(::testing::Values(fault::refusal, fault::late, fault::death),
+                                            ::testing::Bool()),
+                         name_of);
+
+TEST_P(at_each_call, every_item_takes_effect_once_in_views) {
+  if (!behind_layer()) return;
+  for (const options& settings : {options{.devices = "opencl:0"}, options{.devices = "all"},
+                                  options{.devices = "opencl", .schedule = schedule::even}}) {
+    EXPECT_THAT(sweep(kind, [&] { update_views(settings); }),
+                ::testing::IsSupersetOf({"clEnqueueNDRangeKernel", "clEnqueueReadBuffer"}));
+  }
+}
+
+TEST_P(at_each_call, so_it_does_in_buffers_unless_a_dead_device_had_the_only_copy) {
+  if (!behind_layer()) return;
+  int losses = 0;
+  for (const options& settings : {options{.devices = "opencl:0"}, options{.devices = "all"},
+                                  options{.devices = "opencl", .schedule = schedule::even}}) {
+    const auto names = sweep(kind, [&] {
+      const std::string message = message_of<data_lost_error>([&] { update_buffers(settings); });
+      if (message == "nothing was thrown") return;
+      ++losses;
+      EXPECT_THAT(message, ::testing::ContainsRegex("elements [0-9]+ to [0-9]+.* of the buffer from .*faults_test"));
+    });
+    EXPECT_THAT(names, ::testing::Contains("clEnqueueNDRangeKernel"));
+  }
+  EXPECT_EQ(losses > 0, kind == fault::death && copies) << losses;
+}
+
+TEST_P(at_each_call, a_launch_in_place_is_right_or_names_the_items_in_doubt) {
+  if (!behind_layer()) return;
+  int doubts = 0;
+  sweep(kind, [&] {
+    std::vector<int> counts(n);
+    const std::string message = message_of<device_error>([&] {
+      parallel_for(n, [&](auto i) { view{counts}[i] += 1; },
+                   {.devices = "host,opencl:0", .schedule = schedule::even, .in_place = true});
+    });
+    if (message == "nothing was thrown") {
+      EXPECT_EQ(std::ranges::count(counts, 1), n);
+      return;
+    }
+    ++doubts;
+    EXPECT_THAT(message, ::testing::ContainsRegex("failed on opencl:0.*positions [0-9]+ to [0-9]+.* in doubt"));
+    EXPECT_THAT(counts, Each(::testing::Le(1)));
+  });
+  EXPECT_GT(doubts, 0);
+}
+
+// Discovery, connecting and building happen once in a process, so each fault gets a child of its own.
+TEST(faults, one_at_any_call_of_a_first_launch_only_costs_the_device) {
+  if (!behind_layer("YOKE_HOST_THREADS=1 POCL_DEVICES=pthread")) return;
+  enum outcome : std::uint8_t { survived, wrong, never_struck };
+  const auto in_child = [](std::int64_t call) {
+    if (const pid_t child = fork(); child != 0) {
+      int status = -1;
+      waitpid(child, &status, 0);
+      return WIFEXITED(status) ? WEXITSTATUS(status) : wrong;
+    }
+    layer().arm(call);
+    update_views({.devices = "all", .schedule = schedule::even});
+    std::fflush(stdout);
+    _exit(::testing::Test::HasFailure() ? wrong : layer().struck == nullptr ? never_struck : survived);
+  };
+  update_views({.devices = "host"});
+  ASSERT_EQ(in_child(0), never_struck);
+  std::int64_t call = 1;
+  for (int result = 0; (result = in_child(call)) != never_struck; ++call) ASSERT_EQ(result, survived) << call;
+  EXPECT_GT(call, 100);
+}
+
+TEST(faults, the_report_names_the_failure_and_the_next_launch_uses_the_device_again) {
+  if (!behind_layer()) return;
+  const options halves{.devices = "host,opencl:0", .schedule = schedule::even};
+  update_views(halves);
+  layer().arm(1, fault::refusal, "clEnqueueNDRangeKernel");
+  const report done = update_views(halves);
+  EXPECT_EQ(shares_of(done), "host=5120");
+  ASSERT_EQ(done.failures.size(), 1);
+  EXPECT_GT(done.failures[0].items_undone, 0);
+  EXPECT_THAT(to_string(done), ::testing::ContainsRegex("opencl:0: failed.*clEnqueueNDRangeKernel"));
+  EXPECT_EQ(shares_of(update_views(halves)), "host=2560 opencl:0=2560");
+}
+
+TEST(faults, a_build_that_fails_from_source_is_tried_once_more) {
+  const scratch_folder cache;
+  if (!behind_layer("YOKE_CACHE_DIR=" + quoted(cache.path))) return;
+  layer().arm(1, fault::refusal, "clBuildProgram");
+  EXPECT_THAT(reason_for(update_views({.devices = "opencl:0"}), "opencl:0"), HasSubstr("could not build"));
+  EXPECT_EQ(shares_of(update_views({.devices = "opencl:0"})), "opencl:0=5120");
+}
+
+TEST(faults, lost_elements_are_named_at_each_use_until_they_are_written_anew) {
+  if (!behind_layer()) return;
+  buffer<int> values(100);
+  const std::string made = at_line(__LINE__ - 1);
+  parallel_for(range{40, 60}, [&](auto i) { values[i] = 7; }, {.devices = "opencl:0"});
+  layer().arm(1, fault::death);
+  const auto names_them = AllOf(HasSubstr("elements 40 to 59 of the buffer from " + made), HasSubstr("opencl:0"));
+  EXPECT_THAT(message_of<data_lost_error>([&] { return values.to_vector(); }), names_them);
+  EXPECT_THAT(message_of<data_lost_error>([&] { return values.read_span(); }), names_them);
+  EXPECT_THAT(message_of<data_lost_error>([&] { parallel_for(100, [&](auto i) { values[i] += 1; }); }),
+              HasSubstr("of the buffer from " + made));
+  EXPECT_EQ(values.read_span(0, 40)[39], 0);
+
+  values.write(40, std::vector(10, 3));
+  parallel_for(range{50, 60}, [&](auto i) { values[i] = 3; });
+  EXPECT_EQ(values.to_vector(), tabulate<int>(100, [](auto k) { return k / 20 == 2 ? 3 : 0; }));
+}
+
+TEST(faults, the_probes_answer_is_kept_on_disk) {
+  const scratch_folder cache;
+  const std::string place = "YOKE_CACHE_DIR=" + quoted(cache.path);
+  if (!behind_layer("PROBES=1 " + place) && !behind_layer(place)) return;
+  layer().arm(0, fault::refusal, "clEnqueueNDRangeKernel");
+  EXPECT_EQ(discover_platform().devices.at(1).why_inexact, "");
+  EXPECT_EQ(layer().calls > 0, std::getenv("PROBES") != nullptr);
+}
+
+}  // namespace
+}  // namespace yoke::testing
