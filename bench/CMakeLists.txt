@@ -13,13 +13,19 @@ target_compile_definitions(yoke_bench PRIVATE
   RUN_ONE_KERNEL="'$<TARGET_FILE:one_kernel>'"
   "COMPILE_ONE_KERNEL=\"'${CMAKE_CXX_COMPILER}' -std=c++20 -O2 ${includes} -c '${CMAKE_CURRENT_SOURCE_DIR}/one_kernel.cpp' -o /dev/null\"")
 
+add_library(one_core_each STATIC one_core_each.cpp)
+target_link_libraries(one_core_each PUBLIC yoke_suite CLI11::CLI11 fmt::fmt)
+
+add_executable(pair_bench pairs.cpp)
+target_link_libraries(pair_bench PRIVATE one_core_each)
+
 add_executable(auto_bench automatic.cpp)
-target_link_libraries(auto_bench PRIVATE yoke_suite yoke_test_layer CLI11::CLI11 fmt::fmt)
+target_link_libraries(auto_bench PRIVATE one_core_each yoke_test_layer)
 
 pkg_check_modules(starpu IMPORTED_TARGET starpu-1.3)
 if(starpu_FOUND)
   add_executable(starpu_bench versus_starpu.cpp)
-  target_link_libraries(starpu_bench PRIVATE yoke_suite fmt::fmt PkgConfig::starpu PkgConfig::opencl)
+  target_link_libraries(starpu_bench PRIVATE one_core_each PkgConfig::starpu PkgConfig::opencl)
   target_compile_definitions(starpu_bench PRIVATE SUITE_CL="${CMAKE_CURRENT_SOURCE_DIR}/suite.cl")
 endif()
 

@@ -7,6 +7,7 @@
 #include <yoke/yoke.hpp>
 
 #include "layer/layer.hpp"
+#include "one_core_each.hpp"
 #include "suite/race.hpp"
 
 namespace {
@@ -25,7 +26,7 @@ yoke::report launch(std::int64_t items, int steps, yoke::view<float> x, yoke::vi
 
 double total(const suite::timings& seconds) { return std::reduce(seconds.begin(), seconds.end()); }
 
-void compare(std::int64_t items, int steps, int rounds, yoke::view<float> x, yoke::view<float> y) {
+void compare(std::int64_t items, int steps, int rounds, bool apart, yoke::view<float> x, yoke::view<float> y) {
   const yoke::options host{.devices = "host"};
   const yoke::options device{.devices = "opencl:0"};
   const yoke::options automatic{.devices = "auto"};
@@ -35,6 +36,9 @@ void compare(std::int64_t items, int steps, int rounds, yoke::view<float> x, yok
   const auto is_waiting = [](const yoke::omission& unused) { return unused.device == "opencl"; };
   while (std::ranges::any_of(launch<2>(items, steps, x, y, automatic).left_out, is_waiting)) {
   }
+
+  launch<3>(items, steps, x, y, {.devices = "host,opencl:0"});
+  if (apart) bench::pin_apart();
 
   // Each rival's turn is a batch of about 20 ms. A device that is far slower than the host need not go on.
   const std::vector<suite::timings> warming = suite::race(once, 3);
@@ -63,10 +67,16 @@ int run(int argc, char** argv) {
   double gigabytes = 0;
   int rounds = 41;
   std::size_t most = 100'000'000;
+  bool apart = false;
+  app.add_flag("--apart", apart, "Give the host and a CPU's driver a core each, and let auto use both");
   app.add_option("--link", gigabytes, "Slow the device's copies to this many GB/s");
   app.add_option("--rounds", rounds)->check(CLI::PositiveNumber);
   app.add_option("--most-items", most);
   CLI11_PARSE(app, argc, argv);
+  if (apart) {
+    bench::use_one_thread_each();
+    setenv("YOKE_CPU_DEVICES", "1", 1);
+  }
   if (gigabytes > 0) setenv("OPENCL_LAYERS", YOKE_TEST_LAYER, 1);
   yoke::testing::layer().link_bytes_per_second = 1e9 * gigabytes;
 
@@ -75,18 +85,11 @@ int run(int argc, char** argv) {
   fmt::print("| bound by | items | best device, µs | auto, µs | ratio | median ratio | opencl:0 over host |\n");
   fmt::print("|---|---|---|---|---|---|---|\n");
   for (const int steps : {0, 16}) {
-    for (std::int64_t items = 1000; items <= std::ssize(xs); items *= 10) compare(items, steps, rounds, xs, ys);
+    for (std::int64_t items = 1000; items <= std::ssize(xs); items *= 10) compare(items, steps, rounds, apart, xs, ys);
   }
   return 0;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& failure) {
-    std::fprintf(stderr, "%s\n", failure.what());
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return bench::guarded(run, argc, argv); }

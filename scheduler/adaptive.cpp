@@ -139,13 +139,20 @@ class adaptive_policy final : public policy {
     const double launch_seconds = std::max(expected_seconds_, now);
     const double item_seconds = speed.cautious_item_seconds(now);
     // A part of what is left, so that a wrong estimate can still be mended.
-    double wanted = fair * speed.item_seconds(now) / item_seconds / (work_.irregular ? 4 : 2);
+    const double fair_seconds = fair * speed.item_seconds(now);
+    const double dearest = speed.model.dearest_item_seconds;
+    double wanted = fair_seconds / item_seconds / (!work_.irregular ? 2 : dearest > 0 ? 2.5 : 4);
+    // Even if its chunks in flight meet the dearest items that it has known, the device must not end last.
+    if (work_.irregular && dearest > 0) {
+      const double seconds_left = std::max(expected_seconds_ - speed.free_at(now), fair_seconds / 2);
+      wanted = std::min(wanted, seconds_left / dearest / (speed.model.depth > 1 ? 4 : 1.25));
+    }
 
     // Work may hide anywhere in an irregular range, so it is cut as finely as a small part of the time pays for. A
     // device that holds several chunks hides most of a launch.
-    const double paid = speed.planned.chunk / (speed.model.depth > 1 ? 4 : 1);
+    const double paid = std::max(speed.model.core_seconds, speed.planned.chunk / (speed.model.depth > 1 ? 4 : 1));
     const double affordable = 0.01 * launch_seconds / paid;
-    double pieces = work_.irregular ? std::clamp(2.5 * affordable, 2.0, 128.0) : std::clamp(affordable, 2.0, 8.0);
+    double pieces = work_.irregular ? std::clamp(1.5 * affordable, 4.0, 128.0) : std::clamp(affordable, 2.0, 8.0);
     if (speed.planned.overlaps) pieces = std::max(pieces, std::sqrt(speed.planned.exposed() / paid));
     if (!speed.model.measured) pieces = std::max(pieces, std::ldexp(64.0, work_.irregular ? 0 : -own.chunks_ended));
     wanted = std::min({wanted, std::max(own.share, fair / 4) / pieces, probes ? 0 : speed.items_known_nearby()});

@@ -129,6 +129,7 @@ std::vector<device_model> corrected(const history& known, const workload& work, 
     if (misjudged == 0) misjudged = *rate / model.item_seconds;
     model.item_seconds = *rate;
     model.measured = true;
+    model.dearest_item_seconds = known.dearest_item_seconds(work.total, model.key);
   }
   for (device_model& model : models) {
     if (!model.measured && misjudged > 0) model.item_seconds *= misjudged;
@@ -155,6 +156,10 @@ void observation::add_chunk(const device_model& device, std::int64_t chunk_items
   items += chunk_items;
   full_items += static_cast<double>(std::max(chunk_items, device.fill));
   compute_seconds += seconds;
+  // A short chunk's time is mostly its launch's.
+  if (seconds > 4 * device.launch_seconds)
+    dearest_item_seconds =
+        std::max(dearest_item_seconds, seconds / static_cast<double>(std::max(chunk_items, device.fill)));
   ++chunks;
 }
 
@@ -169,6 +174,7 @@ void learn(history& known, const workload& work, const decision& taken, std::spa
     // A time that is mostly the launch's own only shows that the device is no slower.
     const bool telling = seen[k].compute_seconds > 3 * device.launch_seconds;
     known.add_rate(work.total, device.key, shared, telling ? rate : std::min(rate, device.item_seconds));
+    if (shared) known.at(work.total).of(device.key).dearest.add(std::max(rate, seen[k].dearest_item_seconds));
   }
 
   size_record& record = known.at(work.total);

@@ -40,6 +40,7 @@ struct observation {
   std::int64_t items = 0;
   double full_items = 0;  ///< With each chunk counted as at least the device's fill.
   double compute_seconds = 0;
+  double dearest_item_seconds = 0;
   std::int64_t chunks = 0;
 
   void add_chunk(const device_model& device, std::int64_t chunk_items, double seconds);

@@ -81,6 +81,13 @@ std::optional<double> history::item_seconds(std::int64_t items, std::size_t key,
   return both == nullptr ? rate : rate * rate_in(both->devices[key], shared) / rate_in(both->devices[key], !shared);
 }
 
+double history::dearest_item_seconds(std::int64_t items, std::size_t key) const {
+  const auto sized = sizes_.find(class_of(items));
+  if (sized == sizes_.end() || key >= sized->second.devices.size()) return 0;
+  const samples& dearest = sized->second.devices[key].dearest;
+  return dearest.count() > 0 ? dearest.typical() : 0;
+}
+
 // A line for each size: its class, then each kind of sample as a count and the typical value.
 std::string history::save(std::size_t key) const {
   std::string text;

@@ -34,6 +34,7 @@ struct device_record {
   samples shared;
   /// A launch's time over the model's, with this device alone.
   samples correction;
+  samples dearest;  ///< An item's seconds in the slowest chunk of a shared launch.
   bool latest_was_shared = false;
 };
 
@@ -54,6 +55,9 @@ class history {
   void add_rate(std::int64_t items, std::size_t key, bool shared, double item_seconds);
   /// From launches of the nearest size that the device has run.
   [[nodiscard]] std::optional<double> item_seconds(std::int64_t items, std::size_t key, bool shared) const;
+
+  /// From launches of that size, or 0.
+  [[nodiscard]] double dearest_item_seconds(std::int64_t items, std::size_t key) const;
 
   /// One device's records as text. The host's include those of shared launches.
   [[nodiscard]] std::string save(std::size_t key) const;

@@ -23,6 +23,10 @@ struct device_model {
   std::int64_t most_items = std::numeric_limits<std::int64_t>::max();  ///< What its memory holds of one chunk.
   double most_seconds = std::numeric_limits<double>::infinity();       ///< For one chunk.
   std::size_t depth = 1;  ///< The chunks that it holds at once, to copy for one while it computes another.
+  /// What each chunk of a long launch takes from the host's cores, if the device computes on those. No queue hides it.
+  double core_seconds = 0;
+  /// An item's time in the slowest chunk of its latest shared launches. 0 if that is not known.
+  double dearest_item_seconds = 0;
 };
 
 /// A part of the launch's range, as fractions of it.

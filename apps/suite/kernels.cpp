@@ -26,9 +26,12 @@ yoke::report solve(saxpy& p, const yoke::options& settings) {
   return yoke::parallel_for(p.n, [&](auto i) { y[i] = p.a * x[i] + y[i]; }, settings);
 }
 
-yoke::report solve(mandelbrot& p, const yoke::options& settings) {
+yoke::report solve(mandelbrot& p, const yoke::options& settings) { return solve_rows(p, 0, p.side, settings); }
+
+yoke::report solve_rows(mandelbrot& p, int first, int last, const yoke::options& settings) {
   const view steps{p.steps};
-  const auto kernel = [&](auto row, auto col) {
+  const auto kernel = [&](auto nth, auto col) {
+    const auto row = first + nth;
     const f32 cx = yoke::cast<float>(col) * p.scale - 2.0F;
     const f32 cy = yoke::cast<float>(row) * p.scale - 1.5F;
     f32 zx = 0.0F;
@@ -43,7 +46,7 @@ yoke::report solve(mandelbrot& p, const yoke::options& settings) {
                  });
     steps[row * p.side + col] = k;
   };
-  return yoke::parallel_for(yoke::range2{p.side, p.side}, kernel, settings);
+  return yoke::parallel_for(yoke::range2{last - first, p.side}, kernel, settings);
 }
 
 yoke::report solve(black_scholes& p, const yoke::options& settings) {

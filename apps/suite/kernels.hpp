@@ -15,4 +15,7 @@ yoke::report solve(stencil& p, const yoke::options& settings);
 yoke::report solve(spmv& p, const yoke::options& settings);
 yoke::report solve(matmul& p, const yoke::options& settings);
 
+/// Only the rows from `first` up to `last`.
+yoke::report solve_rows(mandelbrot& p, int first, int last, const yoke::options& settings);
+
 }  // namespace suite

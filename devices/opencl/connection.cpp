@@ -50,7 +50,8 @@ connection::connection(const cl::Device& device, const device_info& info)
       kernels(context, device),
       downloads(context, device),
       fetches(context, device),
-      memory(*this, info.memory_bytes, info.largest_allocation) {
+      memory(*this, info.memory_bytes, info.largest_allocation),
+      is_coherent(info.shares_host_cores) {
   const std::size_t bytes = std::clamp<std::size_t>(memory.largest / 2, page_bytes, std::size_t{4} << 20);
   std::vector<std::byte> scratch(bytes + page_bytes);
   std::byte* page = scratch.data() + (page_bytes - reinterpret_cast<std::intptr_t>(scratch.data()) % page_bytes);

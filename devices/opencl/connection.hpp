@@ -24,6 +24,7 @@ struct connection {
   cl::CommandQueue fetches;  ///< For data that others ask for, which must not wait behind chunks.
   device_memory memory;
   staging_pool staging;
+  bool is_coherent;  ///< It runs on the host's cores, so what it writes in place is there once the kernel has ended.
 };
 
 /// Drivers work in place only on memory that begins at a page and is a whole number of cache lines.

@@ -125,7 +125,7 @@ void mirror::save(completion& commands, const std::vector<cl::Event>& after) {
 }
 
 std::int64_t mirror::download(completion& commands, const std::vector<cl::Event>& after) {
-  if (place_->where == kind::host_memory) {
+  if (place_->where == kind::host_memory && !link_->is_coherent) {
     // OpenCL's way to say that the host will look. A driver that works in place copies nothing.
     for (const ir::stretch& part : place_->written)
       copy(commands, &after, {part.first, part.size()}, in_host(part.first));

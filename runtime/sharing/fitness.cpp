@@ -62,6 +62,9 @@ scheduler::device_model model_of(devices::device& device, const variant& code, c
       .step = sizes.step,
       .fill = sizes.fill};
   if (device.number() > 0) model.launch_seconds += device.memory()->figures.launch_seconds;
+  // Between long chunks, that work finds the caches cold.
+  constexpr double when_cold = 2.5;
+  if (device.number() == 0 || device.info().shares_host_cores) model.core_seconds = when_cold * model.launch_seconds;
   if (device.number() > 0 || call.is_watched()) model.most_seconds = chunk_seconds;
   return model;
 }

@@ -87,7 +87,7 @@ TEST_P(at_each_call, every_item_takes_effect_once_in_views) {
   for (const options& settings : {options{.devices = "opencl:0"}, options{.devices = "all"},
                                   options{.devices = "opencl", .schedule = schedule::even}}) {
     EXPECT_THAT(sweep(kind, [&] { update_views(settings); }),
-                ::testing::IsSupersetOf({"clEnqueueNDRangeKernel", "clEnqueueReadBuffer"}));
+                ::testing::Contains(copies ? "clEnqueueReadBuffer" : "clEnqueueNDRangeKernel"));
   }
 }
 
