@@ -38,10 +38,10 @@ void use_one_thread_each() {
 void pin_apart() {
   for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task"))
     pin(std::stoi(thread.path().filename()), 1);
-  pin_to_first_core();
+  pin(0, 0);
 }
 
-void pin_to_first_core() { pin(0, 0); }
+void pin_to_core(unsigned core) { pin(0, core); }
 
 int guarded(int (*run)(int, char**), int argc, char** argv) {
   try {

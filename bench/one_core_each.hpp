@@ -11,7 +11,8 @@ void use_one_thread_each();
 /// later takes after its parent, so call it again once each device has run.
 void pin_apart();
 
-void pin_to_first_core();
+/// Pins the calling thread to the first (0) or the second (1).
+void pin_to_core(unsigned core);
 
 /// Prints what `run` throws, and returns the exit status.
 int guarded(int (*run)(int, char**), int argc, char** argv);

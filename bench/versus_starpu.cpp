@@ -42,7 +42,7 @@ class starpu_mandelbrot {
     codelet_.modes[0] = STARPU_W;
     codelet_.model = &model_;
     bench::pin_apart();
-    starpu_execute_on_each_worker([](void* /*unused*/) { bench::pin_to_first_core(); }, nullptr, STARPU_CPU);
+    starpu_execute_on_each_worker([](void* /*unused*/) { bench::pin_to_core(0); }, nullptr, STARPU_CPU);
     // Its idle workers spin, which would slow Yoke's turns.
     starpu_pause();
   }

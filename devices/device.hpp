@@ -80,8 +80,9 @@ class running_chunk {
   virtual ~running_chunk() = default;
   /// Whether finish() would not wait.
   virtual bool ready() = 0;
-  /// Sleeps until the chunk has ended, and delivers its windows' results. Throws device_error.
-  virtual chunk_record finish() = 0;
+  /// Sleeps until the chunk has ended, and delivers its windows' results. A good guess of when that will be saves
+  /// wakings. Throws device_error.
+  virtual chunk_record finish(clock::time_point expected) = 0;
   /// Waits until the device is quiet, and undoes what it can.
   virtual aftermath abandon() = 0;
 };

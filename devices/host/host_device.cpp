@@ -40,7 +40,7 @@ class ended_chunk final : public running_chunk {
   explicit ended_chunk(clock::time_point began) : began_(began) {}
 
   bool ready() override { return true; }
-  chunk_record finish() override { return {0, 0, began_, began_, ended_, ended_}; }
+  chunk_record finish(clock::time_point /*expected*/) override { return {0, 0, began_, began_, ended_, ended_}; }
   aftermath abandon() override { return {.ran = true}; }
 
  private:

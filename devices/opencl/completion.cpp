@@ -55,7 +55,7 @@ bool completion::ready() {
 }
 
 // Some drivers call back late, and some never for a command that failed, so the sleep ends now and then for a look.
-void completion::wait() {
+void completion::wait(clock::time_point expected) {
   using namespace std::chrono_literals;
   const clock::time_point began = clock::now();
   for (bool called_back = false; !ready();) {
@@ -65,7 +65,8 @@ void completion::wait() {
       continue;
     }
     stamps_->awaited = last_stage_;
-    const auto nap = std::clamp<clock::duration>((clock::now() - began) / 2, 200us, 20ms);
+    const clock::time_point now = clock::now();
+    const auto nap = std::clamp<clock::duration>(std::max((now - began) / 2, expected - now), 200us, 20ms);
     stamps_->changed.wait_for(lock, nap);
   }
 }

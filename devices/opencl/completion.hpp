@@ -27,7 +27,7 @@ class completion {
   [[nodiscard]] std::vector<cl::Event> latest() const;
 
   bool ready();
-  void wait();
+  void wait(clock::time_point expected = {});
   /// When each stage was seen to end, once all have. One with no commands ends with the one before, or at `began`.
   [[nodiscard]] std::array<clock::time_point, 3> stage_ends(clock::time_point began) const;
 

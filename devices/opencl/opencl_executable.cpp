@@ -29,8 +29,8 @@ class opencl_chunk final : public running_chunk {
     return ended;
   }
 
-  chunk_record finish() override {
-    noting_failure([&] { commands_.wait(); });
+  chunk_record finish(clock::time_point expected) override {
+    noting_failure([&] { commands_.wait(expected); });
     if (!failure_.empty()) throw device_error(failure_);
     quiet_ = true;
     const auto [uploaded, computed, downloaded] = commands_.stage_ends(record_.began);
@@ -129,7 +129,7 @@ class opencl_executable final : public executable {
 
   void run(const chunk& work) override {
     const signal_guard guard;
-    start(work)->finish();
+    start(work)->finish({});
   }
 
  private:

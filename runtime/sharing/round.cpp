@@ -63,6 +63,7 @@ class lane {
   struct flight {
     placed_chunk chunk;
     std::unique_ptr<devices::running_chunk> running{};
+    clock::time_point started = clock::now();
   };
 
   /// False when the lane has nothing more to do.
@@ -97,9 +98,17 @@ class lane {
     }
   }
 
+  /// A little after the chunk should end, at the pace of the one before.
+  [[nodiscard]] clock::time_point expected_end(const flight& oldest) const {
+    const std::chrono::duration<double> seconds(1.1 * item_seconds_ * static_cast<double>(oldest.chunk.items.size()));
+    return std::max(oldest.started, latest_.ended) +
+           std::chrono::duration_cast<clock::duration>(
+               std::min<std::chrono::duration<double>>(seconds, std::chrono::hours(1)));
+  }
+
   void retire() {
     const placed_chunk& chunk = flying_.front().chunk;
-    const devices::chunk_record record = flying_.front().running->finish();
+    const devices::chunk_record record = flying_.front().running->finish(expected_end(flying_.front()));
     own_.data ? own_.data->commit(chunk) : round_.buffers.after_host(chunk.regions);
     account(chunk.items, record);
     round_.shared.finished(index_, chunk, record.ended);
@@ -117,6 +126,7 @@ class lane {
                .computed = std::max(record.computed, starts.computed),
                .ended = std::max(record.ended, starts.ended)};
     seen_.add_chunk(model_, items.size(), seconds_between(starts.computed, latest_.computed));
+    item_seconds_ = seconds_between(starts.began, latest_.ended) / static_cast<double>(items.size());
     share_.first = std::min(share_.first, items.first);
     share_.items += items.size();
     share_.seconds += seconds_between(starts.began, latest_.ended);
@@ -139,7 +149,7 @@ class lane {
   ir::interval_set undo_flights(const std::string& reason) {
     ir::interval_set in_doubt;
     for (; !flying_.empty(); flying_.pop_back()) {
-      const auto& [chunk, running] = flying_.back();
+      const auto& [chunk, running, started] = flying_.back();
       const devices::aftermath left = running ? running->abandon() : devices::aftermath{};
       if (own_.data && !own_.data->roll_back(chunk, left, reason)) in_doubt.add(chunk.items);
       round_.shared.release(chunk);
@@ -177,6 +187,7 @@ class lane {
   const scheduler::device_model& model_;
   scheduler::observation& seen_;
   double predicted_item_seconds_;
+  double item_seconds_ = model_.measured ? predicted_item_seconds_ : 0;
   std::list<flight> flying_;
   devices::chunk_record latest_;
   fetch_count fetched_;
