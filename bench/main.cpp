@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <map>
 
 #include "suite.hpp"
@@ -71,11 +72,12 @@ class summary final : public benchmark::ConsoleReporter {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  // The hand-written OpenCL copies its data, as it would to a GPU.
+  setenv("YOKE_FORCE_COPIES", "1", 1);
   bench::register_suite();
   summary results;
   benchmark::RunSpecifiedBenchmarks(&results);
   results.print_table("yoke", {"tbb", "tbb_fast_math", "ispc_no_fma", "ispc"});
   results.print_table("yoke_opencl", {"opencl_no_fma", "opencl"});
-  results.print_table("yoke_all", {"yoke", "yoke_opencl"});
   results.print_overheads();
 }

@@ -48,9 +48,9 @@ void plain_tbb(benchmark::State& state) {
   });
 }
 
-void first_launch(benchmark::State& state) {
+void first_launch(benchmark::State& state, const char* text) {
   while (state.KeepRunning()) {
-    FILE* output = popen(RUN_ONE_KERNEL, "r");
+    FILE* output = popen(text, "r");
     if (output == nullptr) return state.SkipWithError("cannot start one_kernel");
     std::array<char, 32> line{};
     const bool printed = std::fgets(line.data(), line.size(), output) != nullptr;
@@ -68,7 +68,14 @@ void command(benchmark::State& state, const char* text) {
 BENCHMARK(traced_lambda)->Name("overhead/warm_lambda")->UseRealTime();
 BENCHMARK(traced_once)->Name("overhead/warm_kernel")->UseRealTime();
 BENCHMARK(plain_tbb)->Name("overhead/warm_tbb")->UseRealTime();
-BENCHMARK(first_launch)->Name("overhead/first_launch")->UseManualTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(first_launch, cold, "YOKE_CACHE_MB=0 " RUN_ONE_KERNEL)
+    ->Name("overhead/first_launch")
+    ->UseManualTime()
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(first_launch, cached, RUN_ONE_KERNEL)
+    ->Name("overhead/first_launch_cached")
+    ->UseManualTime()
+    ->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(command, run, RUN_ONE_KERNEL " >/dev/null")
     ->Name("overhead/whole_process")
     ->UseRealTime()

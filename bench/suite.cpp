@@ -34,7 +34,6 @@ std::vector<entrant>& entrants() {
     list->push_back({"ispc/narrow", with_ispc_narrow_fused});
     list->push_back({"ispc/wide", with_ispc_wide_fused});
 #endif
-    list->push_back({"yoke_all", [] { return with_opencl(false) ? with_yoke("all") : nullptr; }});
     return list;
   }();
   return *all;

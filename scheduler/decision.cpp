@@ -88,7 +88,8 @@ class chooser {
 
   /// Each rival has a trial once that would lose no more than its part of the budget.
   decision with_trials(const decision& best, const std::vector<decision>& rivals) {
-    constexpr double budget = 0.01;
+    // An early verdict against sharing may rest on launches that met cold memory, or a driver that was still compiling.
+    const double budget = best.is_shared() || record_.trials >= 4 ? 0.005 : record_.trials >= 2 ? 0.01 : 0.02;
     const auto loss_of = [&](const decision& rival) {
       // Buffers that a trial moves have to move back as well.
       const double moves = makespan(work_, rival.devices, rival.shares, horizon::this_launch) -
@@ -102,7 +103,7 @@ class chooser {
     const decision& rival = loss_of(in_turn) < 4 * loss_of(cheapest) ? in_turn : cheapest;
     if (budget * record_.seconds_since_trial < loss_of(rival)) return best;
     record_.seconds_since_trial = 0;
-    record_.trials = (record_.trials + 1) % 2;
+    ++record_.trials;
     return as_trial(rival);
   }
 

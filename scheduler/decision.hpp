@@ -28,8 +28,8 @@ std::vector<device_model> corrected(const history& known, const workload& work, 
 decision use_all(const history& known, const workload& work, std::span<const device_model> devices);
 
 /// The fastest of each device alone and of those that help each other, by the model and by how such launches went
-/// before. About a hundredth of the time goes to trials of what was rejected, so that no verdict is for ever.
-/// With `can_share` false, one device is chosen.
+/// before. From 0.5% to 2% of the time goes to trials of what was rejected, so that no verdict is for
+/// ever. With `can_share` false, one device is chosen.
 decision choose(history& known, const workload& work, std::span<const device_model> devices, bool can_share);
 
 /// The adaptive schedule's policy for a decision.

@@ -43,7 +43,7 @@ struct size_record {
   std::vector<device_record> devices;  ///< By key.
   samples correction;                  ///< Of shared launches.
   double seconds_since_trial = 0;
-  int trials = 0;
+  std::int64_t trials = 0;
 
   device_record& of(std::size_t key);
 };

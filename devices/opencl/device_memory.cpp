@@ -1,6 +1,7 @@
 #include "opencl/device_memory.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <yoke/error.hpp>
 
 #include "exit_watch.hpp"
@@ -28,9 +29,11 @@ std::shared_ptr<allocation> device_memory::allocate(std::uint64_t bytes) {
     spares_.erase(best);
     spare_bytes_ -= block.size;
   } else {
-    trim(capacity - std::min(capacity, used_bytes_ + bytes));
+    // Where memory is plentiful, the block also serves later chunks that are a little larger.
+    block.size = std::max(bytes, std::min({std::bit_ceil(bytes), at_most, largest}));
+    trim(capacity - std::min(capacity, used_bytes_ + block.size));
     cl_int status = CL_SUCCESS;
-    block.handle = clCreateBuffer(link_.context(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
+    block.handle = clCreateBuffer(link_.context(), CL_MEM_READ_WRITE, block.size, nullptr, &status);
     if (status != CL_SUCCESS) throw device_error(explain(cl::Error(status, "clCreateBuffer")));
   }
   used_bytes_ += block.size;

@@ -1,5 +1,7 @@
 #include "opencl/staging.hpp"
 
+#include <bit>
+
 namespace yoke::devices {
 
 staging_pool::block staging_pool::borrow(std::size_t bytes) {
@@ -13,6 +15,8 @@ staging_pool::block staging_pool::borrow(std::size_t bytes) {
     spare_bytes_ -= bytes;
     spares_.erase(fits);
   } else {
+    // The next chunk may be a little larger, and fresh pages are slow.
+    bytes = std::bit_ceil(bytes);
     memory.reset(new std::byte[bytes]);
   }
   return {memory.get(), [this, memory, bytes](std::byte* /*same*/) {

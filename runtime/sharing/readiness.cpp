@@ -117,7 +117,7 @@ void readiness::note_verdict(std::int64_t items, bool host_alone, double plannin
   const std::int64_t before = verdict_items_.load(relaxed);
   verdict_items_.store(host_alone ? std::max(before, items) : std::min(before, items / 2), relaxed);
   if (host_alone)
-    verdict_expires_.store(host_seconds_.load(relaxed) + 100 * std::min(planning_seconds, longest_planning), relaxed);
+    verdict_expires_.store(host_seconds_.load(relaxed) + 200 * std::min(planning_seconds, longest_planning), relaxed);
 }
 
 bool readiness::host_verdict_holds(std::int64_t items) const {
