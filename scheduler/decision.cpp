@@ -22,7 +22,7 @@ class chooser {
       : known_(known), record_(known.at(work.total)), work_(work), devices_(devices) {}
 
   decision run(bool can_share) {
-    const decision single = best_alone(devices_.size());
+    decision single = best_alone(devices_.size());
     if (devices_.size() == 1) return single;
     if (!can_share) return with_trials(single, {best_alone(index_of(single))});
 

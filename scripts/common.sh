@@ -20,8 +20,13 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# configure FOLDER OPTION...
+configure() {
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$1" --log-level=WARNING "${@:2}" >&2
+}
+
 # Configures build/ with the given options, and builds it.
 build() {
-  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$root/build" --log-level=WARNING "$@" >&2
+  configure "$root/build" "$@"
   cmake --build "$root/build" --parallel "$(nproc)" >&2
 }

@@ -8,14 +8,15 @@ target_include_directories(yoke_test_support PUBLIC . ../kernels ../devices ../s
 target_link_libraries(yoke_test_support PUBLIC yoke::yoke GTest::gmock fmt::fmt)
 target_compile_definitions(yoke_test_support PRIVATE YOKE_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
 # Plain C++ is the reference for kernels' results, so it must not fuse. Optimising tests further only slows the build.
-target_compile_options(yoke_test_support PUBLIC -ffp-contract=off -O1)
+target_compile_options(yoke_test_support PUBLIC -ffp-contract=off $<$<CONFIG:Release>:-O1>)
 
 function(yoke_test folder)
   list(TRANSFORM ARGN PREPEND ${folder}/)
   add_executable(${folder}_tests ${ARGN})
   target_link_libraries(${folder}_tests PRIVATE yoke_test_support)
   set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+    PROPERTIES TIMEOUT 600 LABELS ${folder})
 endfunction()
 
 yoke_test(fuzz random_expressions.cpp random_kernels_test.cpp random_statements.cpp run_directly.cpp trace_kernel.cpp)
@@ -48,7 +49,8 @@ target_link_libraries(apps_tests PRIVATE yoke_nearest yoke_suite nlohmann_json::
 add_dependencies(apps_tests yoke_command)
 target_compile_definitions(apps_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 
-set(pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/kernels.md ${PROJECT_SOURCE_DIR}/docs/devices.md)
+set(pages README.md docs/kernels.md docs/devices.md docs/data.md docs/failures.md docs/tools.md)
+list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
 set(manual_examples ${CMAKE_CURRENT_BINARY_DIR}/manual_examples.cpp)
 add_custom_command(OUTPUT ${manual_examples} DEPENDS ${pages} docs/extract_examples.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=${manual_examples}

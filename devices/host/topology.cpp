@@ -78,9 +78,9 @@ device_info describe_host(unsigned threads) {
       usable += hwloc_bitmap_isset(allowed.get(), static_cast<unsigned>(cpu)) != 0 ? 1 : 0;
     }
     if (usable == 0) continue;
-    auto [unit, clock] = describe_core(topology, core, usual_clock);
+    auto [unit, megahertz] = describe_core(topology, core, usual_clock);
     host.units.push_back(std::move(unit));
-    capacities.emplace_back(usable, clock);
+    capacities.emplace_back(usable, megahertz);
   }
 
   // As the operating system does, give each core one thread before any gets a second.

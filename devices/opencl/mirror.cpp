@@ -44,8 +44,8 @@ mirror::mirror(connection& link, const chunk& work, std::uint32_t group)
   } else if (place_->where == kind::host_memory && hull.size() > 0) {
     origin_ = hull.first / page_bytes * page_bytes;
     const cl_mem_flags access = regions_->writes.empty() ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
-    buffer_ = cl::Buffer(link.context, access | CL_MEM_USE_HOST_PTR,
-                         narrow((hull.last - origin_ + line_bytes - 1) / line_bytes * line_bytes), in_host(origin_));
+    const std::int64_t bytes = (hull.last - origin_ + line_bytes - 1) / line_bytes * line_bytes;
+    buffer_ = cl::Buffer(link.context, access | CL_MEM_USE_HOST_PTR, narrow(bytes), in_host(origin_));
   } else {
     // Every element must be as aligned on the device as on the host. Starting no lower than that keeps an ordinary
     // array at the start of the buffer, where accesses coalesce.

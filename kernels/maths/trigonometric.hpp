@@ -8,7 +8,7 @@ namespace yoke::maths {
 
 /// An angle as `quarters` π/2 + `rest`, with |rest| at most about π/4. Only the two low bits of `quarters` count.
 template <class T>
-struct reduced_angle {
+struct reduced_angle {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
   var<typename format<T>::word> quarters;
   var<T> rest;
 };

@@ -123,7 +123,7 @@ class stager {
 }  // namespace
 
 std::vector<id> stageable_loads(const function& kernel, const std::vector<bool>& wanted) {
-  constexpr int deepest_index = 8;
+  constexpr int deepest_staged_index = 8;
   constexpr std::size_t most_loads = 8;
   const outline shape(kernel);
   const std::vector<bool> written = written_groups(kernel);
@@ -138,7 +138,7 @@ std::vector<id> stageable_loads(const function& kernel, const std::vector<bool>&
       continue;
     const std::optional<walk> along = walk_of(kernel, shape, inner);
     if (!along || bytes + along->passes * size_of(in.type) > most_staged_bytes ||
-        !repeats(kernel, in.a, shape.loop_of(inner), inner, along->counter, deepest_index))
+        !repeats(kernel, in.a, shape.loop_of(inner), inner, along->counter, deepest_staged_index))
       continue;
     bytes += along->passes * size_of(in.type);
     found.push_back(at);

@@ -40,6 +40,7 @@ storage::storage(std::int64_t count, std::size_t element_size, site where)
       data_(ir::in_host(state_->bytes.first)),
       count_(static_cast<std::size_t>(count)) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only where a progress function would wait for ever.
 storage::~storage() {
   if (state_ && runtime::any_task_pending()) runtime::outlast_tasks(state_->bytes);
 }

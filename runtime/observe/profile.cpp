@@ -49,7 +49,7 @@ scoped_timer::scoped_timer(std::string name) : name_(std::move(name)) {
   began_ = clock::now().time_since_epoch().count();
 }
 
-scoped_timer::~scoped_timer() {
+scoped_timer::~scoped_timer() {  // NOLINT(bugprone-exception-escape): the JSON is always well formed.
   const clock::time_point began{clock::duration(began_)};
   const clock::time_point ended = clock::now();
   add_call(name_, false, devices::seconds_between(began, ended));
@@ -61,7 +61,7 @@ runtime::launch_observer::launch_observer(const launch& call) : call_(call) {
   if (launches_count || !call.wanted.trace_file.empty()) began_ = clock::now();
 }
 
-runtime::launch_observer::~launch_observer() {
+runtime::launch_observer::~launch_observer() {  // NOLINT(bugprone-exception-escape): as for a timer.
   if (!began_) return;
   const clock::time_point ended = clock::now();
   if (launches_count) add_call(title_of(call_), true, devices::seconds_between(*began_, ended));

@@ -51,7 +51,8 @@ void learning::note_seconds(double seconds) {
   {
     const std::lock_guard lock(mutex_);
     const bool was_worth_it = unsaved_seconds_ >= worth_saving_seconds;
-    if ((unsaved_seconds_ += seconds) < worth_saving_seconds || was_worth_it) return;
+    unsaved_seconds_ += seconds;
+    if (unsaved_seconds_ < worth_saving_seconds || was_worth_it) return;
   }
   settle_at_exit();
   const std::lock_guard lock(unsaved().mutex);

@@ -135,18 +135,18 @@ TEST_P(values, a_product_and_a_sum_are_not_fused) {
 
 TEST_P(values, a_sum_of_floats_keeps_its_order_in_memory_and_in_a_variable) {
   constexpr std::int64_t rows = 5;
-  constexpr std::int64_t length = 300;
-  const auto bytes = tabulate<std::uint8_t>(rows * length, [](auto k) { return k * k; });
+  constexpr std::int64_t columns = 300;
+  const auto bytes = tabulate<std::uint8_t>(rows * columns, [](auto k) { return k * k; });
   std::vector<float> sums(rows, 1e7F);
   std::vector<float> expected = sums;
-  for (std::size_t k = 0; k < bytes.size(); ++k) expected[k / length] += static_cast<float>(bytes[k]) * 0.3F;
+  for (std::size_t k = 0; k < bytes.size(); ++k) expected[k / columns] += static_cast<float>(bytes[k]) * 0.3F;
   parallel_for(rows, [&](auto row) {
-    for_(0, length, [&](auto k) { view{sums}[row] += view{bytes}[row * length + k] * 0.3F; });
+    for_(0, columns, [&](auto k) { view{sums}[row] += view{bytes}[row * columns + k] * 0.3F; });
   });
   EXPECT_EQ(sums, expected);
   parallel_for(rows, [&](auto row) {
     f32 sum = 1e7F;
-    for_(0, length, [&](auto k) { sum += view{bytes}[row * length + k] * 0.3F; });
+    for_(0, columns, [&](auto k) { sum += view{bytes}[row * columns + k] * 0.3F; });
     view{sums}[row] = sum;
   });
   EXPECT_EQ(sums, expected);

@@ -58,7 +58,9 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void*
 
 void count_reference(cl_mem memory, int change) {
   const std::lock_guard lock(the_ledger().mutex);
-  if ((the_ledger().blocks.at(memory).references += change) == 0) the_ledger().blocks.erase(memory);
+  int& references = the_ledger().blocks.at(memory).references;
+  references += change;
+  if (references == 0) the_ledger().blocks.erase(memory);
 }
 
 }  // namespace

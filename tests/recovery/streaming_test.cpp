@@ -25,28 +25,28 @@ report add_one(buffer<int>& values) {
 
 TEST(streaming, views_and_buffers_larger_than_the_device_pass_through_it) {
   if (!on_small_gpus()) return;
-  constexpr std::int64_t n = 3 * mebibyte;
-  const auto in = counting<int>(n + 2);
-  buffer<int> sums(n);
+  constexpr std::int64_t items = 3 * mebibyte;
+  const auto in = counting<int>(items + 2);
+  buffer<int> sums(items);
   for (const schedule sharing : {schedule::adaptive, schedule::even, schedule::farm}) {
-    const report done = parallel_for(n, [&](auto i) { sums[i] += view{in}[i] + view{in}[i + 2]; },
+    const report done = parallel_for(items, [&](auto i) { sums[i] += view{in}[i] + view{in}[i + 2]; },
                                      {.devices = "opencl", .schedule = sharing});
     EXPECT_THAT(shares_of(done), ::testing::MatchesRegex("opencl:0=[0-9]+ opencl:1=[0-9]+")) << to_string(done);
   }
-  EXPECT_TRUE(sums.to_vector() == tabulate<int>(n, [](auto k) { return 3 * (2 * k + 2); }));
+  EXPECT_TRUE(sums.to_vector() == tabulate<int>(items, [](auto k) { return 3 * (2 * k + 2); }));
   EXPECT_EQ(layer().allocations_refused, 0);
   EXPECT_GT(layer().most_bytes_allocated, mebibyte);
 }
 
 TEST(streaming, a_table_that_every_item_reads_goes_up_once) {
   if (!on_small_gpus()) return;
-  constexpr std::int64_t n = 2 * mebibyte;
+  constexpr std::int64_t items = 2 * mebibyte;
   const auto table = counting<int>(1 << 17, 5);
-  std::vector<int> keys = tabulate<int>(n, [](auto k) { return k * 77 % (1 << 17); });
-  const report done = parallel_for(n, [&](auto i) { view{keys}[i] = view{table}[view{keys}[i]]; }, device);
+  std::vector<int> keys = tabulate<int>(items, [](auto k) { return k * 77 % (1 << 17); });
+  const report done = parallel_for(items, [&](auto i) { view{keys}[i] = view{table}[view{keys}[i]]; }, device);
   EXPECT_GT(done.shares.at(0).chunks, 8);
-  EXPECT_EQ(done.shares.at(0).bytes_to_device, 4 * n + 4 * std::ssize(table));
-  EXPECT_TRUE(keys == tabulate<int>(n, [](auto k) { return k * 77 % (1 << 17) + 5; }));
+  EXPECT_EQ(done.shares.at(0).bytes_to_device, 4 * items + 4 * std::ssize(table));
+  EXPECT_TRUE(keys == tabulate<int>(items, [](auto k) { return k * 77 % (1 << 17) + 5; }));
 }
 
 TEST(streaming, the_buffer_that_was_used_longest_ago_is_evicted_and_keeps_its_values) {

@@ -43,7 +43,7 @@ struct simulated_launch {
 /// The first device is the host. Each other has an engine for each direction of its link, and one that computes.
 class simulator {
  public:
-  simulator(std::vector<simulated_device> devices, simulated_kernel kernel);
+  simulator(std::vector<simulated_device> machine, simulated_kernel work);
 
   /// Under `auto`, or with every device named. Both learn.
   simulated_launch launch(bool all_named = false);
