@@ -1,6 +1,7 @@
 yoke_layer(yoke_devices
   build_id.cpp
   disk_cache.cpp
+  environment.cpp
   exactness.cpp
   exit_watch.cpp
   host/cpu_quota.cpp

@@ -21,6 +21,7 @@
 #include <yoke/error.hpp>
 
 #include "build_id.hpp"
+#include "environment.hpp"
 
 namespace yoke::devices {
 namespace {
@@ -32,18 +33,18 @@ constexpr std::size_t digest_digits = 32;
 constexpr std::array<std::string_view, 4> kind_names{"host-code", "opencl-binary", "rates", "probe"};
 
 fs::path cache_folder() {
-  for (const auto& [variable, below] :
+  for (const auto& [name, below] :
        {std::pair("YOKE_CACHE_DIR", ""), {"XDG_CACHE_HOME", "/yoke"}, {"HOME", "/.cache/yoke"}}) {
-    const char* folder = std::getenv(variable);
-    if (folder != nullptr && *folder != '\0') return std::string(folder) + below;
+    const char* folder = variable(name);
+    if (*folder != '\0') return std::string(folder) + below;
   }
   return {};
 }
 
 /// Nothing if the setting is not a number.
 std::optional<std::uint64_t> limit_bytes() {
-  const char* setting = std::getenv("YOKE_CACHE_MB");
-  const std::string_view text = setting == nullptr || *setting == '\0' ? "512" : setting;
+  const char* setting = variable("YOKE_CACHE_MB");
+  const std::string_view text = *setting == '\0' ? "512" : setting;
   std::uint32_t megabytes = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), megabytes);
   if (end != text.end() || failure != std::errc()) return std::nullopt;
@@ -53,7 +54,7 @@ std::optional<std::uint64_t> limit_bytes() {
 std::uint64_t checked_limit() {
   if (const auto limit = limit_bytes()) return *limit;
   throw usage_error(fmt::format("YOKE_CACHE_MB is \"{}\".\nSet it to a whole number of megabytes, or unset it.",
-                                std::getenv("YOKE_CACHE_MB")));
+                                variable("YOKE_CACHE_MB")));
 }
 
 fs::path shard_folder(char shard) { return cache_folder() / "entries" / std::string(1, shard); }

@@ -1,12 +1,12 @@
 #include "settings.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
 #include <yoke/error.hpp>
 
+#include "environment.hpp"
 #include "host/host_device.hpp"
 #include "opencl/discovery.hpp"
 
@@ -20,7 +20,8 @@ struct environment {
 /// One pass over the variables: a getenv for each would be a large part of a small launch.
 environment read_environment() {
   environment found;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+  const devices::environment_view all;
+  for (char* const* entry = all.entries(); entry != nullptr && *entry != nullptr; ++entry) {
     if (**entry != 'Y') continue;
     const std::string_view text = *entry;
     for (const auto& [prefix, value] : {std::pair<std::string_view, std::string_view*>("YOKE_DEVICES=", &found.devices),

@@ -29,7 +29,7 @@ add_test(NAME oclgrind.generated_code_has_no_race_and_stays_in_its_buffers
           --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl)
 
 yoke_test(scheduler policy_test.cpp scheduler_test.cpp simulation_test.cpp simulator.cpp)
-yoke_test(devices disk_cache_test.cpp drivers_test.cpp host_test.cpp)
+yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp)
 yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp)
 yoke_test(recovery faults_test.cpp streaming_test.cpp)
 target_link_libraries(recovery_tests PRIVATE yoke_test_layer)

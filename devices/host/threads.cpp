@@ -7,9 +7,10 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <charconv>
-#include <cstdlib>
 #include <string_view>
 #include <yoke/error.hpp>
+
+#include "environment.hpp"
 
 // What is made with `new` here is never destroyed, so that destructors of the user's globals can still launch.
 
@@ -19,8 +20,8 @@ namespace {
 constexpr unsigned most_threads = 1024;
 
 unsigned decide_thread_count() {
-  const char* setting = std::getenv("YOKE_HOST_THREADS");
-  if (setting == nullptr || *setting == '\0') {
+  const char* setting = variable("YOKE_HOST_THREADS");
+  if (*setting == '\0') {
     const auto allowed = static_cast<unsigned>(tbb::info::default_concurrency());
     return std::min(allowed, cpu_quota().value_or(allowed));
   }

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "environment.hpp"
 #include "exit_watch.hpp"
 #include "ir/float_mode.hpp"
 #include "opencl/completion.hpp"
@@ -101,6 +102,7 @@ const opencl_devices& discover_opencl() {
   static const opencl_devices* const all = [] {
     const exit_watch watch;
     const signal_guard guard;
+    const environment_guard variables;
     const ir::standard_float_mode mode;  // The threads that drivers start inherit it.
     auto* found = new opencl_devices;
     std::vector<cl::Platform> drivers;

@@ -23,6 +23,13 @@ void scatter(const strided_set& set, const std::byte* from) {
   for (ir::wide k = 0; k < count; ++k, inner.first += stride, from += narrow(stride)) scatter(inner, from);
 }
 
+/// Other chunks may be copying the stretch meanwhile, but they neither use these bytes nor write them back.
+void merge_changes(const strided_set& whole_stretch, const std::byte* sent, const std::byte* changed) {
+  for (std::size_t at = 0; at < narrow(whole_stretch.run); ++at) {
+    if (changed[at] != sent[at]) in_host(whole_stretch.first)[at] = changed[at];
+  }
+}
+
 const placement& place_of(const chunk& work, std::uint32_t group) {
   static const auto* const window = new placement;
   return work.places.empty() ? *window : work.places[group];
@@ -156,11 +163,7 @@ void mirror::deliver() const {
       scatter(set, after.get());
       continue;
     }
-    const std::byte* changed = after.get();
-    const std::byte* sent = before_[k].bytes.get();
-    for (std::size_t at = 0; at < narrow(set.run); ++at) {
-      if (changed[at] != sent[at]) in_host(set.first)[at] = changed[at];
-    }
+    merge_changes(set, before_[k].bytes.get(), after.get());
   }
 }
 

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <yoke/profile.hpp>
 
+#include "environment.hpp"
 #include "observe/observer.hpp"
 #include "observe/timeline.hpp"
 
@@ -37,10 +37,7 @@ void add_call(const std::string& name, bool is_launch, double seconds) {
   entry.longest = std::max(entry.longest, seconds);
 }
 
-std::string_view trace_file() {
-  const char* file = std::getenv("YOKE_TRACE");
-  return file == nullptr ? "" : file;
-}
+std::string_view trace_file() { return devices::variable("YOKE_TRACE"); }
 
 }  // namespace
 
