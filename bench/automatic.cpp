@@ -65,7 +65,7 @@ void compare(std::int64_t items, int steps, int rounds, bool apart, yoke::view<f
 int run(int argc, char** argv) {
   CLI::App app("Times auto beside the best single device.");
   double gigabytes = 0;
-  int rounds = 41;
+  int rounds = 61;
   std::size_t most = 100'000'000;
   bool apart = false;
   app.add_flag("--apart", apart, "Give the host and a CPU's driver a core each, and let auto use both");

@@ -146,16 +146,18 @@ int run(int argc, char** argv) {
   starpu_mandelbrot peer(problem, tasks);
   for (const int where : std::array<int, 3>{STARPU_CPU, STARPU_OPENCL, STARPU_CPU | STARPU_OPENCL}) {
     std::ranges::fill(problem.steps, 0);
-    launches.emplace_back([&peer, where] { peer.solve(where); })();
+    peer.solve(where);
     require(problem.steps == expected, "compute the same picture");
   }
 
+  launches.emplace_back([&peer] { peer.solve(STARPU_CPU | STARPU_OPENCL); });
   suite::race(launches, 3);
   const std::vector<suite::timings> seconds = suite::race(launches, rounds);
   fmt::print("| `{}` | {} |", policy, tasks);
-  for (const std::span own : {std::span(seconds).first(3), std::span(seconds).last(3)}) {
-    fmt::print(" {:.1f} | {:.3f} | {:.2f} |", 1e3 * suite::median(own[2]), suite::efficiency(own.first(2), own[2]),
-               suite::efficiency(own.first(1), own[2]));
+  const std::span alone = std::span(seconds).first(2);
+  for (const suite::timings& together : std::span(seconds).last(2)) {
+    fmt::print(" {:.1f} | {:.3f} | {:.2f} |", 1e3 * suite::median(together), suite::efficiency(alone, together),
+               suite::efficiency(alone.first(1), together));
   }
   fmt::print("\n");
   return 0;

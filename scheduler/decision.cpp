@@ -7,8 +7,8 @@
 namespace yoke::scheduler {
 namespace {
 
-/// Sharing has risks that the model does not see, so it must win by this much.
-constexpr double sharing_margin = 1.02;
+/// Sharing has risks that the model does not see, such as a thread that wakes late, so it must win clearly.
+double with_risks(double shared_seconds) { return 1.02 * shared_seconds + 250e-6; }
 
 samples& correction_of(size_record& record, const decision& option) {
   if (option.is_shared()) return record.correction;
@@ -29,7 +29,7 @@ class chooser {
     std::vector<device_model> models = corrected(known_, work_, devices_, true);
     const decision helpers = priced({models, balance(work_, models, false)});
     const decision everyone = priced({models, balance(work_, models, true)});
-    const bool pays = helpers.is_shared() && sharing_margin * helpers.seconds < single.seconds;
+    const bool pays = helpers.is_shared() && with_risks(helpers.seconds) < single.seconds;
     const decision& best = pays ? helpers : single;
     if (has_newcomer(best)) return as_trial(everyone);
     if (!pays) return with_trials(single, {everyone, best_alone(index_of(single))});
