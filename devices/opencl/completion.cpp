@@ -71,6 +71,10 @@ void completion::wait(clock::time_point expected) {
   }
 }
 
+void completion::join() const {
+  for (const cl::Event& command : events_) clWaitForEvents(1, &command());
+}
+
 std::array<clock::time_point, 3> completion::stage_ends(clock::time_point began) const {
   const std::lock_guard lock(stamps_->mutex);
   std::array<clock::time_point, 3> ends{};

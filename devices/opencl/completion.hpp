@@ -28,6 +28,8 @@ class completion {
 
   bool ready();
   void wait(clock::time_point expected = {});
+  /// Waits inside the driver, which may put the thread to work. Failures show in ready() and wait().
+  void join() const;
   /// When each stage was seen to end, once all have. One with no commands ends with the one before, or at `began`.
   [[nodiscard]] std::array<clock::time_point, 3> stage_ends(clock::time_point began) const;
 

@@ -11,7 +11,8 @@ namespace {
 
 class opencl_chunk final : public running_chunk {
  public:
-  opencl_chunk(connection& link, kernel_launcher& launcher, const chunk& work) : link_(link) {
+  opencl_chunk(connection& link, kernel_launcher& launcher, const chunk& work)
+      : link_(link), has_all_cores_(link.is_coherent && !work.has_siblings) {
     record_.began = clock::now();
     noting_failure([&] { enqueue(launcher, work); });
   }
@@ -30,7 +31,11 @@ class opencl_chunk final : public running_chunk {
   }
 
   chunk_record finish(clock::time_point expected) override {
-    noting_failure([&] { commands_.wait(expected); });
+    noting_failure([&] {
+      // Intel's CPU runtime leaves one core to the thread that waits for it.
+      if (has_all_cores_) commands_.join();
+      commands_.wait(expected);
+    });
     if (!failure_.empty()) throw device_error(failure_);
     quiet_ = true;
     const auto [uploaded, computed, downloaded] = commands_.stage_ends(record_.began);
@@ -107,6 +112,7 @@ class opencl_chunk final : public running_chunk {
   }
 
   connection& link_;
+  bool has_all_cores_;
   std::vector<mirror> mirrors_;
   completion commands_;
   std::vector<cl::Event> inputs_;
