@@ -91,10 +91,16 @@ launch open_launch(const index_space& items, const options& given, site where) {
 template <class Run>
 report carry_out(launch& call, const Run& run) {
   const runtime::launch_observer observer(call);
-  if (call.range.items() > 0) {
-    if (call.is_asked_to_stop()) call.throw_cancelled();
-    run();
-    call.report_progress(call.range.items());
+  try {
+    if (call.range.items() > 0) {
+      if (call.is_asked_to_stop()) call.throw_cancelled();
+      run();
+      call.report_progress(call.range.items());
+    }
+  } catch (...) {
+    if (call.wanted.explain)
+      fmt::print(stderr, "{} ended with an error\n{}", call.source.prefix(), to_string(call.outcome));
+    throw;
   }
   if (call.wanted.explain)
     fmt::print(stderr, "{} ran {} items\n{}", call.source.prefix(), call.range.items(), to_string(call.outcome));
@@ -117,7 +123,7 @@ std::shared_ptr<runtime::variant> bind(runtime::program& code, workspace& space,
 template <class Prepare>
 report run_now(const index_space& items, const options& given, site where, const Prepare& prepare) {
   launch call = open_launch(items, given, where);
-  for (const event& earlier : given.after) earlier.wait();
+  runtime::wait_for_events(given.after);
   return carry_out(call, [&] {
     const borrowed_workspace space;
     const std::shared_ptr<runtime::variant> code = prepare(*space, call);
@@ -227,7 +233,7 @@ event start_kernel(const index_space& items, const std::shared_ptr<traced_kernel
 
 report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where) {
   launch call = open_launch(items, settings, where);
-  for (const event& earlier : settings.after) earlier.wait();
+  runtime::wait_for_events(settings.after);
   return carry_out(call, [&] {
     const auto run_box = [&](const ir::box& part) { body(lambda, {call.rank, part.first, part.last}); };
     runtime::run_in_parts(call, [&](std::int64_t first, std::int64_t last) {

@@ -28,6 +28,8 @@ struct launch {
   remote_control* remote = nullptr;
   /// The positions that have run. A launch that the host runs in one piece does not keep them.
   ir::interval_set done{};
+  /// The positions that a device began before it failed. Their results may be half written until they have run again.
+  ir::interval_set begun{};
   std::int64_t items_reported = 0;
 
   /// Whether somebody may stop it or follow it, so that it must run in short chunks.

@@ -5,7 +5,9 @@
 #include <list>
 #include <mutex>
 #include <utility>
+#include <yoke/error.hpp>
 
+#include "data/residence.hpp"
 #include "exit_watch.hpp"
 #include "helpers.hpp"
 #include "settle.hpp"
@@ -38,6 +40,19 @@ using detail::task;
 bool has_ended(const task& launch) { return launch.now == task::stage::ended; }
 bool must_follow(const touched& later, const task& earlier) {
   return later.all.overlaps(earlier.data.written) || later.written.overlaps(earlier.data.all);
+}
+
+/// An error as whatever follows its launch gets it. The items that a cancelled one lists are not the follower's.
+std::exception_ptr passed_on(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const cancelled_error& stopped) {
+    if (stopped.finished.empty()) return error;
+    return std::make_exception_ptr(
+        cancelled_error(std::string(stopped.what()) + " What depends on it has not run either.", {}));
+  } catch (...) {
+    return error;
+  }
 }
 
 constinit std::atomic<bool> any_listed = false;
@@ -78,7 +93,7 @@ class task_queue {
     for (const std::shared_ptr<task>& launch : listed_) {
       if (!launch->error || launch->error_is_known || !addresses.overlaps(launch->data.written)) continue;
       launch->error_is_known = true;
-      if (!first) first = launch->error;
+      if (!first) first = passed_on(launch->error);
     }
     forget_ended();
     return first;
@@ -141,7 +156,7 @@ class task_queue {
     std::exception_ptr error;
     for (const auto& [earlier, passes_error] : std::exchange(launch.after, {})) {
       if (!passes_error || !earlier->error) continue;
-      if (!error) error = earlier->error;
+      if (!error) error = passed_on(earlier->error);
       if (std::exchange(earlier->error_is_known, true)) continue;
       launch.data.written |= earlier->data.written;
     }
@@ -187,6 +202,14 @@ event start_task(std::function<report(remote_control&)> body, std::int64_t items
   return event(added);
 }
 
+void wait_for_events(std::span<const event> earlier) {
+  try {
+    for (const event& launch : earlier) launch.wait();
+  } catch (...) {
+    std::rethrow_exception(passed_on(std::current_exception()));
+  }
+}
+
 bool any_task_pending() { return any_listed; }
 
 void wait_for_tasks(const touched& data) {
@@ -222,8 +245,18 @@ report event::wait() const {
 }
 
 bool event::done() const {
-  const std::lock_guard lock(queue().mutex);
-  return !task_ || runtime::has_ended(*task_);
+  std::unique_lock lock(queue().mutex);
+  if (!task_ || !runtime::has_ended(*task_)) return !task_;
+  if (!task_->error || task_->error_is_known) return true;
+  // A view's memory may be freed from now on, and the error must not strike whatever comes to lie there.
+  lock.unlock();
+  ir::interval_set buffers;
+  for (const auto& buffer : runtime::residence::all()) buffers.add(buffer->bytes);
+  lock.lock();
+  task_->data = {.all = task_->data.all & buffers, .written = task_->data.written & buffers};
+  task_->error_is_known = task_->error_is_known || task_->data.written.empty();
+  queue().forget_ended();
+  return true;
 }
 
 double event::progress() const {
@@ -233,11 +266,7 @@ double event::progress() const {
 }
 
 void event::cancel() const {
-  if (!task_) return;
-  task_->remote.cancelled = true;
-  const std::lock_guard lock(queue().mutex);
-  task_->error_is_known = true;
-  queue().forget_ended();
+  if (task_) task_->remote.cancelled = true;
 }
 
 }  // namespace yoke

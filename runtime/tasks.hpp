@@ -31,4 +31,7 @@ void wait_for_tasks(const touched& data);
 void outlast_tasks(ir::stretch memory);
 void wait_for_all_tasks();
 
+/// For a launch's wait list. Throws the first error.
+void wait_for_events(std::span<const event> earlier);
+
 }  // namespace yoke::runtime

@@ -29,6 +29,7 @@ pace::pace(const workload& work, const device_model& device, interval share)
       planned(cost_of(work, device, share.size() > 0 ? share : work.items, horizon::this_launch)),
       step_((device.step + work.unit - 1) / work.unit * work.unit),
       probe_(probe_for(work, device)),
+      trusted_(work.irregular ? work.total / 64 : work.total),
       seconds_((planned.seconds() - planned.startup()) /
                static_cast<double>(std::max(share.size() > 0 ? share.size() : work.items.size(), device.fill))),
       latest_item_seconds_(seconds_) {}
@@ -82,8 +83,11 @@ std::int64_t pace::longest(double now) const {
   constexpr double growth = 4;
   if (std::isinf(model.most_seconds)) return model.most_items;
   const std::int64_t tried = std::max(probe_, whole_items(growth * static_cast<double>(largest_ended_)));
-  const std::int64_t in_time = std::max(model.fill, whole_items(model.most_seconds / cautious_item_seconds(now)));
-  return std::min({model.most_items, tried, in_time});
+  const auto items_in = [&](double seconds) {
+    return std::max(model.fill, whole_items(seconds / cautious_item_seconds(now)));
+  };
+  const std::int64_t worth_a_launch = items_in(16 * planned.chunk);
+  return std::min({model.most_items, tried, items_in(model.most_seconds), std::max(trusted_, worth_a_launch)});
 }
 
 std::int64_t pace::fitted(double wanted, double now) const {

@@ -97,20 +97,22 @@ void placer::limit_chunks(const variant& code) {
     }
     if (most_items == 1) {
       why_too_large = fmt::format(
-          "one item needs {} bytes, {} of them in one array, and the device has {} and allocates "
+          "the elements of one item span {} bytes, {} of them in one array, and the device has {} and allocates "
           "at most {}",
           total, largest, room, memory_.largest);
       return;
     }
-    before = std::exchange(total, 0);
-    largest = 0;
+    before = total;
     most_items /= 2;
-    for (const std::int64_t from : {std::int64_t{0}, (items - most_items) / 2, items - most_items}) {
-      const auto [sum, block] = chunk_bytes(code.footprint(call_, from, from + most_items));
-      total = std::max(total, sum);
-      largest = std::max(largest, block);
-    }
+    // The usual chunk counts. One that needs more, as where a transposed row ends, is cut when its turn comes.
+    const auto bytes_from = [&](std::int64_t from) {
+      return chunk_bytes(code.footprint(call_, from, from + most_items));
+    };
+    std::array samples{bytes_from(0), bytes_from((items - most_items) / 2), bytes_from(items - most_items)};
+    std::ranges::sort(samples);
+    std::tie(total, largest) = samples[1];
   }
+  chunk_room_ = total;
   streaming_bytes_ = std::min<std::uint64_t>(depth, static_cast<std::uint64_t>(items / most_items + 1)) * total;
 
   // Larger copies gain nothing, and take staging memory on the host.
@@ -147,6 +149,12 @@ void placer::open(bool has_siblings, fetch_count& fetched) {
     if (own.kind == stay::for_the_launch && !own.memory)
       own.memory = memory_.allocate(static_cast<std::uint64_t>(data_.groups[group].hull.last - own.origin));
   }
+  chunk_room_ = std::max(chunk_room_, (memory_.capacity - std::min(memory_.capacity, memory_.in_use())) / depth);
+}
+
+bool placer::holds(const ir::footprint& regions) const {
+  const auto [total, largest] = chunk_bytes(regions);
+  return total <= chunk_room_ && largest <= memory_.largest;
 }
 
 void placer::plan(placed_chunk& chunk) const {

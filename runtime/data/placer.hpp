@@ -27,13 +27,15 @@ class placer {
   [[nodiscard]] bool copies() const { return copies_; }
   [[nodiscard]] bool keeps(std::size_t group) const { return plan_[group].kind == stay::with_its_buffer; }
 
-  /// Empty unless even one item is too much for the device's memory.
+  /// Empty unless even a usual item is too much for the device's memory.
   std::string why_too_large;
   std::int64_t most_items;
   std::size_t depth;
 
   /// Evicts other buffers as needed, and allocates. Throws device_error.
   void open(bool has_siblings, fetch_count& fetched);
+  /// Whether there is room for such a chunk, once the device is open.
+  [[nodiscard]] bool holds(const ir::footprint& regions) const;
   /// Decides each group's place, and what the chunk must own.
   void plan(placed_chunk& chunk) const;
   /// Brings what it needs to the host, and fills in the copies. Throws data_lost_error.
@@ -69,6 +71,7 @@ class placer {
   std::vector<group_plan> plan_;
   std::uint64_t staying_bytes_ = 0;
   std::uint64_t streaming_bytes_ = 0;
+  std::uint64_t chunk_room_ = 0;
 };
 
 }  // namespace yoke::runtime

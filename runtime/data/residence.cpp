@@ -63,8 +63,8 @@ void residence::require_on_host(const interval_set& needed, fetch_count& fetched
   const interval_set lost = needed - on_host_;
   if (lost.empty()) return;
   throw data_lost_error(
-      fmt::format("needs {}, which are lost: {}.\nWrite those elements anew, and leave the device out "
-                  "with YOKE_DEVICES.",
+      fmt::format("needs {}, which are lost: {}.\nWrite those elements anew, with write() or a kernel. YOKE_DEVICES "
+                  "leaves a faulty device out.",
                   name_of(lost), why_lost_));
 }
 

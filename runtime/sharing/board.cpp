@@ -53,18 +53,19 @@ void board::release(const placed_chunk& chunk) {
   changed_.notify_all();
 }
 
-void board::finished(std::size_t lane, const placed_chunk& chunk, devices::clock::time_point when) {
+void board::finished(std::size_t lane, const placed_chunk& chunk, bool is_last, devices::clock::time_point when) {
   {
     const std::lock_guard lock(mutex_);
-    policy_.finished(lane, devices::seconds_between(began_, when));
+    if (is_last) policy_.finished(lane, devices::seconds_between(began_, when));
     call_.mark_done(chunk.items);
   }
   release(chunk);
 }
 
-void board::failed(std::size_t lane, device_failure failure) {
+void board::failed(std::size_t lane, device_failure failure, const ir::interval_set& begun) {
   const std::lock_guard lock(mutex_);
   policy_.drop(lane);
+  call_.begun |= begun;
   call_.outcome.failures.push_back(std::move(failure));
   changed_.notify_all();
 }

@@ -24,8 +24,9 @@ class board {
   bool claim(std::size_t lane, const placed_chunk& chunk, bool is_idle);
   void release(const placed_chunk& chunk);
 
-  void finished(std::size_t lane, const placed_chunk& chunk, devices::clock::time_point when);
-  void failed(std::size_t lane, device_failure failure);
+  /// `is_last` says that it ends what take() gave, which a lane may cut into several.
+  void finished(std::size_t lane, const placed_chunk& chunk, bool is_last, devices::clock::time_point when);
+  void failed(std::size_t lane, device_failure failure, const ir::interval_set& begun);
   /// No more chunks are handed out. The first error is kept.
   void abort(std::exception_ptr error);
   void leave(const share& part, const fetch_count& fetched);

@@ -14,7 +14,7 @@ namespace yoke::runtime {
 namespace {
 
 struct standing {
-  std::mutex turn;
+  std::timed_mutex turn;
   int failures_in_a_row = 0;
   devices::clock::time_point rests_until{};
 };
@@ -29,7 +29,11 @@ standing& standing_of(const devices::device& device) {
 std::string join(participant& own, const variant& code, const launch& call, const launch_buffers& buffers,
                  const survey& data) {
   standing& state = standing_of(*own.device);
-  own.turn = call.wanted.automatic ? std::unique_lock(state.turn, std::try_to_lock) : std::unique_lock(state.turn);
+  own.turn = std::unique_lock(state.turn, std::try_to_lock);
+  while (!own.turn && !call.wanted.automatic) {
+    if (call.is_asked_to_stop()) call.throw_cancelled();
+    own.turn = std::unique_lock(state.turn, std::chrono::system_clock::now() + std::chrono::milliseconds(50));
+  }
   if (!own.turn) return "it is busy with another launch";
   if (call.wanted.automatic && devices::clock::now() < state.rests_until)
     return fmt::format("it failed in its last {} launches, and rests for a while", state.failures_in_a_row);

@@ -128,6 +128,13 @@ void run_on_host(variant& code, launch& call, ir::stretch items) {
   call.is_watched() ? host.run_in_chunks(items, chunk_seconds, [] { return true; }) : host.run_at_once(items);
 }
 
+void finish_begun_items(variant& code, launch& call) {
+  for (const ir::stretch& items : call.begun - call.done) {
+    host_launch(code, call).run_at_once(items);
+    call.mark_done(items);
+  }
+}
+
 const ready_devices* run_on_host_until_ready(variant& code, launch& call) {
   const ir::stretch all{0, call.range.items()};
   readiness& state = code.automatic;

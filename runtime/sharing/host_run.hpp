@@ -11,6 +11,9 @@ namespace yoke::runtime {
 /// Runs the items: in one piece, or in short chunks if the launch is watched.
 void run_on_host(variant& code, launch& call, ir::stretch items);
 
+/// Runs the items that a failed device began, whether or not the launch is asked to stop.
+void finish_begun_items(variant& code, launch& call);
+
 /// Runs the launch from its start until `auto`'s devices are ready, and returns them, or null if it ended first.
 const ready_devices* run_on_host_until_ready(variant& code, launch& call);
 

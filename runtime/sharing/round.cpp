@@ -62,6 +62,7 @@ class lane {
  private:
   struct flight {
     placed_chunk chunk;
+    bool ends_what_was_taken;
     std::unique_ptr<devices::running_chunk> running{};
     clock::time_point started = clock::now();
   };
@@ -69,16 +70,27 @@ class lane {
   /// False when the lane has nothing more to do.
   bool step() {
     while (!flying_.empty() && flying_.front().running->ready()) retire();
-    const auto items = flying_.size() < model_.depth ? round_.shared.take(index_, flying_.empty()) : std::nullopt;
-    if (!items && flying_.empty()) return false;
-    items ? start(*items) : retire();
+    const bool has_room = flying_.size() < model_.depth;
+    if (has_room && taken_.size() == 0) taken_ = round_.shared.take(index_, flying_.empty()).value_or(ir::stretch{});
+    if (taken_.size() == 0 && flying_.empty()) return false;
+    has_room&& taken_.size() > 0 ? start() : retire();
     return true;
   }
 
-  void start(ir::stretch items) {
+  /// All that was taken, or as much as the device's memory holds. Items can span far more memory than their neighbours.
+  placed_chunk cut() {
+    for (std::int64_t items = taken_.size();; items /= 2) {
+      ir::footprint regions = round_.code.footprint(round_.call, taken_.first, taken_.first + items);
+      if (items > 1 && own_.data && !own_.data->holds(regions)) continue;
+      taken_.first += items;
+      return {{taken_.first - items, taken_.first}, std::move(regions)};
+    }
+  }
+
+  void start() {
     std::list<flight> fresh;
-    placed_chunk& chunk =
-        fresh.emplace_back(flight{{items, round_.code.footprint(round_.call, items.first, items.last)}}).chunk;
+    placed_chunk& chunk = fresh.emplace_back(flight{cut(), taken_.size() == 0}).chunk;
+    const ir::stretch items = chunk.items;
     for (const ir::group_footprint& group : chunk.regions) {
       chunk.reads |= ir::stretches_around(group.reads);
       chunk.writes |= ir::stretches_around(group.writes);
@@ -111,7 +123,7 @@ class lane {
     const devices::chunk_record record = flying_.front().running->finish(expected_end(flying_.front()));
     own_.data ? own_.data->commit(chunk) : round_.buffers.after_host(chunk.regions);
     account(chunk.items, record);
-    round_.shared.finished(index_, chunk, record.ended);
+    round_.shared.finished(index_, chunk, flying_.front().ends_what_was_taken, record.ended);
     flying_.pop_front();
     round_.shared.report_progress();
   }
@@ -149,7 +161,7 @@ class lane {
   ir::interval_set undo_flights(const std::string& reason) {
     ir::interval_set in_doubt;
     for (; !flying_.empty(); flying_.pop_back()) {
-      const auto& [chunk, running, started] = flying_.back();
+      const auto& [chunk, is_last, running, started] = flying_.back();
       const devices::aftermath left = running ? running->abandon() : devices::aftermath{};
       if (own_.data && !own_.data->roll_back(chunk, left, reason)) in_doubt.add(chunk.items);
       round_.shared.release(chunk);
@@ -168,10 +180,10 @@ class lane {
 
   void fail(const std::string& reason) {
     own_.failed = true;
-    std::int64_t begun = 0;
-    for (const flight& undone : flying_) begun += undone.chunk.items.size();
+    ir::interval_set begun;
+    for (const flight& undone : flying_) begun.add(undone.chunk.items);
     const ir::interval_set in_doubt = undo_flights(reason);
-    round_.shared.failed(index_, {own_.device->id(), reason, begun});
+    round_.shared.failed(index_, {own_.device->id(), reason, begun.total()}, begun);
     own_.data->evacuate(fetched_);
     if (in_doubt.empty()) return;
     throw device_error(
@@ -188,6 +200,7 @@ class lane {
   scheduler::observation& seen_;
   double predicted_item_seconds_;
   double item_seconds_ = model_.measured ? predicted_item_seconds_ : 0;
+  ir::stretch taken_{};  ///< From the policy, and not yet started.
   std::list<flight> flying_;
   devices::chunk_record latest_;
   fetch_count fetched_;

@@ -11,7 +11,7 @@ struct participant {
   devices::executable* code;
   scheduler::device_model model;
   std::unique_ptr<placer> data{};  ///< Null for the host.
-  std::unique_lock<std::mutex> turn{};
+  std::unique_lock<std::timed_mutex> turn{};
   bool failed = false;
 };
 

@@ -34,6 +34,16 @@ class sharing {
 
   void run(std::span<devices::device* const> chosen) {
     devices_ = enlist(chosen, code_, call_, buffers_, data_);
+    try {
+      share_all();
+    } catch (const cancelled_error&) {
+      finish_begun_items(code_, call_);
+      if (call_.done.total() < call_.range.items()) call_.throw_cancelled();
+    }
+  }
+
+ private:
+  void share_all() {
     for (;;) {
       const ir::interval_set left = ir::interval_set({0, call_.range.items()}) - call_.done;
       if (left.empty()) return;
@@ -48,7 +58,6 @@ class sharing {
     }
   }
 
- private:
   [[nodiscard]] scheduler::workload describe_work(interval items) const {
     scheduler::workload work{.total = call_.range.items(), .items = items, .unit = unit_, .irregular = code_.irregular};
     double largest = 0;

@@ -1,6 +1,8 @@
 // Asynchronous launches, cancelling and progress.
 
 #include <future>
+#include <latch>
+#include <mutex>
 #include <thread>
 
 #include "support/support.hpp"
@@ -87,6 +89,50 @@ TEST(async, an_error_reaches_the_event_and_whatever_uses_the_data_next) {
   add(values, {0, 10}, 3);
   EXPECT_THROW(values.write(0, std::vector{0}), std::range_error);
   EXPECT_THAT(values.to_vector(), Each(12));
+}
+
+TEST(async, what_follows_a_cancelled_launch_has_finished_nothing) {
+  buffer<unsigned> values(1 << 22);
+  const auto churn = [&](auto i) { while_([&] { return values[i] < 9U; }, [&] { values[i] += 1U; }); };
+  std::stop_source button;
+  const event first = parallel_for_async(
+      values.size(), churn, {.stop = button.get_token(), .progress = [&](auto, auto) { button.request_stop(); }});
+  const event second = parallel_for_async(values.size(), churn);
+  const auto has_finished = [](const auto& items) {
+    return ::testing::Throws<cancelled_error>(::testing::Field(&cancelled_error::finished, items));
+  };
+  EXPECT_THAT([&] { second.wait(); }, has_finished(::testing::IsEmpty()));
+  EXPECT_THAT([&] { parallel_for(values.size(), churn, {.after = {first}}); }, has_finished(::testing::IsEmpty()));
+  EXPECT_THAT([&] { first.wait(); }, has_finished(::testing::SizeIs(1)));
+}
+
+TEST(async, a_launch_that_waits_for_its_device_can_be_cancelled_and_its_reader_is_told) {
+  std::array values{buffer<int>(10), buffer<int>(10)};
+  std::latch entered(1);
+  std::latch released(1);
+  std::once_flag once;
+  const auto hold = [&](auto, auto) {
+    std::call_once(once, [&] {
+      entered.count_down();
+      released.wait();
+    });
+  };
+  add(values[0], {0, 10}, 1, {.devices = "opencl:0", .progress = hold});
+  entered.wait();
+  const event waiting = add(values[1], {0, 10}, 1, {.devices = "opencl:0"});
+  for (int k = 0; k < 5; ++k) nap();
+  waiting.cancel();
+  EXPECT_THROW(static_cast<void>(values[1].to_vector()), cancelled_error);
+  released.count_down();
+}
+
+TEST(async, an_error_does_not_stay_with_the_memory_of_a_view_that_is_done) {
+  std::vector<int> values(10);
+  const auto kernel = [&](auto i) { view{values}[i] += 1; };
+  const event failed = parallel_for_async(10, kernel, {.progress = [](auto, auto) { throw std::range_error("no"); }});
+  while (!failed.done()) nap();
+  EXPECT_NO_THROW(parallel_for(10, kernel));
+  EXPECT_THROW(failed.wait(), std::range_error);
 }
 
 TEST(async, a_buffer_outlasts_its_launches) {

@@ -162,6 +162,29 @@ TEST(faults, the_report_names_the_failure_and_the_next_launch_uses_the_device_ag
   EXPECT_EQ(shares_of(update_views(halves)), "host=2560 opencl:0=2560");
 }
 
+TEST(faults, a_stop_after_one_leaves_no_item_half_done) {
+  if (!behind_layer()) return;
+  for (int call = 1; call < 4; ++call) {
+    buffer<int> values(100'000);
+    std::stop_source button;
+    const auto stop_once_struck = [&](std::int64_t, std::int64_t) {
+      if (layer().struck != nullptr) button.request_stop();
+    };
+    layer().arm(call, fault::late, "clEnqueueNDRangeKernel");
+    std::vector<int> expected(values.size());
+    try {
+      parallel_for(
+          values.size(), [&](auto i) { values[i] = 7; },
+          {.devices = "opencl", .schedule = schedule::farm, .stop = button.get_token(), .progress = stop_once_struck});
+      std::ranges::fill(expected, 7);
+    } catch (const cancelled_error& stopped) {
+      for (const auto& [first, last] : stopped.finished)
+        std::fill(expected.begin() + first, expected.begin() + last, 7);
+    }
+    EXPECT_TRUE(values.to_vector() == expected) << call;
+  }
+}
+
 TEST(faults, a_build_that_fails_from_source_is_tried_once_more) {
   const scratch_folder cache;
   if (!behind_layer("YOKE_CACHE_DIR=" + quoted(cache.path))) return;

@@ -38,6 +38,20 @@ TEST(streaming, views_and_buffers_larger_than_the_device_pass_through_it) {
   EXPECT_GT(layer().most_bytes_allocated, mebibyte);
 }
 
+TEST(streaming, a_transposed_write_goes_in_chunks_that_fit_wherever_its_rows_end) {
+  if (!on_small_gpus()) return;
+  constexpr std::int64_t side = 600;
+  const auto in = counting<int>(side * side);
+  std::vector<int> out(in.size());
+  const report done = parallel_for(
+      range2{side, side}, [&](auto row, auto col) { view{out}[col * side + row] = view{in}[row * side + col]; },
+      device);
+  EXPECT_EQ(shares_of(done), "opencl:0=360000") << to_string(done);
+  EXPECT_LT(done.shares.at(0).chunks, 10 * side);
+  EXPECT_TRUE(out == tabulate<int>(side * side, [](auto k) { return k % side * side + k / side; }));
+  EXPECT_EQ(layer().allocations_refused, 0);
+}
+
 TEST(streaming, a_table_that_every_item_reads_goes_up_once) {
   if (!on_small_gpus()) return;
   constexpr std::int64_t items = 2 * mebibyte;

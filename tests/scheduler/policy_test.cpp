@@ -109,5 +109,18 @@ TEST(history, it_comes_back_from_text_under_another_key_and_ignores_rubbish) {
   EXPECT_EQ(later.item_seconds(1 << 29, 2, false), 7e-9);
 }
 
+TEST(policies, a_rate_from_cheap_items_does_not_commit_a_device_to_much_of_an_irregular_range) {
+  const workload work{.total = 6'400'000, .items = {0, 6'400'000}, .irregular = true};
+  const std::vector<device_model> devices{
+      {.key = 1, .item_seconds = 1e-8, .measured = true, .launch_seconds = 30e-6, .most_seconds = 0.1}};
+  const auto chosen = fixed_shares(work, devices, std::vector{work.items});
+  double now = 0;
+  while (const std::optional<interval> chunk = chosen->next(0, now)) {
+    EXPECT_LE(chunk->size(), 100'000);
+    chosen->finished(0, now += 30e-6 + 1e-8 * static_cast<double>(chunk->size()));
+  }
+  EXPECT_GT(now, 0.064);
+}
+
 }  // namespace
 }  // namespace yoke::testing
