@@ -4,15 +4,19 @@ yoke_layer(yoke_devices
   environment.cpp
   exactness.cpp
   exit_watch.cpp
+  host/accumulators.cpp
   host/cpu_quota.cpp
   host/host_device.cpp
   host/loaded_code.cpp
+  host/simd_executable.cpp
   host/threads.cpp
   host/topology.cpp
   opencl/completion.cpp
   opencl/connection.cpp
   opencl/device_memory.cpp
   opencl/discovery.cpp
+  opencl/foreign_launcher.cpp
+  opencl/foreign_signature.cpp
   opencl/kernel_launcher.cpp
   opencl/mirror.cpp
   opencl/opencl_device.cpp

@@ -11,16 +11,21 @@ yoke_layer(yoke_kernels
   analysis/value_ranges.cpp
   interpreter/interpreter.cpp
   interpreter/race_detector.cpp
+  ir/accumulate.cpp
   ir/builder.cpp
   ir/evaluate.cpp
+  ir/foreign.cpp
   ir/function.cpp
   ir/launch.cpp
   ir/outline.cpp
   ir/types.cpp
   maths/library.cpp
+  maths/random.cpp
+  opencl_c/atomics.cpp
   opencl_c/expressions.cpp
   opencl_c/opencl_source.cpp
   passes/expand_maths.cpp
+  passes/find_accumulators.cpp
   passes/guard_loads.cpp
   passes/jam_rows.cpp
   passes/layout.cpp
@@ -33,12 +38,15 @@ yoke_layer(yoke_kernels
   passes/stage_loads.cpp
   simd/cost_model.cpp
   simd/item_vector.cpp
+  simd/lane_atomics.cpp
   simd/lane_memory.cpp
   simd/lane_plan.cpp
   simd/lane_values.cpp
   simd/machine_code.cpp
   simd/module.cpp
   simd/vector_builder.cpp
+  trace/matrices.cpp
   trace/record.cpp
+  trace/replay.cpp
 )
 target_link_libraries(yoke_kernels PRIVATE yoke_llvm)

@@ -1,4 +1,6 @@
 yoke_layer(yoke_runtime
+  algorithms/item_function.cpp
+  algorithms/reduce.cpp
   data/launch_buffers.cpp
   data/placer.cpp
   data/registry.cpp
@@ -6,9 +8,11 @@ yoke_layer(yoke_runtime
   data/storage.cpp
   data/survey.cpp
   dispatch.cpp
+  foreign_launch.cpp
   helpers.cpp
   launch.cpp
   launch_state.cpp
+  launching.cpp
   machine.cpp
   observe/profile.cpp
   observe/report.cpp

@@ -8,6 +8,7 @@
 #include "exit_watch.hpp"
 #include "host/host_device.hpp"
 #include "interpreter/interpreter.hpp"
+#include "opencl/discovery.hpp"
 #include "sharing/host_run.hpp"
 #include "sharing/share_out.hpp"
 
@@ -46,15 +47,36 @@ void run_automatically(variant& code, launch& call) {
   run_on_host(code, call, rest);
 }
 
+/// For OpenCL C that has no C++ for the host. `auto` takes a CPU's driver only where there is nothing else.
+void run_without_host(variant& code, launch& call) {
+  settings& wanted = call.wanted;
+  if (std::exchange(wanted.automatic, false)) {
+    const auto& found = devices::discover_opencl().devices;
+    for (const bool cpus : {false, true}) {
+      for (std::size_t k = 0; k < found.size() && (!cpus || wanted.opencl_by_number.empty()); ++k) {
+        if (found[k]->info().why_unusable.empty() && found[k]->info().shares_host_cores == cpus)
+          wanted.opencl_by_number.push_back(k);
+      }
+    }
+    wanted.every_opencl = wanted.opencl_by_number.empty();
+  }
+  if (std::exchange(wanted.host, false)) call.leave_out("host", "the kernel is OpenCL C, and has no on_host lambda");
+  run_on_named_devices(code, call);
+}
+
 void run_somewhere(variant& code, launch& call) {
   const ir::stretch all{0, call.range.items()};
-  if (call.wanted.check) {
+  if (code.kernel.foreign && call.bound.host_share == nullptr) {
+    if (devices::process_is_exiting())
+      throw device_error(call.source.prefix() + " cannot run while the process exits.\nLaunch it before main returns.");
+    run_without_host(code, call);
+  } else if (call.wanted.check && !code.kernel.foreign) {
     call.outcome.notes.emplace_back("YOKE_CHECK is on, so the interpreter ran every item");
     run_in_interpreter(code, call, ir::races::report);
   } else if (devices::process_is_exiting()) {
     call.outcome.notes.emplace_back("the process is exiting, so the host ran every item, and nothing was compiled");
-    code.is_compiled_for(devices::host()) ? run_on_host(code, call, all)
-                                          : run_in_interpreter(code, call, ir::races::ignore);
+    code.kernel.foreign || code.is_compiled_for(devices::host()) ? run_on_host(code, call, all)
+                                                                 : run_in_interpreter(code, call, ir::races::ignore);
   } else if (call.wanted.automatic) {
     run_automatically(code, call);
   } else {
@@ -70,7 +92,7 @@ void dispatch(variant& code, launch& call) {
     run_somewhere(code, call);
   } catch (const data_lost_error& loss) {
     const std::string ran =
-        call.done.empty() ? "" : fmt::format(" ran its items at positions {}, but", describe(call.done));
+        call.done.empty() ? "" : fmt::format(" ran its items at positions {}, but", describe(call.for_user(call.done)));
     throw data_lost_error(fmt::format("{}{} {}", call.source.prefix(), ran, loss.what()));
   }
 }

@@ -13,6 +13,27 @@ thread_local bool inside_progress = false;
 
 }  // namespace
 
+std::int64_t launch::for_user(std::int64_t positions) const {
+  return users_items == 0 ? positions : static_cast<std::int64_t>(ir::wide{positions} * users_items / range.items());
+}
+
+ir::interval_set launch::for_user(const ir::interval_set& positions) const {
+  ir::interval_set items;
+  for (const ir::stretch& part : positions) items.add({for_user(part.first), for_user(part.last)});
+  return items;
+}
+
+void launch::count_shares_in_users_items() {
+  std::int64_t before = 0;
+  for (share& part : outcome.shares) {
+    const std::int64_t after = before + part.items;
+    part.items = for_user(after) - for_user(before);
+    part.first = for_user(part.first);
+    before = after;
+  }
+  for (device_failure& failure : outcome.failures) failure.items_undone = for_user(failure.items_undone);
+}
+
 void launch::mark_done(ir::stretch positions) {
   done.add(positions);
   if (remote != nullptr) remote->items_done += positions.size();
@@ -24,7 +45,7 @@ void launch::report_progress(std::int64_t items_done) {
     scope() { inside_progress = true; }
     ~scope() { inside_progress = false; }
   } const inside;
-  given->progress(items_done, range.items());
+  given->progress(for_user(items_done), for_user(range.items()));
 }
 
 void launch::add_share(const share& part) {
@@ -53,12 +74,13 @@ void launch::leave_out(const std::string& device, std::string reason) {
 }
 
 void launch::throw_cancelled() const {
+  if (source.has_own_items) throw cancelled_error(source.prefix() + " was cancelled.\nIt has no result.", {});
   std::vector<std::pair<std::int64_t, std::int64_t>> finished;
-  for (const ir::stretch& part : done) finished.emplace_back(part.first, part.last);
-  throw cancelled_error(
-      fmt::format("{} was cancelled after {} of {} items.\nThose at positions {} did not run.", source.prefix(),
-                  done.total(), range.items(), describe(ir::interval_set({0, range.items()}) - done)),
-      std::move(finished));
+  for (const ir::stretch& part : for_user(done)) finished.emplace_back(part.first, part.last);
+  throw cancelled_error(fmt::format("{} was cancelled after {} of {} items.\nThose at positions {} did not run.",
+                                    source.prefix(), for_user(done.total()), for_user(range.items()),
+                                    describe(for_user(ir::interval_set({0, range.items()}) - done))),
+                        std::move(finished));
 }
 
 bool is_inside_progress() { return inside_progress; }

@@ -31,6 +31,14 @@ struct launch {
   /// The positions that a device began before it failed. Their results may be half written until they have run again.
   ir::interval_set begun{};
   std::int64_t items_reported = 0;
+  /// Not 0 where each position of the range stands for many of the user's items: how many those are in all.
+  std::int64_t users_items = 0;
+
+  /// A position or a count of positions, in the user's items.
+  [[nodiscard]] std::int64_t for_user(std::int64_t positions) const;
+  [[nodiscard]] ir::interval_set for_user(const ir::interval_set& positions) const;
+  /// Once, when the launch has ended.
+  void count_shares_in_users_items();
 
   /// Whether somebody may stop it or follow it, so that it must run in short chunks.
   [[nodiscard]] bool is_watched() const { return remote != nullptr || given->stop.stop_possible() || given->progress; }

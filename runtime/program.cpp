@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <unordered_map>
+#include <yoke/error.hpp>
 
 namespace yoke::runtime {
 namespace {
@@ -57,6 +58,22 @@ std::shared_ptr<variant> program::variant_for(std::span<const std::uint64_t> val
     if (known->layout == layout) return known;
   }
   return variants_.emplace_back(std::make_shared<variant>(layout, ir::to_function(trace_, changing_, layout, source)));
+}
+
+void require_same_trace(const ir::trace& first, const ir::trace& second, const ir::origin& source) {
+  // Tables that the kernel makes are new each time, at new addresses.
+  const auto same = [&](const detail::memory& a, const detail::memory& b) {
+    return a == b ||
+           (!first.owners.empty() && a.count == b.count && a.stride == ir::size_of(a.type) && b.stride == a.stride &&
+            std::memcmp(a.data, b.data, static_cast<std::size_t>(a.count) * a.stride) == 0);
+  };
+  if (program(first).has_shape_of(second) && first.values == second.values &&
+      std::ranges::equal(first.arrays, second.arrays, same))
+    return;
+  throw usage_error(source.prefix() +
+                    " did something else when it was traced again: it changes a plain variable that it captures, or "
+                    "calls a function such as rand().\nPlain C++ acts once, while tracing, and not for each item. "
+                    "Use traced variables, and store results in a view or a buffer.");
 }
 
 std::shared_ptr<program> program_for(const ir::trace& recorded, std::uintptr_t lambda) {

@@ -31,6 +31,9 @@ class program {
   std::vector<std::shared_ptr<variant>> variants_;
 };
 
+/// For YOKE_CHECK. Throws usage_error unless two traces of one lambda agree.
+void require_same_trace(const ir::trace& first, const ir::trace& second, const ir::origin& source);
+
 /// The program for a lambda's trace. `lambda` tells apart kernels of one shape, whose constants would otherwise seem to
 /// change. The most recently used 1,024 are kept.
 std::shared_ptr<program> program_for(const ir::trace& recorded, std::uintptr_t lambda);

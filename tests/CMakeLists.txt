@@ -20,13 +20,15 @@ function(yoke_test folder)
 endfunction()
 
 yoke_test(fuzz random_expressions.cpp random_kernels_test.cpp random_statements.cpp run_directly.cpp trace_kernel.cpp)
-yoke_test(kernels control_test.cpp errors_test.cpp host_passes_test.cpp interpreter_test.cpp maths_test.cpp
-  memory_test.cpp values_test.cpp)
+yoke_test(kernels atomics_test.cpp control_test.cpp errors_test.cpp host_passes_test.cpp interpreter_test.cpp maths_test.cpp
+  matrices_test.cpp memory_test.cpp random_test.cpp values_test.cpp)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 target_link_libraries(kernels_tests PRIVATE PkgConfig::mpfr)
 add_test(NAME oclgrind.generated_code_has_no_race_and_stays_in_its_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:kernels_tests>
-          --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl)
+          --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl:*/atomics.*/opencl)
+
+yoke_test(algorithms reduce_test.cpp)
 
 yoke_test(scheduler policy_test.cpp scheduler_test.cpp simulation_test.cpp simulator.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp)
@@ -34,8 +36,8 @@ yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp)
 yoke_test(recovery faults_test.cpp streaming_test.cpp)
 target_link_libraries(recovery_tests PRIVATE yoke_test_layer)
 
-yoke_test(runtime automatic_test.cpp launches_test.cpp observe_test.cpp process_test.cpp ranges_test.cpp
-  settings_test.cpp sharing_test.cpp)
+yoke_test(runtime automatic_test.cpp launches_test.cpp observe_test.cpp opencl_kernel_test.cpp process_test.cpp
+  ranges_test.cpp settings_test.cpp sharing_test.cpp)
 target_link_libraries(runtime_tests PRIVATE nlohmann_json::nlohmann_json)
 add_executable(fast_math_program runtime/fast_math_program.cpp)
 target_link_libraries(fast_math_program PRIVATE yoke::yoke -ffast-math)

@@ -2,22 +2,21 @@
 
 #include <span>
 
-#include "opencl/mirror.hpp"
+#include "opencl/launcher.hpp"
 #include "opencl_c/opencl_source.hpp"
 
 namespace yoke::devices {
 
-/// Enqueues a built program's kernels: their arguments, and the shapes of their work-groups. Throws cl::Error.
-class kernel_launcher {
+/// For a traced kernel, whose work-groups it shapes.
+class kernel_launcher final : public launcher {
  public:
   kernel_launcher(connection& link, const cl::Device& device, const device_info& info, const ir::function& kernel,
                   ir::opencl_source source, const cl::Program& program);
 
-  /// The groups of arrays that the kernel takes, in the order of its mirrors.
-  [[nodiscard]] const std::vector<std::uint32_t>& groups() const { return source_.groups; }
-  [[nodiscard]] grain grain_for(const ir::box& range) const;
+  [[nodiscard]] const std::vector<std::uint32_t>& groups() const override { return source_.groups; }
+  [[nodiscard]] grain grain_for(const ir::box& range) const override;
   void enqueue(const chunk& work, std::span<const mirror> mirrors, const std::vector<cl::Event>& after,
-               completion& commands);
+               completion& commands) override;
 
  private:
   using extents = std::array<std::size_t, ir::dimensions>;  // In OpenCL's order: columns first.

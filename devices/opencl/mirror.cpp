@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ir/accumulate.hpp"
+
 namespace yoke::devices {
 namespace {
 
@@ -41,8 +43,11 @@ mirror::mirror(connection& link, const chunk& work, std::uint32_t group)
     : link_(&link),
       regions_(&(*work.regions)[group]),
       place_(&place_of(work, group)),
+      first_array_(&work.bound.arrays[group]),
       protects_(work.protects),
-      merges_(place_->where == kind::window && work.has_siblings && regions_->vouched && !regions_->writes.empty()) {
+      merges_(place_->where == kind::window && work.has_siblings && regions_->vouched && !regions_->writes.empty()),
+      accumulates_(place_->where == kind::window && regions_->accumulates != ir::op::nothing &&
+                   !regions_->writes.empty()) {
   const ir::stretch hull = regions_->hull();
   if (place_->where == kind::resident) {
     buffer_ = cl::Buffer(place_->memory->handle, true);
@@ -97,12 +102,22 @@ void mirror::snapshot(const strided_set& whole_stretch) {
   std::memcpy(stage(before_, whole_stretch).bytes.get(), in_host(whole_stretch.first), narrow(whole_stretch.run));
 }
 
+detail::memory mirror::elements_of(const staged& whole_stretch) const {
+  const auto count = static_cast<std::int64_t>(ir::divide_up(whole_stretch.set.run, first_array_->stride));
+  return {whole_stretch.bytes.get(), count, first_array_->stride, first_array_->type};
+}
+
 std::int64_t mirror::upload(completion& commands) {
   std::int64_t bytes = 0;
   for (const ir::stretch& part : place_->missing)
     bytes += copy(commands, nullptr, {part.first, part.size()}, in_host(part.first));
   if (place_->where != kind::window) return bytes;
 
+  if (accumulates_) {
+    const staged& fresh = stage(before_, {regions_->hull().first, regions_->hull().size()});
+    ir::clear_accumulator(elements_of(fresh), regions_->accumulates);
+    return copy(commands, nullptr, fresh.set, fresh.bytes.get());
+  }
   for (const strided_set& set : merges_ ? ir::coarsened(regions_->reads) : regions_->inputs())
     bytes += copy(commands, nullptr, set, in_host(set.first));
   if (!merges_) return bytes;
@@ -140,7 +155,7 @@ std::int64_t mirror::download(completion& commands, const std::vector<cl::Event>
   if (place_->where != kind::window) return 0;
 
   std::int64_t bytes = 0;
-  if (merges_) {
+  if (merges_ || accumulates_) {
     for (const staged& sent : before_)
       bytes += copy(commands, &after, sent.set, stage(downloads_, sent.set).bytes.get());
     return bytes;
@@ -159,11 +174,13 @@ std::int64_t mirror::download(completion& commands, const std::vector<cl::Event>
 void mirror::deliver() const {
   for (std::size_t k = 0; k < downloads_.size(); ++k) {
     const auto& [set, after] = downloads_[k];
-    if (!merges_) {
+    if (accumulates_) {
+      ir::merge_accumulator(elements_of(downloads_[k]), regions_->accumulates, in_host(set.first));
+    } else if (merges_) {
+      merge_changes(set, before_[k].bytes.get(), after.get());
+    } else {
       scatter(set, after.get());
-      continue;
     }
-    merge_changes(set, before_[k].bytes.get(), after.get());
   }
 }
 

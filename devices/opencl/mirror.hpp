@@ -39,13 +39,17 @@ class mirror {
   std::int64_t copy(completion& commands, const std::vector<cl::Event>* after, const ir::strided_set& set,
                     std::byte* host) const;
   staged& stage(std::vector<staged>& into, const ir::strided_set& set);
+  /// An accumulator's elements in a staged copy of its stretch.
+  [[nodiscard]] detail::memory elements_of(const staged& whole_stretch) const;
   void snapshot(const ir::strided_set& whole_stretch);
 
   connection* link_;
   const ir::group_footprint* regions_;
   const placement* place_;
+  const detail::memory* first_array_;
   bool protects_;
   bool merges_;
+  bool accumulates_;  ///< It is a copy of an accumulator, which starts as the identity.
   std::shared_ptr<allocation> window_;
   cl::Buffer buffer_;
   std::int64_t origin_ = 0;

@@ -8,6 +8,8 @@
 #include "exactness.hpp"
 #include "exit_watch.hpp"
 #include "ir/float_mode.hpp"
+#include "opencl/foreign_launcher.hpp"
+#include "opencl/kernel_launcher.hpp"
 #include "opencl/opencl_executable.hpp"
 #include "opencl/signal_guard.hpp"
 
@@ -32,13 +34,11 @@ class opencl_device final : public device {
   device_memory* memory() override { return &connected().memory; }
 
   std::unique_ptr<executable> compile(const ir::function& kernel, const listing_sink& listings) override {
-    const ir::opencl_source source = ir::to_opencl(kernel, info_.type == device_type::cpu);
-    if (listings) listings("cl", source.text);
     const signal_guard guard;
     const ir::standard_float_mode mode;
     const exit_watch watch;
     try {
-      return load_or_build(kernel, source, !listings);
+      return kernel.foreign ? compile_foreign(kernel, listings) : compile_traced(kernel, listings);
     } catch (const cl::BuildError& failure) {
       const cl::BuildLogType logs = failure.getBuildLog();
       throw device_error(explain(failure) + (logs.empty() ? "" : ":\n" + logs.front().second));
@@ -58,19 +58,38 @@ class opencl_device final : public device {
     return *connection_;
   }
 
-  std::unique_ptr<executable> load_or_build(const ir::function& kernel, const ir::opencl_source& source,
-                                            bool may_load) {
+  std::unique_ptr<executable> compile_traced(const ir::function& kernel, const listing_sink& listings) {
+    const ir::opencl_source source = ir::to_opencl(kernel, info_.type == device_type::cpu);
     // Asking for correct rounding is an error on a device that does not declare it.
     const bool rounds = (handle_.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     const char* options = rounds ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL1.2 -w";
+    return load_or_build(source.text, options, listings, [&](const cl::Program& program) {
+      return std::make_unique<kernel_launcher>(connected(), handle_, info_, kernel, source, program);
+    });
+  }
+
+  std::unique_ptr<executable> compile_foreign(const ir::function& kernel, const listing_sink& listings) {
+    const foreign_signature signature = inspect(connected().context, handle_, identity(), *kernel.foreign);
+    const std::string text = wrapped_source(kernel, signature, info_);
+    return load_or_build(text, kernel.foreign->build_options, listings, [&](const cl::Program& program) {
+      return make_foreign_launcher(connected(), handle_, info_, kernel, signature, program);
+    });
+  }
+
+  std::unique_ptr<executable> load_or_build(
+      const std::string& text, const std::string& options, const listing_sink& listings,
+      const std::function<std::unique_ptr<launcher>(const cl::Program&)>& launcher_of) {
+    if (listings) listings("cl", text);
     connection& link = connected();
     const auto build = [&](const cl::Program& program) {
-      program.build({handle_}, options);
-      return make_executable(link, {link, handle_, info_, kernel, source, program});
+      program.build({handle_}, options.c_str());
+      return make_executable(link, launcher_of(program));
     };
 
-    const std::string key = fmt::format("{}\n{}\n{}", identity(), options, source.text);
-    if (const auto binary = may_load ? read_cache(entry_kind::opencl_binary, key) : std::nullopt) {
+    const std::string key = fmt::format("{}\n{}\n{}", identity(), options, text);
+    // The key does not cover the files that a user's source includes.
+    const bool is_cached = !reads_other_files(text, options);
+    if (const auto binary = is_cached && !listings ? read_cache(entry_kind::opencl_binary, key) : std::nullopt) {
       try {
         auto loaded = build({link.context, {handle_}, cl::Program::Binaries{{binary->begin(), binary->end()}}});
         loaded->from_cache = true;
@@ -78,10 +97,10 @@ class opencl_device final : public device {
       } catch (const cl::Error&) {  // NOLINT(bugprone-empty-catch): a driver may refuse its own binary.
       }
     }
-    const cl::Program program(link.context, source.text);
+    const cl::Program program(link.context, text);
     auto built = build(program);
     // Some drivers compile once more to make the binary.
-    if (cache_is_writable()) keep_binary(program, key);
+    if (is_cached && cache_is_writable()) keep_binary(program, key);
     return built;
   }
 

@@ -11,10 +11,10 @@ namespace {
 
 class opencl_chunk final : public running_chunk {
  public:
-  opencl_chunk(connection& link, kernel_launcher& launcher, const chunk& work)
+  opencl_chunk(connection& link, launcher& kernels, const chunk& work)
       : link_(link), has_all_cores_(link.is_coherent && !work.has_siblings) {
     record_.began = clock::now();
-    noting_failure([&] { enqueue(launcher, work); });
+    noting_failure([&] { enqueue(kernels, work); });
   }
 
   /// Commands may still use the mirrors' memory.
@@ -89,9 +89,9 @@ class opencl_chunk final : public running_chunk {
     }
   }
 
-  void enqueue(kernel_launcher& launcher, const chunk& work) {
-    mirrors_.reserve(launcher.groups().size());
-    for (const std::uint32_t group : launcher.groups()) mirrors_.emplace_back(link_, work, group);
+  void enqueue(launcher& kernels, const chunk& work) {
+    mirrors_.reserve(kernels.groups().size());
+    for (const std::uint32_t group : kernels.groups()) mirrors_.emplace_back(link_, work, group);
     for (mirror& m : mirrors_) record_.bytes_to_device += m.upload(commands_);
     commands_.close_stage(link_.uploads);
 
@@ -103,7 +103,7 @@ class opencl_chunk final : public running_chunk {
     for (mirror& m : mirrors_) m.save(commands_, inputs_);
     inputs_.insert(inputs_.end(), commands_.all().begin() + uploads, commands_.all().end());
     ran_ = true;
-    launcher.enqueue(work, mirrors_, inputs_, commands_);
+    kernels.enqueue(work, mirrors_, inputs_, commands_);
     commands_.close_stage(link_.kernels);
     computed_ = commands_.latest();
 
@@ -125,12 +125,12 @@ class opencl_chunk final : public running_chunk {
 
 class opencl_executable final : public executable {
  public:
-  opencl_executable(connection& link, kernel_launcher launcher) : link_(link), launcher_(std::move(launcher)) {}
+  opencl_executable(connection& link, std::unique_ptr<launcher> kernels) : link_(link), launcher_(std::move(kernels)) {}
 
-  [[nodiscard]] grain grain_for(const ir::box& range) const override { return launcher_.grain_for(range); }
+  [[nodiscard]] grain grain_for(const ir::box& range) const override { return launcher_->grain_for(range); }
 
   std::unique_ptr<running_chunk> start(const chunk& work) override {
-    return std::make_unique<opencl_chunk>(link_, launcher_, work);
+    return std::make_unique<opencl_chunk>(link_, *launcher_, work);
   }
 
   void run(const chunk& work) override {
@@ -140,13 +140,13 @@ class opencl_executable final : public executable {
 
  private:
   connection& link_;
-  kernel_launcher launcher_;
+  std::unique_ptr<launcher> launcher_;
 };
 
 }  // namespace
 
-std::unique_ptr<executable> make_executable(connection& link, kernel_launcher launcher) {
-  return std::make_unique<opencl_executable>(link, std::move(launcher));
+std::unique_ptr<executable> make_executable(connection& link, std::unique_ptr<launcher> kernels) {
+  return std::make_unique<opencl_executable>(link, std::move(kernels));
 }
 
 }  // namespace yoke::devices

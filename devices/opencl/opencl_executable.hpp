@@ -1,10 +1,10 @@
 #pragma once
 
-#include "opencl/kernel_launcher.hpp"
+#include "opencl/launcher.hpp"
 
 namespace yoke::devices {
 
 /// Runs each chunk through the connection's three queues.
-std::unique_ptr<executable> make_executable(connection& link, kernel_launcher launcher);
+std::unique_ptr<executable> make_executable(connection& link, std::unique_ptr<launcher> kernels);
 
 }  // namespace yoke::devices

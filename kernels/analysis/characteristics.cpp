@@ -4,10 +4,13 @@
 #include <cmath>
 #include <optional>
 
+#include "ir/foreign.hpp"
+
 namespace yoke::ir {
 namespace {
 
 constexpr double guessed_passes = 16;
+constexpr double guessed_operations = 32;  // Of a work-item in OpenCL C.
 constexpr double operations_per_library_call = 24;
 
 /// The passes of a loop that counts from one constant to another.
@@ -44,11 +47,16 @@ frequencies estimate_frequencies(const function& kernel, const outline& shape) {
 }
 
 characteristics characterise(const function& kernel) {
+  if (kernel.foreign) {
+    const auto items = static_cast<double>(kernel.foreign->group_items());
+    return {.operations_per_item = guessed_operations * items, .bytes_per_item = 8 * items, .has_open_loop = true};
+  }
   const frequencies runs = estimate_frequencies(kernel, outline(kernel));
   characteristics result{.has_open_loop = runs.guessed};
   for (id at = 0; at < kernel.size(); ++at) {
     const instruction& in = kernel[at];
     result.uses_double |= in.type == scalar::f64;
+    result.uses_atomics |= is_atomic(in.code);
     result.uses_floating_point |= is_float(in.type);
     if (is_access(in.code) && !kernel.array_of(at).is_private())
       result.bytes_per_item += runs.of[at] * size_of(in.type);

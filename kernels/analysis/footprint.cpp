@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/foreign.hpp"
+
 namespace yoke::ir {
 namespace {
 
@@ -30,6 +32,11 @@ region bytes_of(const access& found, const detail::memory& array, bool& exact) {
 }
 
 void append(region& to, const region& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+void tidy(group_footprint& group) {
+  for (region* sets : {&group.reads, &group.writes, &group.overwritten, &group.unvouched})
+    *sets = merged(std::move(*sets));
+}
 
 wide bytes_in(const region& sets) {
   wide bytes = 0;
@@ -81,6 +88,30 @@ std::vector<box> cut_at_multiples(std::span<const box> chunk, const std::set<wid
   return pieces;
 }
 
+/// A foreign kernel's regions are what its user declared.
+footprint declared_footprint(const function& kernel, const bindings& bound, std::int64_t from, std::int64_t to) {
+  footprint groups(kernel.arrays.size());
+  for (id at = 0; at < kernel.size() && from < to; ++at) {
+    const std::size_t k = kernel[at].immediate;
+    const detail::memory& array = bound.arrays[k];
+    const auto [per_slab, halo] = foreign_values(bound).split_of(k);
+    const bool reads = kernel[at].code == op::load;
+    const wide margin = reads ? halo : 0;
+    const wide first = per_slab == 0 ? 0 : std::max<wide>(wide{from} * per_slab - margin, 0);
+    const wide last = per_slab == 0 ? array.count : std::min<wide>(wide{to} * per_slab + margin, array.count);
+    if (first >= last) continue;
+    const region bytes{{address_of(array) + first * array.stride, (last - first) * array.stride}};
+    group_footprint& group = groups[kernel.array_of(at).group];
+    append(reads ? group.reads : group.writes, bytes);
+    if (reads) continue;
+    if (per_slab != 0) append(group.overwritten, bytes);
+    append(group.unvouched, bytes);
+    append(group.unvouched_stores[at], bytes);
+  }
+  for (group_footprint& group : groups) tidy(group);
+  return groups;
+}
+
 }  // namespace
 
 region group_footprint::inputs() const {
@@ -95,8 +126,10 @@ stretch group_footprint::hull() const { return (stretches_around(reads) | stretc
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound,
                          std::span<const box> chunk) {
   footprint groups(kernel.arrays.size());
+  for (std::size_t k = 0; k < groups.size(); ++k) groups[k].accumulates = kernel.arrays[k].accumulates;
   for (id at = 0; at < kernel.size(); ++at) {
-    if (kernel[at].code == op::store && bound.arrays[kernel[at].immediate].vouched_disjoint)
+    if (is_write(kernel[at].code) && bound.arrays[kernel[at].immediate].vouched_disjoint &&
+        !kernel.array_of(at).is_accumulator())
       groups[kernel.array_of(at).group].vouched = true;
   }
   for (const box& items : cut_at_multiples(chunk, column_divisors(kernel, bound))) {
@@ -106,26 +139,23 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
       group_footprint& group = groups[kernel.array_of(found.at).group];
       bool exact = found.certain;
       const region bytes = bytes_of(found, array, exact);
-      if (kernel[found.at].code == op::load) {
-        append(group.reads, bytes);
-        continue;
-      }
+      const op code = kernel[found.at].code;
+      if (code != op::store) append(group.reads, bytes);
+      if (code == op::load) continue;
       append(group.writes, bytes);
-      if (exact) append(group.overwritten, bytes);
-      if (array.vouched_disjoint) continue;
+      if (exact && code == op::store) append(group.overwritten, bytes);
+      if (array.vouched_disjoint || kernel.array_of(found.at).is_accumulator()) continue;
       append(group.unvouched, bytes);
       append(group.unvouched_stores[found.at], bytes);
     }
   }
-  for (group_footprint& group : groups) {
-    for (region* sets : {&group.reads, &group.writes, &group.overwritten, &group.unvouched})
-      *sets = merged(std::move(*sets));
-  }
+  for (group_footprint& group : groups) tidy(group);
   return groups;
 }
 
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound, const box& range,
                          std::int64_t from, std::int64_t to) {
+  if (kernel.foreign) return declared_footprint(kernel, bound, from, to);
   std::vector<box> boxes;
   for_each_box(range, from, to, [&](const box& part) { boxes.push_back(part); });
   return find_footprint(kernel, shape, bound, boxes);

@@ -14,11 +14,12 @@ struct group_footprint {
   region reads;
   region writes;       ///< What it may write.
   region overwritten;  ///< What it is certain to write.
-  /// The part of `writes` that does not go through a yoke::disjoint view, by store and as a whole.
+  /// The part of `writes` that is not of an accumulator or a yoke::disjoint view, by store and as a whole.
   std::map<id, region> unvouched_stores;
   region unvouched;
   /// Some store of the kernel goes through such a view, so other chunks may write among these regions.
   bool vouched = false;
+  op accumulates = op::nothing;  ///< As in array_info.
 
   /// What a device must be given: the reads, and whatever might be written but might also have to keep its value.
   [[nodiscard]] region inputs() const;

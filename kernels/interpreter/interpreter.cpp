@@ -9,6 +9,7 @@
 #include <yoke/error.hpp>
 
 #include "interpreter/race_detector.hpp"
+#include "ir/accumulate.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/float_mode.hpp"
 #include "ir/outline.hpp"
@@ -76,6 +77,9 @@ class machine {
         result = wrap(in.type, result);
         break;
       case op::store: std::memcpy(locate(at), &results_[in.b], size_of(in.type)); break;
+      case op::atomic_add:
+      case op::atomic_min:
+      case op::atomic_max: result = update(locate(at), effect_of(in.code), in.type, value(in.b)); break;
       case op::clear:
         private_[in.immediate].assign(static_cast<std::size_t>(count_of(kernel_, bound_, in.immediate)), 0);
         break;
@@ -108,8 +112,7 @@ class machine {
     const detail::memory& array = bound_.arrays[in.immediate];
     const std::int64_t offset = element * array.stride;
     if (watched_[in.immediate]) {
-      const auto other =
-          detector_.note(address_of(array) + offset, size_of(in.type), in.code == op::store, {position_, at});
+      const auto other = detector_.note(address_of(array) + offset, size_of(in.type), in.code, {position_, at});
       if (other) throw_race(at, element, *other);
     }
     return static_cast<std::byte*>(array.data) + offset;
@@ -117,13 +120,16 @@ class machine {
 
   [[noreturn]] void throw_race(id at, std::int64_t element, const race_detector::touch& other) const {
     const auto verb = [&](id access) { return kernel_[access].code == op::load ? "reads" : "writes"; };
+    const auto name = [&](const point& item, const char* unnamed) {
+      return source_.has_own_items ? unnamed : "item " + describe_item(item, kernel_.rank);
+    };
     const detail::site& where = kernel_[other.at].where;
     throw race_error(fmt::format(
-        "{} has a race: item {} {} element {} of {}, which item {} {} at {}:{}.\nItems run in any order: give each its "
+        "{} has a race: {} {} element {} of {}, which {} {} at {}:{}.\nItems run in any order: give each its "
         "own elements to write, or write to a second array.",
-        source_.prefix(kernel_[at].where), describe_item(item_, kernel_.rank), verb(at), element,
-        describe_array(kernel_, bound_, kernel_[at].immediate), describe_item(item_at(other.item), kernel_.rank),
-        verb(other.at), where.file, where.line));
+        source_.prefix(kernel_[at].where), name(item_, "one item"), verb(at), element,
+        describe_array(kernel_, bound_, kernel_[at].immediate), name(item_at(other.item), "another"), verb(other.at),
+        where.file, where.line));
   }
 
   const function kernel_;

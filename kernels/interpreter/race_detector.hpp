@@ -21,13 +21,14 @@ class race_detector {
   explicit race_detector(std::int64_t cell_bytes) : cell_bytes_(cell_bytes) {}
 
   /// Notes an access, and returns another item's access that it races with.
-  std::optional<touch> note(std::int64_t address, std::int64_t bytes, bool writes, touch now);
+  std::optional<touch> note(std::int64_t address, std::int64_t bytes, op code, touch now);
 
  private:
-  /// The first reader is enough: if it is the item that now writes, no earlier item has read.
+  /// The first of a kind is enough: if that is the item that runs now, no earlier item has made such an access.
   struct cell {
     touch writer;
     touch first_reader;
+    touch first_atomic;
   };
   static constexpr std::int64_t page_cells = 1024;
 

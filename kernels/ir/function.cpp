@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "ir/foreign.hpp"
+
 namespace yoke::ir {
 
 std::int64_t private_bytes(const function& kernel) {
@@ -13,7 +15,7 @@ std::int64_t private_bytes(const function& kernel) {
 std::vector<bool> written_groups(const function& kernel) {
   std::vector<bool> written(kernel.arrays.size());
   for (id at = 0; at < kernel.size(); ++at) {
-    if (kernel[at].code == op::store) written[kernel.array_of(at).group] = true;
+    if (is_write(kernel[at].code)) written[kernel.array_of(at).group] = true;
   }
   for (std::size_t k = 0; k < written.size(); ++k) written[k] = written[kernel.arrays[k].group];
   return written;
@@ -24,14 +26,16 @@ std::string serialize(const function& kernel) {
   const auto add = [&](const auto&... fields) {
     (bytes.append(reinterpret_cast<const char*>(&fields), sizeof fields), ...);
   };
-  add(kernel.code.size(), kernel.arrays.size(), kernel.first_size_slot, kernel.rank, kernel.compact);
+  add(kernel.code.size(), kernel.arrays.size(), kernel.first_size_slot, kernel.rank, kernel.compact,
+      kernel.owns_accumulators);
   for (const instruction& in : kernel.code) add(in.code, in.type, in.a, in.b, in.c, in.immediate);
-  for (const array_info& array : kernel.arrays) add(array.type, array.stride, array.group, array.private_count);
+  for (const array_info& array : kernel.arrays)
+    add(array.type, array.stride, array.group, array.private_count, array.accumulates);
   for (const std::span<const std::uint32_t> table : kernel.tables) {
     add(table.size());
     for (const std::uint32_t word : table) add(word);
   }
-  return bytes;
+  return kernel.foreign ? bytes + serialize(*kernel.foreign) : bytes;
 }
 
 std::string to_string(const function& kernel) {

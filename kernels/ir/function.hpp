@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,6 +35,7 @@ inline constexpr unsigned row_dimension = 1;
 /// | lookup   | index    |               | table                  |
 /// | load     | index    | guard or none | array                  |
 /// | store    | index    | value         | array                  |
+/// | atomics  | index    | value         | array                  |
 /// | clear    |          |               | private array          |
 /// | variable | start    |               |                        |
 /// | get, set | variable | value (set)   |                        |
@@ -55,11 +57,17 @@ struct array_info {
   std::uint32_t stride = 0;        ///< Bytes from one element to the next.
   std::uint32_t group = 0;         ///< The first of the arrays that share memory with this one.
   std::int64_t private_count = 0;  ///< Not 0 for a yoke::array.
+  /// For an accumulator: add, min or max. Nothing but that atomic touches it, and nothing uses the results, so a thread
+  /// or a device may work on a copy that starts as the identity, and merge that in. It is a group of its own.
+  op accumulates = op::nothing;
 
   [[nodiscard]] bool is_private() const { return private_count != 0; }
+  [[nodiscard]] bool is_accumulator() const { return accumulates != op::nothing; }
   /// The stride in elements.
   [[nodiscard]] std::int64_t spacing() const { return stride / size_of(type); }
 };
+
+struct foreign_kernel;
 
 struct function {
   std::vector<instruction> code;
@@ -70,6 +78,10 @@ struct function {
   unsigned rank = 1;
   /// It only runs with indices from 0 to compact_limit, on arrays of under 2 GiB, so 32-bit lanes can address them.
   bool compact = false;
+  /// Only one thread at a time runs it on the same accumulators, so their updates need not be atomic.
+  bool owns_accumulators = false;
+  /// If set, the function only stands in for this kernel: see foreign.hpp.
+  std::shared_ptr<const foreign_kernel> foreign{};
 
   [[nodiscard]] id size() const { return static_cast<id>(code.size()); }
   const instruction& operator[](id at) const { return code[at]; }
@@ -82,7 +94,7 @@ inline constexpr std::int64_t compact_limit = std::int64_t{1} << 30;
 /// The bytes of yoke::array that one item needs.
 std::int64_t private_bytes(const function& kernel);
 
-/// For each array, whether the kernel stores to any array of its group.
+/// For each array, whether the kernel writes to any array of its group.
 std::vector<bool> written_groups(const function& kernel);
 
 /// Everything that decides what the function does, as bytes. Source lines are no part of it.

@@ -31,9 +31,9 @@ void throw_out_of_bounds(const function& kernel, const bindings& bound, const or
   const instruction& in = kernel[access];
   const char* verb = in.code == op::load ? "read" : "write";
   throw bounds_error(
-      fmt::format("{} {}s element {} of {} (at item {}).\nGuard the {} with yoke::if_, or shorten the range.",
+      fmt::format("{} {}s element {} of {}{}.\nGuard the {} with yoke::if_, or shorten the range.",
                   source.prefix(in.where), verb, element, describe_array(kernel, bound, in.immediate),
-                  describe_item(item, kernel.rank), verb));
+                  source.has_own_items ? "" : fmt::format(" (at item {})", describe_item(item, kernel.rank)), verb));
 }
 
 }  // namespace yoke::ir

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -47,12 +48,16 @@ void for_each_box(const box& whole, std::int64_t from, std::int64_t to, const Vi
 struct bindings {
   std::span<const std::uint64_t> values;
   std::span<const detail::memory> arrays;
+  /// For a foreign kernel, if the host can take part: runs the slabs from one position up to another, on its threads.
+  const std::function<void(std::int64_t, std::int64_t)>* host_share = nullptr;
 };
 
 /// A kernel as messages name it.
 struct origin {
   std::string_view name;
   detail::site where;
+  /// The launch's items are not the user's, as where each folds many of those. Messages then name none.
+  bool has_own_items = false;
 
   /// `blur.cpp:41: kernel "blur"`, with `at` in place of the kernel's own line if it is known.
   [[nodiscard]] std::string prefix(detail::site at = {}) const;

@@ -2,7 +2,10 @@
 
 #include <stdexcept>
 
-#include "maths/exponential.hpp"
+#include "maths/error_function.hpp"
+#include "maths/inverse_trigonometric.hpp"
+#include "maths/power.hpp"
+#include "maths/remainder.hpp"
 #include "maths/trigonometric.hpp"
 #include "passes/passes.hpp"
 
@@ -10,14 +13,19 @@ namespace yoke::maths {
 namespace {
 
 /// Traced at its first use, and never destroyed, so that kernels can still compile while the program exits.
-template <class T, var<T> (*Function)(const var<T>&)>
+template <class T, auto Function>
 const ir::function& traced() {
   static const auto* const body = [] {
     constexpr ir::scalar type = detail::scalar_of<T>();
     const ir::trace recorded = ir::record_trace([] {
       const var<T> x(detail::record_parameter(type));
+      const var<T> y(detail::record_parameter(type));
       const span<T> result(detail::record_array_parameter(type));
-      result[0] = Function(x);
+      if constexpr (std::is_invocable_v<decltype(Function), var<T>>) {
+        result[0] = Function(x);
+      } else {
+        result[0] = Function(x, y);
+      }
     });
     return new ir::function(ir::to_function(recorded, {}, {.rank = 0, .arrays = {{sizeof(T), 0}}}, {}));
   }();
@@ -31,6 +39,20 @@ const ir::function& definition_in(ir::op call) {
     case ir::op::log: return traced<T, logarithm<T>>();
     case ir::op::sin: return traced<T, sine<T>>();
     case ir::op::cos: return traced<T, cosine<T>>();
+    case ir::op::expm1: return traced<T, exponential_minus_one<T>>();
+    case ir::op::log1p: return traced<T, logarithm_of_one_plus<T>>();
+    case ir::op::log2: return traced<T, binary_logarithm<T>>();
+    case ir::op::tan: return traced<T, tangent<T>>();
+    case ir::op::asin: return traced<T, inverse_sine<T>>();
+    case ir::op::acos: return traced<T, inverse_cosine<T>>();
+    case ir::op::atan: return traced<T, inverse_tangent<T>>();
+    case ir::op::tanh: return traced<T, hyperbolic_tangent<T>>();
+    case ir::op::atanh: return traced<T, inverse_hyperbolic_tangent<T>>();
+    case ir::op::erf: return traced<T, error_function<T>>();
+    case ir::op::erfc: return traced<T, complementary_error_function<T>>();
+    case ir::op::fmod: return traced<T, remainder_towards_zero<T>>();
+    case ir::op::pow: return traced<T, power<T>>();
+    case ir::op::atan2: return traced<T, angle_of<T>>();
     default: throw std::logic_error("not a call of the maths library");
   }
 }

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "maths/support.hpp"
+#include "maths/twofold.hpp"
 
 namespace yoke::maths {
 
@@ -11,6 +11,7 @@ template <class T>
 struct reduced_angle {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
   var<typename format<T>::word> quarters;
   var<T> rest;
+  var<T> lost;  ///< To the roundings of `rest`. Only the tangent needs it.
 };
 
 /// Payne and Hanek's reduction, for x of at least 1. With x = m 2ᵉ, the bits of 2/π before a window only add whole
@@ -45,15 +46,21 @@ reduced_angle<T> reduce_large(const var<T>& x) {
 
   // The top two bits count quarter turns. The bits below, read as signed, are the distance to the nearest one.
   const u64 top = product[limbs - 1] << 32 | product[limbs - 2];
-  const var<T> high = cast<T>(cast<std::int64_t>(top << 2 | product[limbs - 3] >> 30));
+  const i64 distance = cast<std::int64_t>(top << 2 | product[limbs - 3] >> 30);
+  const var<T> high = cast<T>(distance);
   var<T> fraction = high * T{0x1p-64};
+  var<T> low = cast<T>(distance - cast<std::int64_t>(high)) * T{0x1p-64};
   if constexpr (limbs > 3) {
-    const u64 below = (product[limbs - 3] << 32 | product[limbs - 4]) << 2 >> 11;
-    fraction = fma(cast<T>(cast<std::int64_t>(below)), T{0x1p-117}, fraction);
+    const var<T> below = cast<T>(cast<std::int64_t>((product[limbs - 3] << 32 | product[limbs - 4]) << 2 >> 11));
+    const twofold<T> sum = ordered_sum<T>(fraction, below * T{0x1p-117});
+    fraction = sum.high;
+    low += sum.low;
   }
-  const var<T> rest = fma(fraction, constants<T>::half_pi[0], fraction * constants<T>::half_pi[1]);
+  constexpr auto& half_pi = constants<T>::half_pi;
+  const var<T> rest = fma(fraction, half_pi[0], fraction * half_pi[1]);
+  const var<T> lost = fma(low, half_pi[0], fma(fraction, half_pi[1], fma(fraction, half_pi[0], -rest)));
   // x - x makes infinity NaN.
-  return {(top + (std::uint64_t{1} << 61)) >> 62, rest + (x - x)};
+  return {(top + (std::uint64_t{1} << 61)) >> 62, rest + (x - x), lost};
 }
 
 /// For x that is not negative.
@@ -63,8 +70,13 @@ reduced_angle<T> reduce(const var<T>& x) {
   // Up to here, three parts of π/2 hold enough bits.
   constexpr T large = sizeof(T) == 4 ? 0x1p15 : 0x1p30;
   const var<T> sum = fma(x, 2 * std::numbers::inv_pi_v<T>, f::rounder);
-  reduced_angle<T> angle{bit_cast<typename f::word>(sum),
-                         subtract_multiple(x, sum - f::rounder, constants<T>::half_pi)};
+  const var<T> n = sum - f::rounder;
+  constexpr auto& half_pi = constants<T>::half_pi;
+  const var<T> rest = subtract_multiple(x, n, half_pi);
+  const twofold<T> second = exact_product<T>(n, -half_pi[1]);
+  const twofold<T> both = exact_sum<T>(fma(n, -half_pi[0], x), second.high);
+  reduced_angle<T> angle{bit_cast<typename f::word>(sum), rest,
+                         fma(n, -half_pi[2], (both.high - rest) + (both.low + second.low))};
   if_(x > large, [&] { angle = reduce_large(x); });
   return angle;
 }
@@ -91,6 +103,18 @@ var<T> sine(const var<T>& x) {
 template <class T>
 var<T> cosine(const var<T>& x) {
   return bit_cast<T>(shifted_sine_bits(x, 1));
+}
+
+template <class T>
+var<T> tangent(const var<T>& x) {
+  const auto [quarters, rest, lost] = reduce<T>(abs(x));
+  const twofold<T> square = exact_product(rest, rest);
+  const var<T> cubic = polynomial(square.high, constants<T>::sin) * square.high;
+  const var<T> up = rest + fma(cubic, rest, fma(T{-0.5} * square.high, lost, lost));
+  const var<T> quadratic = polynomial(square.high, constants<T>::cos);
+  const var<T> across = T{1} + fma(quadratic, square.high, fma(-rest, lost, T{-0.5} * square.low));
+  const boolean even = (quarters & 1U) == 0U;
+  return copysign(T{1}, x) * (select(even, up, -across) / select(even, across, up));
 }
 
 }  // namespace yoke::maths

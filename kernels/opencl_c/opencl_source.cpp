@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ir/outline.hpp"
+#include "opencl_c/atomics.hpp"
 #include "opencl_c/expressions.hpp"
 #include "passes/passes.hpp"
 
@@ -35,6 +36,7 @@ class printer {
     for (std::size_t k = 0; k < kernel_.tables.size(); ++k) {
       line("__constant uint table{}[] = {{{:#x}}};", k, fmt::join(kernel_.tables[k], ", "));
     }
+    out_.text += opencl::atomic_functions(kernel_);
     print_kernel(guarded_kernel, true);
     if (for_cpu_) print_kernel(unguarded_kernel, false);
     return std::move(out_);
@@ -129,6 +131,9 @@ class printer {
         return fmt::format("first{} + (long)get_global_id({})", in.immediate, column_dimension - in.immediate);
       case op::get: return fmt::format("v{}", in.a);
       case op::load: return in.b == none ? element(at) : fmt::format("v{} ? {} : 0", in.b, element(at));
+      case op::atomic_add:
+      case op::atomic_min:
+      case op::atomic_max: return fmt::format("{}(&{}, v{})", opencl::atomic_name(in), element(at), in.b);
       default: return opencl::expression(in);
     }
   }

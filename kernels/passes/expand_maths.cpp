@@ -16,12 +16,12 @@ std::uint64_t table_slot(function& kernel, std::span<const std::uint32_t> words)
   return tables.size() - 1;
 }
 
-id inline_call(builder& out, const function& definition, id argument) {
+id inline_call(builder& out, const function& definition, std::array<id, 2> arguments) {
   std::vector<id> renamed(definition.size(), none);
   for (id at = 0; at + 1 < definition.size(); ++at) {
     instruction in = definition[at];
     if (in.code == op::lookup) in.immediate = table_slot(out.result(), definition.tables[in.immediate]);
-    renamed[at] = in.code == op::argument ? argument : out.copy(in, renamed);
+    renamed[at] = in.code == op::argument ? arguments[in.immediate] : out.copy(in, renamed);
   }
   return renamed[definition.code.back().b];
 }
@@ -33,7 +33,8 @@ function expand_maths(const function& kernel) {
   std::vector<id> renamed(kernel.size(), none);
   for (id at = 0; at < kernel.size(); ++at) {
     const instruction& in = kernel[at];
-    renamed[at] = is_library_call(in.code) ? inline_call(out, maths::definition(in.code, in.type), renamed[in.a])
+    renamed[at] = is_library_call(in.code) ? inline_call(out, maths::definition(in.code, in.type),
+                                                         {renamed[in.a], in.b == none ? none : renamed[in.b]})
                                            : out.copy(in, renamed);
   }
   return remove_dead_code(out.finish());

@@ -31,7 +31,8 @@ std::optional<function> jam_rows(const function& kernel, unsigned rows) {
   const std::vector<bool> on_column = dependents_of(kernel, column_dimension);
   bool shares_a_load = false;
   for (id at = 0; at < kernel.size(); ++at) {
-    if (is_control(kernel[at].code) && on_row[at]) return std::nullopt;
+    // Each row must make its own update, even where all make the same one.
+    if (is_atomic(kernel[at].code) || (is_control(kernel[at].code) && on_row[at])) return std::nullopt;
     shares_a_load |= kernel[at].code == op::load && shape.loop_of(at) != none && on_column[at] && !on_row[at];
   }
   if (!shares_a_load) return std::nullopt;

@@ -159,6 +159,12 @@ class lowering {
         out_.add({.code = op::clear, .type = stored_type(n.type), .immediate = n.a});
         break;
       case op::set: assign(n); break;
+      case op::atomic_add:
+      case op::atomic_min:
+      case op::atomic_max:
+        require_in_scope(n.a);
+        define(access(n.code, n.a, read(n.b, n.type)));
+        break;
       default: is_control(n.code) ? control(n) : define(compute(n));
     }
   }

@@ -43,7 +43,10 @@ function remove_dead_code(const function& kernel);
 /// Gives a guard to each load that is used only under one side of select, logical_and or logical_or.
 function guard_loads(const function& kernel);
 
-/// The three above: the function that analyses read and devices are given.
+/// Marks the arrays that are accumulators.
+function find_accumulators(function kernel);
+
+/// The four above: the function that analyses read and devices are given.
 function to_function(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,
                      const origin& source);
 

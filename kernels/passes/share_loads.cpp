@@ -26,7 +26,7 @@ function share_loads(const function& kernel) {
         continue;
       }
       if (in.b == none && current.size() < most_remembered) current.push_back(at);
-    } else if (in.code == op::store) {
+    } else if (is_write(in.code)) {
       forget([&](id load) { return kernel.array_of(load).group == kernel.array_of(at).group; });
     } else if (in.code == op::loop_begin) {
       forget([&](id load) { return written[kernel[load].immediate]; });

@@ -133,6 +133,7 @@ bool cost_model::goes_lane_by_lane(id at) const {
   const instruction& in = kernel_[at];
   if (divides(in) && is_integer(in.type) && size_of(in.type) == 8)
     return !lanes_.shapes[at].uniform() && !kernel_.is_constant(in.b);
+  if (is_atomic(in.code)) return true;
   if (!is_access(in.code) || lanes_.shapes[in.a].uniform()) return false;
   if (std::find(staged_.begin(), staged_.end(), at) != staged_.end()) return false;
   const array_info& array = kernel_.array_of(at);
@@ -151,7 +152,9 @@ bool cost_model::vectorises_alone(id loop) const {
   const std::vector<induction> counters = inductions_of(kernel_, shape_, loop);
   for (id at = loop + 1; at < shape_.end(loop); ++at) {
     const instruction& in = kernel_[at];
-    if (in.code == op::loop_begin || is_jump(in.code) || (in.code == op::set && is_float(in.type))) return false;
+    if (in.code == op::loop_begin || is_jump(in.code) || is_atomic(in.code) ||
+        (in.code == op::set && is_float(in.type)))
+      return false;
     if (in.code == op::store && (of(in.a) == motion::still || shape_.parent(at) != loop)) return false;
     if (is_access(in.code) && of(in.a) == motion::other) return false;
     motion& now = moves[at - loop];
@@ -174,8 +177,8 @@ bool cost_model::suits_llvms_vectoriser() const {
   bool narrow = true;
   for (id at = 0; at < kernel_.size(); ++at) {
     const instruction& in = kernel_[at];
-    if (in.code == op::loop_begin || is_jump(in.code) || in.code == op::lookup || in.code == op::clear ||
-        (in.code == op::load && in.b != none))
+    if (in.code == op::loop_begin || is_jump(in.code) || is_atomic(in.code) || in.code == op::lookup ||
+        in.code == op::clear || (in.code == op::load && in.b != none))
       return false;
     narrow = narrow && !is_float(in.type) && !divides(in);
     if (!is_access(in.code)) continue;

@@ -238,6 +238,9 @@ class emitter {
       case op::lookup: return values_.define(at, memory_.lookup(at));
       case op::load: return values_.define(at, memory_.load(at, mask));
       case op::store: return memory_.store(at, mask);
+      case op::atomic_add:
+      case op::atomic_min:
+      case op::atomic_max: return values_.define(at, memory_.update(at, mask));
       case op::clear: return memory_.clear(at);
       case op::get: return values_.define(at, content(in.a));
       case op::set: return assign(at, mask);

@@ -15,6 +15,8 @@ class lane_memory {
 
   Value* load(ir::id at, Value* mask);
   void store(ir::id at, Value* mask);
+  /// An atomic, lane after lane. Returns what the elements held.
+  Value* update(ir::id at, Value* mask);
   void clear(ir::id at);
   Value* lookup(ir::id at);
 
@@ -46,6 +48,7 @@ class lane_memory {
   Value* gather_lane_by_lane(const place& array, Value* lane_indices, Value* mask);
   void store_consecutive(const place& array, Value* first, Value* value, Value* mask);
   void scatter(const place& array, Value* lane_indices, Value* value, Value* mask);
+  Value* update_element(const place& array, ir::op effect, bool is_shared, Value* index, Value* value);
   Value* private_indices(ir::id access);
   Value* element_of(Value* vector_in_memory, Value* vector, Value* lane);
   Value* spill(Value* vector);

@@ -25,6 +25,8 @@ class lane_values {
   void define(ir::id at, Value* value);
   /// Defines the result of a function of operands.
   void compute(ir::id at);
+  /// A pure operation on scalars or on vectors, whose first operand has the type `from`.
+  Value* operate(ir::op code, ir::scalar type, ir::scalar from, Value* a, Value* b = nullptr, Value* c = nullptr);
 
  private:
   struct forms {
@@ -33,7 +35,6 @@ class lane_values {
     Value* low = nullptr;
   };
 
-  Value* operate(ir::op code, ir::scalar type, ir::scalar from, Value* a, Value* b = nullptr, Value* c = nullptr);
   Value* convert(ir::scalar to, ir::scalar from, Value* a);
   Value* compare(ir::op code, ir::scalar type, Value* a, Value* b);
   Value* divide(ir::op code, ir::scalar type, Value* a, Value* b);

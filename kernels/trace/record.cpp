@@ -1,16 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <bitset>
-#include <forward_list>
 #include <utility>
 #include <yoke/error.hpp>
 
 #include "ir/evaluate.hpp"
 #include "ir/float_mode.hpp"
-#include "trace/trace.hpp"
+#include "trace/recorder.hpp"
 
 namespace yoke {
 namespace {
@@ -18,93 +14,20 @@ namespace {
 using detail::operand;
 using ir::id;
 using ir::op;
+using ir::recorder;
 using ir::scalar;
-
-/// Storage for the references that operator[] returns. The first block needs no allocation.
-class reference_arena {
- public:
-  void* allocate() {
-    if (used_ == block_size) {
-      current_ = &more_.emplace_front();
-      used_ = 0;
-    }
-    return &(*current_)[sizeof(operand) * used_++];
-  }
-
- private:
-  static constexpr std::size_t block_size = 64;
-  struct alignas(operand) block : std::array<std::byte, block_size * sizeof(operand)> {};
-
-  block first_;
-  std::forward_list<block> more_;
-  block* current_ = &first_;
-  std::size_t used_ = 0;
-};
-
-struct recorder {
-  recorder(ir::trace& target, const ir::origin& origin, const void* frame)
-      : out(target), source(origin), stack_top(frame) {
-    static std::atomic<std::uint32_t> counter;
-    while (serial == 0) serial = counter.fetch_add(1, std::memory_order_relaxed);
-  }
-
-  [[noreturn]] void fail(std::string_view text, detail::site where = {}) const {
-    throw usage_error(fmt::format("{} {}", source.prefix(where), text));
-  }
-
-  operand append(const ir::node& node) {
-    if (out.nodes.size() >= ir::most_nodes) {
-      fail(fmt::format("has more than {} operations.\nC++ loops unroll while tracing: use yoke::for_ for long ones.",
-                       ir::most_nodes));
-    }
-    out.nodes.push_back(node);
-    return {out.nodes.size() - 1, serial, ir::is_comparison(node.code) ? scalar::boolean : node.type};
-  }
-
-  operand append_value(op code, scalar type, std::uint64_t bits) {
-    out.values.push_back(bits);
-    return append({.code = code, .type = type, .a = static_cast<id>(out.values.size() - 1)});
-  }
-
-  detail::array_handle append_array(const detail::memory& elements) {
-    out.arrays.push_back(elements);
-    return {static_cast<std::uint32_t>(out.arrays.size() - 1), serial};
-  }
-
-  void require_own(std::uint32_t trace, detail::site where = {}) const {
-    if (trace != serial) {
-      fail("uses a traced value that escaped from another launch.\nPass data between launches in a view or a buffer.",
-           where);
-    }
-  }
-
-  id use(operand value) {
-    if (value.trace == 0) value = append_value(op::constant, value.type, value.payload);
-    require_own(value.trace);
-    return static_cast<id>(value.payload);
-  }
-
-  void open() {
-    if (++depth > ir::deepest_nesting) {
-      fail(fmt::format("nests control more than {} deep.\nFlatten it; a long else_if_ chain can become a yoke::table.",
-                       ir::deepest_nesting));
-    }
-  }
-
-  ir::trace& out;
-  const ir::origin& source;
-  const void* stack_top;
-  std::uint32_t serial = 0;
-  std::size_t depth = 0;
-  std::size_t loops = 0;
-  std::bitset<ir::deepest_nesting + 1> past_test;  ///< For each open loop, from 1.
-  std::int64_t private_bytes = 0;
-  reference_arena references;
-};
 
 thread_local recorder* active = nullptr;
 
-recorder& current(detail::site where = {}) {
+operand convert_plain(scalar type, operand value) {
+  if (value.trace != 0) ir::current_recorder();
+  const ir::standard_float_mode mode;
+  return {ir::evaluate(op::cast, type, value.type, value.payload), 0, type};
+}
+
+}  // namespace
+
+recorder& ir::current_recorder(detail::site where) {
   if (active == nullptr) {
     throw usage_error(
         (where.line == 0 ? "" : fmt::format("{}:{}: ", where.file, where.line)) +
@@ -113,14 +36,6 @@ recorder& current(detail::site where = {}) {
   }
   return *active;
 }
-
-operand convert_plain(scalar type, operand value) {
-  if (value.trace != 0) current();
-  const ir::standard_float_mode mode;
-  return {ir::evaluate(op::cast, type, value.type, value.payload), 0, type};
-}
-
-}  // namespace
 
 void ir::record_trace(trace& into, const origin& source, void (*body)(void*), void* context) {
   into.nodes.clear();
@@ -143,17 +58,17 @@ bool ir::is_tracing() { return active != nullptr; }
 namespace detail {
 
 operand record(op code, scalar type, operand a) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   return r.append({.code = code, .type = type, .a = r.use(a)});
 }
 
 operand record(op code, scalar type, operand a, operand b) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   return r.append({.code = code, .type = type, .a = r.use(a), .b = r.use(b)});
 }
 
 operand record(op code, scalar type, const operand& a, const operand& b, const operand& c) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   return r.append({.code = code, .type = type, .a = r.use(a), .b = r.use(b), .c = r.use(c)});
 }
 
@@ -174,18 +89,18 @@ void record_assignment(operand& target, operand value) {
 }
 
 operand record_lookup(std::span<const std::uint32_t> words, operand index) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   r.out.tables.push_back(words);
   return r.append(
       {.code = op::lookup, .type = scalar::u32, .a = r.use(index), .b = static_cast<id>(r.out.tables.size() - 1)});
 }
 
-operand record_parameter(scalar type) { return current().append_value(op::argument, type, 0); }
+operand record_parameter(scalar type) { return ir::current_recorder().append_value(op::argument, type, 0); }
 
-array_handle record_array_parameter(scalar type) { return current().append_array({.type = type}); }
+array_handle record_array_parameter(scalar type) { return ir::current_recorder().append_array({.type = type}); }
 
 array_handle record_array(const memory& elements, site where) {
-  recorder& r = current(where);
+  recorder& r = ir::current_recorder(where);
   // Parameters and private arrays have a stride of 0 here, so no view equals one.
   const auto found = std::find(r.out.arrays.begin(), r.out.arrays.end(), elements);
   if (found == r.out.arrays.end()) return r.append_array(elements);
@@ -193,13 +108,13 @@ array_handle record_array(const memory& elements, site where) {
 }
 
 array_handle record_array(const memory& elements, const std::shared_ptr<const void>& owner) {
-  auto& owners = current().out.owners;
+  auto& owners = ir::current_recorder().out.owners;
   if (std::find(owners.begin(), owners.end(), owner) == owners.end()) owners.push_back(owner);
   return record_array(elements);
 }
 
 array_handle record_private_array(scalar type, std::int64_t count, site where) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   r.private_bytes += std::min(count, ir::most_private_bytes + 1) * ir::size_of(type);
   if (r.private_bytes > ir::most_private_bytes) {
     r.fail(
@@ -208,18 +123,19 @@ array_handle record_private_array(scalar type, std::int64_t count, site where) {
         where);
   }
   const array_handle array = r.append_array({.type = type});
+  r.private_arrays.push_back(array.slot);
   r.append({.code = op::clear, .type = type, .a = array.slot, .b = static_cast<id>(count)});
   return array;
 }
 
 operand record_array_size(array_handle array) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   r.require_own(array.trace);
   return r.append({.code = op::array_size, .type = scalar::i64, .a = array.slot});
 }
 
 operand record_element(array_handle array, operand index, site where) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   r.require_own(array.trace, where);
   if (r.out.sites.empty() || r.out.sites.back() != where) r.out.sites.push_back(where);
   return r.append({.code = op::element,
@@ -229,7 +145,18 @@ operand record_element(array_handle array, operand index, site where) {
                    .c = static_cast<id>(r.out.sites.size() - 1)});
 }
 
-void* reference_storage() { return current().references.allocate(); }
+operand record_atomic(op code, operand target, operand value) {
+  recorder& r = ir::current_recorder();
+  const ir::node place = r.out.nodes[r.use(target)];
+  if (place.code == op::element && std::ranges::find(r.private_arrays, place.a) == r.private_arrays.end())
+    return record(code, target.type, target, value);
+  // No other item can see it.
+  const operand before = record_variable(target.type, target);
+  record_assignment(target, record(ir::effect_of(code), target.type, before, value));
+  return before;
+}
+
+void* reference_storage() { return ir::current_recorder().references.allocate(); }
 
 void require_outside_kernel(const void* container, site where) {
   if (active == nullptr) return;
@@ -243,7 +170,7 @@ void require_outside_kernel(const void* container, site where) {
 }
 
 void record_marker(op code, site where) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   if (code == op::loop_begin) {
     r.open();
     r.past_test[++r.loops] = false;
@@ -261,14 +188,14 @@ void record_marker(op code, site where) {
 }
 
 void record_condition(op code, operand condition) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   if (code == op::if_begin) r.open();
   if (code == op::loop_test) r.past_test[r.loops] = true;
   record(code, scalar::boolean, condition);
 }
 
 void close_chain(branch_chain& chain) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   chain.trace = r.serial;
   chain.first_end = static_cast<std::uint32_t>(r.out.nodes.size());
   for (std::uint32_t k = 0; k < chain.depth; ++k) r.append({.code = op::if_end});
@@ -276,7 +203,7 @@ void close_chain(branch_chain& chain) {
 }
 
 void reopen_chain(const branch_chain& chain, bool adopt, site where) {
-  recorder& r = current();
+  recorder& r = ir::current_recorder();
   r.require_own(chain.trace, where);
   auto& nodes = r.out.nodes;
   if (chain.depth == 0 || nodes[chain.first_end].code != op::if_end ||

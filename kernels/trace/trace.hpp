@@ -18,6 +18,7 @@ namespace yoke::ir {
 /// | element            | array    | index    | site |
 /// | clear, array_size  | array    |          |      |
 /// | set                | variable | value    |      |
+/// | atomics            | element  | value    |      |
 /// | lookup             | index    | table    |      |
 /// Other nodes list their operands. `type` is what the operands convert to.
 struct node {
@@ -57,6 +58,12 @@ trace record_trace(Body body, const origin& source = {}) {
   record_trace(result, source, [](void* context) { (*static_cast<Body*>(context))(); }, &body);
   return result;
 }
+
+/// Inside a kernel: records all of `callee` again, with `arguments` for its first parameters. Returns its last node.
+detail::operand replay(const trace& callee, std::span<const detail::operand> arguments);
+
+/// Inside a kernel: a number that is an argument of the code from the start, since it will differ between launches.
+detail::operand record_argument(std::int64_t value);
 
 /// Whether this thread is inside a kernel's lambda.
 bool is_tracing();

@@ -167,7 +167,7 @@ void placer::plan(placed_chunk& chunk) const {
     at.written = stretches_around(regions.writes);
     // Regions are estimates from above, so a chunk's may reach beyond those of the whole range.
     const bool strays = !(interval_set(regions.hull()) - seen.hull).empty() && !keeps(group);
-    if (seen.is_interleaved && has_siblings_) {
+    if ((seen.is_interleaved && has_siblings_) || (regions.accumulates != ir::op::nothing && !keeps(group))) {
       at.where = place::window;
     } else if (!copies_) {
       at.where = place::host_memory;

@@ -190,7 +190,7 @@ class lane {
         fmt::format("{} failed on {}: {}. It ran in place, so what the items at positions {} write is in "
                     "doubt.\nRestore that data, "
                     "and launch without in_place or leave the device out with YOKE_DEVICES.",
-                    round_.call.source.prefix(), own_.device->id(), reason, describe(in_doubt)));
+                    round_.call.source.prefix(), own_.device->id(), reason, describe(round_.call.for_user(in_doubt))));
   }
 
   const round_context& round_;

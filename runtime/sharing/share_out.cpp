@@ -8,6 +8,7 @@
 
 #include "balance.hpp"
 #include "host/host_device.hpp"
+#include "ir/foreign.hpp"
 #include "opencl/device_memory.hpp"
 #include "sharing/enlist.hpp"
 #include "sharing/fitness.hpp"
@@ -19,6 +20,18 @@ namespace {
 using devices::clock;
 using scheduler::decision;
 using scheduler::interval;
+
+[[noreturn]] void throw_no_device(const launch& call) {
+  std::string reasons;
+  for (const omission& left : call.outcome.left_out) reasons += fmt::format("\n{}: {}", left.device, left.reason);
+  for (const device_failure& failure : call.outcome.failures)
+    reasons += fmt::format("\n{}: it failed: {}", failure.device, failure.reason);
+  const std::string ran =
+      call.done.empty() ? "" : fmt::format(" Only its items at positions {} ran.", describe(call.for_user(call.done)));
+  throw device_error(fmt::format(
+      "{} has no OpenCL device that can run it.{}\nMend what is named below, or choose devices with YOKE_DEVICES.{}",
+      call.source.prefix(), ran, reasons));
+}
 
 class sharing {
  public:
@@ -50,6 +63,7 @@ class sharing {
       if (call_.is_asked_to_stop()) call_.throw_cancelled();
       std::erase_if(devices_, [](const participant& own) { return own.failed; });
       if (devices_.empty()) {
+        if (code_.kernel.foreign && call_.bound.host_share == nullptr) throw_no_device(call_);
         call_.outcome.notes.emplace_back("none of the chosen devices can run the kernel, so the host does");
         devices_ = enlist(std::array{&devices::host()}, code_, call_, buffers_, data_);
       }
@@ -137,6 +151,10 @@ class sharing {
   }
 
   [[nodiscard]] std::string why_idle(const scheduler::workload& work, const decision& taken, std::size_t k) const {
+    if (conflict_ && code_.kernel.foreign) {
+      return fmt::format("argument {} is written where other work-groups read or write, so one device runs the launch",
+                         code_.kernel[*conflict_].immediate + 1);
+    }
     if (conflict_) {
       const detail::site& where = code_.kernel[*conflict_].where;
       return fmt::format(
@@ -228,6 +246,13 @@ class sharing {
 
 void run_on_named_devices(variant& code, launch& call) {
   const std::vector<devices::device*> built = build_for_named(code, call);
+  // The host's lambda must not hide that a user's source builds nowhere.
+  const auto was_tried = [&](const chosen_device& chosen) {
+    return chosen.device->number() > 0 && code.was_tried_on(*chosen.device);
+  };
+  if (code.kernel.foreign && !code.kernel.foreign->is_yokes_own && built.size() == 1 && built[0]->number() == 0 &&
+      std::ranges::any_of(choose_devices(call.wanted, call.source), was_tried))
+    throw_no_device(call);
   sharing(code, call).run(built);
 }
 

@@ -14,21 +14,25 @@ constexpr std::int64_t rows = 64;
 constexpr std::int64_t cols = 80;
 constexpr std::int64_t n = rows * cols;
 
-/// Adds to a view in place, writes another transposed, and adds at scattered places. Expects each to happen once.
+/// Adds to a view in place, writes another transposed, adds at scattered places and counts. Expects each to happen
+/// once.
 report update_views(const options& settings) {
   static const auto where = tabulate<int>(n, [](auto k) { return k * 7 % n; });
   std::vector<int> counts = counting<int>(n);
   std::vector<int> turned(n, -1);
   std::vector<int> scattered(n, 5);
+  std::vector<int> bins(8, 3);
   const auto kernel = [&](auto row, auto col) {
     const auto at = row * cols + col;
     view{turned}[col * rows + row] = view{counts}[at] += 1;
     disjoint(view{scattered})[view{where}[at]] += 1;
+    atomic_add(view{bins}[at % 8], 1);
   };
   report done = parallel_for(range2{rows, cols}, kernel, settings);
   EXPECT_EQ(counts, counting<int>(n, 1));
   EXPECT_EQ(turned, tabulate<int>(n, [](auto k) { return k % rows * cols + k / rows + 1; }));
   EXPECT_EQ(std::ranges::count(scattered, 6), n);
+  EXPECT_THAT(bins, Each(3 + n / 8));
   return done;
 }
 

@@ -3,10 +3,13 @@
 // The kernel language: everything that may appear inside a kernel.
 
 #include <yoke/array.hpp>
+#include <yoke/atomics.hpp>
 #include <yoke/control.hpp>
 #include <yoke/error.hpp>
 #include <yoke/maths.hpp>
 #include <yoke/operators.hpp>
+#include <yoke/random.hpp>
 #include <yoke/table.hpp>
 #include <yoke/var.hpp>
 #include <yoke/view.hpp>
+#include <yoke/view2.hpp>

@@ -91,6 +91,90 @@ auto cos(const A& x) {
   return detail::apply<detail::real<A>>(detail::op::cos, x);
 }
 
+/// exp(x) - 1, within 4 ulp also near 0.
+template <detail::value A>
+auto expm1(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::expm1, x);
+}
+
+/// log(1 + x), within 4 ulp also near 0.
+template <detail::value A>
+auto log1p(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::log1p, x);
+}
+
+/// The logarithm to base 2, within 4 ulp, and exact for powers of 2.
+template <detail::value A>
+auto log2(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::log2, x);
+}
+
+/// The tangent of x radians, within 4 ulp for any x.
+template <detail::value A>
+auto tan(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::tan, x);
+}
+
+/// The angle from -π/2 to π/2 whose sine is x, within 4 ulp.
+template <detail::value A>
+auto asin(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::asin, x);
+}
+
+/// The angle from 0 to π whose cosine is x, within 4 ulp.
+template <detail::value A>
+auto acos(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::acos, x);
+}
+
+/// The angle from -π/2 to π/2 whose tangent is x, within 4 ulp.
+template <detail::value A>
+auto atan(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::atan, x);
+}
+
+/// The hyperbolic tangent, within 4 ulp.
+template <detail::value A>
+auto tanh(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::tanh, x);
+}
+
+/// The inverse of tanh, within 4 ulp.
+template <detail::value A>
+auto atanh(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::atanh, x);
+}
+
+/// The error function, within 4 ulp.
+template <detail::value A>
+auto erf(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::erf, x);
+}
+
+/// 1 - erf(x), within 4 ulp also where it is tiny.
+template <detail::value A>
+auto erfc(const A& x) {
+  return detail::apply<detail::real<A>>(detail::op::erfc, x);
+}
+
+/// What is left of x after taking whole multiples of y towards zero. It is exact, and has x's sign.
+template <detail::value A, detail::value B>
+auto fmod(const A& x, const B& y) {
+  return detail::apply<detail::real<A, B>>(detail::op::fmod, x, y);
+}
+
+/// x to the power y, within 4 ulp, with the special cases of std::pow.
+template <detail::value A, detail::value B>
+auto pow(const A& x, const B& y) {
+  return detail::apply<detail::real<A, B>>(detail::op::pow, x, y);
+}
+
+/// The angle from -π to π of the point (x, y), within 4 ulp.
+template <detail::value A, detail::value B>
+auto atan2(const A& y, const B& x) {
+  return detail::apply<detail::real<A, B>>(detail::op::atan2, y, x);
+}
+
 /// The first operand with the sign of the second.
 template <detail::value A, detail::value B>
 auto copysign(const A& magnitude, const B& sign) {

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 #include <yoke/detail/launch.hpp>
-#include <yoke/view.hpp>
+#include <yoke/view2.hpp>
 
 namespace yoke {
 
@@ -15,7 +15,7 @@ struct kernel_call {
   static constexpr unsigned rank = Rank;
 
   std::shared_ptr<detail::traced_kernel> traced;
-  std::array<std::uint64_t, Arguments> scalars{};
+  std::array<std::uint64_t, 3 * Arguments> scalars{};  ///< A matrix has three.
   std::array<detail::memory, Arguments> arrays{};
   std::size_t scalar_count = 0;
   std::size_t array_count = 0;
@@ -25,7 +25,8 @@ namespace detail {
 
 template <class Parameter>
 struct parameter {
-  static_assert(never<Parameter>, "a yoke::kernel's parameters are traced values, such as yoke::f32, and yoke::span");
+  static_assert(never<Parameter>,
+                "a yoke::kernel's parameters are traced values, such as yoke::f32, yoke::span and yoke::span2");
 };
 
 template <class T>
@@ -51,6 +52,19 @@ struct parameter<span<T>> {
         "and a writable one unless that type is const");
     const view<T> elements = std::forward<Argument>(argument);
     call.arrays[call.array_count++] = elements.memory();
+  }
+};
+
+template <class T>
+struct parameter<span2<T>> {
+  static span2<T> make() {
+    return {parameter<span<T>>::make(), parameter<i64>::make(), parameter<i64>::make(), parameter<i64>::make()};
+  }
+
+  template <class Call>
+  static void bind(Call& call, const view2<T>& matrix) {
+    parameter<span<T>>::bind(call, matrix.elements());
+    for (const std::int64_t extent : {matrix.rows(), matrix.cols(), matrix.pitch()}) parameter<i64>::bind(call, extent);
   }
 };
 

@@ -37,6 +37,8 @@ struct options {
   /// Called between chunks, on the thread that runs the launch, and at last with `done == total`. An exception from it
   /// ends the launch. It must not launch, or wait for a launch.
   std::function<void(std::int64_t done, std::int64_t total)> progress{};
+  /// Gets the report, also of a call that returns something else, or of a launch that throws part-way.
+  report* report_to = nullptr;
 };
 
 }  // namespace yoke

@@ -13,6 +13,9 @@ inline constexpr bool is_kernel_call = false;
 template <unsigned Rank, std::size_t Arguments>
 inline constexpr bool is_kernel_call<kernel_call<Rank, Arguments>> = true;
 
+template <class T>
+concept is_opencl_call = requires { typename std::remove_cvref_t<T>::written_in_opencl_c; };
+
 template <class Body, class Index, unsigned Rank>
 concept takes_indices =
     (Rank == 1 && std::invocable<Body&, Index>) || (Rank == 2 && std::invocable<Body&, Index, Index>) ||
@@ -75,7 +78,9 @@ template <index_range Range, class Body>
 report parallel_for(const Range& items, Body&& body, const options& settings = {},
                     detail::site where = detail::site::here()) {
   // A wrapper gives functions and constant objects an address that fits a void*.
-  if constexpr (detail::takes_indices<Body, i64&, Range::rank>) {
+  if constexpr (detail::is_opencl_call<Body>) {
+    return detail::launch_foreign(items.space(), body.template bound<Range::rank>(), settings, where);
+  } else if constexpr (detail::takes_indices<Body, i64&, Range::rank>) {
     auto call = [&body](auto&... index) { body(index...); };
     return detail::launch_lambda(items.space(), &detail::trace_lambda<Range::rank, decltype(call)>, &call, settings,
                                  where);
@@ -111,6 +116,8 @@ event parallel_for_async(const Range& items, Body&& body, const options& setting
                   "the yoke::kernel needs one index for each of the range's dimensions");
     return detail::start_kernel(items.space(), body.traced, {body.scalars.data(), body.scalar_count},
                                 {body.arrays.data(), body.array_count}, settings, where);
+  } else if constexpr (detail::is_opencl_call<Body>) {
+    return detail::start_foreign(items.space(), body.template bound<Range::rank>(), settings, where);
   } else {
     static_assert(detail::takes_indices<Body, i64&, Range::rank>,
                   "the body of yoke::parallel_for_async is a kernel, with an index of type auto or yoke::i64 for each "

@@ -7,5 +7,7 @@
 #include <yoke/kernel.hpp>
 #include <yoke/language.hpp>
 #include <yoke/machine.hpp>
+#include <yoke/opencl_kernel.hpp>
 #include <yoke/parallel_for.hpp>
+#include <yoke/parallel_reduce.hpp>
 #include <yoke/profile.hpp>

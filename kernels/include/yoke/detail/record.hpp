@@ -73,6 +73,8 @@ array_handle record_private_array(scalar type, std::int64_t count, site where);
 operand record_array_size(array_handle array);
 /// A place: reading it loads, and assigning to it stores.
 operand record_element(array_handle array, operand index, site where);
+/// Updates a place or a variable, and returns a new variable with what it held.
+operand record_atomic(op code, operand target, operand value);
 /// Room for one traced value, valid until the trace ends.
 void* reference_storage();
 /// Refuses a container that is a local variable of the kernel being traced: it would be gone when the kernel runs.

@@ -31,4 +31,9 @@ event start_kernel(const index_space& items, const std::shared_ptr<traced_kernel
                    std::span<const std::uint64_t> scalars, std::span<const memory> arrays, const options& settings,
                    site where);
 
+/// An opencl_kernel with its arguments.
+struct foreign_call;
+report launch_foreign(const index_space& items, const foreign_call& call, const options& settings, site where);
+event start_foreign(const index_space& items, const foreign_call& call, const options& settings, site where);
+
 }  // namespace yoke::detail

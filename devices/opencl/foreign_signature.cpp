@@ -1,0 +1,126 @@
+#include "opencl/foreign_signature.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+#include <yoke/error.hpp>
+
+#include "disk_cache.hpp"
+#include "opencl_c/expressions.hpp"
+
+namespace yoke::devices {
+namespace {
+
+using role = ir::foreign_parameter::role;
+
+/// A built-in type, such as the one of "uchar4*". Other names have no `element`.
+struct named_type {
+  std::optional<ir::scalar> element{};
+  std::int64_t lanes = 1;
+};
+
+named_type read_type(std::string name) {
+  std::erase_if(name, [](char c) { return c == '*' || c == ' '; });
+  for (auto k = static_cast<int>(ir::scalar::i8); k <= static_cast<int>(ir::scalar::f64); ++k) {
+    const auto type = static_cast<ir::scalar>(k);
+    for (const int lanes : {1, 2, 3, 4, 8, 16}) {
+      if (name == fmt::format("{}{}", ir::opencl::type_name(type), lanes == 1 ? "" : std::to_string(lanes)))
+        return {type, lanes == 3 ? 4 : lanes};
+    }
+  }
+  return {};
+}
+
+std::string describe_argument(const ir::foreign_parameter& given) {
+  const std::string_view type = given.type ? ir::opencl::type_name(*given.type) : "struct";
+  if (given.kind == role::value) return fmt::format("a value of type {}", type);
+  return fmt::format("{} of {}", given.kind == role::local ? "local memory" : "an array", type);
+}
+
+declared_parameter check_parameter(const cl::Kernel& built, const ir::foreign_kernel& kernel, cl_uint k) {
+  const ir::foreign_parameter& given = kernel.parameters[k];
+  const std::string type = built.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k);
+  const cl_uint space = built.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(k);
+  const bool is_pointer = type.ends_with('*');
+  const bool is_local = space == CL_KERNEL_ARG_ADDRESS_LOCAL;
+  const bool is_constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  const bool is_read_only =
+      is_constant || (built.getArgInfo<CL_KERNEL_ARG_TYPE_QUALIFIER>(k) & CL_KERNEL_ARG_TYPE_CONST) != 0;
+  const auto refuse = [&](std::string_view argument, std::string_view remedy) {
+    const char* prefix = !is_pointer ? "" : is_local ? "__local " : is_constant ? "__constant " : "__global ";
+    throw usage_error(fmt::format("{} takes `{}{}{} {}` as argument {}, and is given {}.\n{}.", kernel.described_as,
+                                  prefix, is_pointer && is_read_only && !is_constant ? "const " : "", type,
+                                  built.getArgInfo<CL_KERNEL_ARG_NAME>(k), k + 1, argument, remedy));
+  };
+
+  const named_type declared = read_type(type);
+  if (!is_pointer &&
+      (declared.lanes > 1 || type.starts_with("image") || type.starts_with("struct ") || type == "sampler_t"))
+    refuse(describe_argument(given), "Yoke passes only numbers and pointers: put other data in an array");
+  if (is_pointer != (given.kind != role::value) || is_local != (given.kind == role::local)) {
+    refuse(describe_argument(given), !is_pointer ? "Pass a number"
+                                     : is_local  ? "Pass yoke::arg::local"
+                                                 : "Pass yoke::arg::in, out or in_out");
+  }
+  if (declared.element && given.type && declared.element != given.type)
+    refuse(describe_argument(given), given.kind == role::value ? "Cast the value" : "Give elements of that type");
+  if (is_read_only && given.kind >= role::out) refuse("an array to write", "Mark it yoke::arg::in");
+  return {is_constant, declared.element ? declared.lanes * ir::size_of(*declared.element) : 1};
+}
+
+foreign_signature build_and_check(const cl::Context& context, const cl::Device& device,
+                                  const ir::foreign_kernel& kernel) {
+  const cl::Program program(context, kernel.source);
+  program.build({device}, (kernel.build_options + " -cl-kernel-arg-info").c_str());
+  const std::string names = program.getInfo<CL_PROGRAM_KERNEL_NAMES>();
+  if ((';' + names + ';').find(';' + kernel.name + ';') == std::string::npos) {
+    throw usage_error(fmt::format("{} is not in its source.\nName one of the kernels there: {}.", kernel.described_as,
+                                  names.empty() ? "there is none" : names));
+  }
+  const cl::Kernel built(program, kernel.name.c_str());
+  const cl_uint count = built.getInfo<CL_KERNEL_NUM_ARGS>();
+  if (count != kernel.parameters.size()) {
+    std::vector<std::string> parameters;
+    parameters.reserve(count);
+    for (cl_uint k = 0; k < count; ++k) parameters.push_back(built.getArgInfo<CL_KERNEL_ARG_NAME>(k));
+    throw usage_error(fmt::format("{} takes {} arguments, and is given {}.\nPass one for each of ({}).",
+                                  kernel.described_as, count, kernel.parameters.size(), fmt::join(parameters, ", ")));
+  }
+  const auto required = built.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
+  if (required[0] != 0 && !std::ranges::equal(required, kernel.group, std::cmp_equal<std::size_t, std::int64_t>)) {
+    throw usage_error(fmt::format("{} requires another size of work-group.\nAdd .in_groups({}) to its arguments.",
+                                  kernel.described_as,
+                                  fmt::join(required.rend() - kernel.rank, required.rend(), ", ")));
+  }
+  foreign_signature signature;
+  for (cl_uint k = 0; k < count; ++k) signature.push_back(check_parameter(built, kernel, k));
+  return signature;
+}
+
+}  // namespace
+
+foreign_signature inspect(const cl::Context& context, const cl::Device& device, const std::string& identity,
+                          const ir::foreign_kernel& kernel) {
+  foreign_signature signature(kernel.parameters.size());
+  if (kernel.is_yokes_own) return signature;
+  if (reads_other_files(kernel.source, kernel.build_options)) return build_and_check(context, device, kernel);
+
+  const std::string key = fmt::format("signature\n{}\n{}", identity, ir::serialize(kernel));
+  if (const auto known = read_cache(entry_kind::opencl_binary, key)) {
+    std::istringstream words(*known);
+    for (declared_parameter& parameter : signature) words >> parameter.is_constant >> parameter.alignment;
+    return signature;
+  }
+  signature = build_and_check(context, device, kernel);
+  std::string words;
+  for (const auto& [is_constant, alignment] : signature) words += fmt::format("{:d} {} ", is_constant, alignment);
+  write_cache(entry_kind::opencl_binary, key, words);
+  return signature;
+}
+
+bool reads_other_files(std::string_view source, std::string_view options) {
+  return source.find("include") != std::string_view::npos || options.find("include") != std::string_view::npos;
+}
+
+}  // namespace yoke::devices

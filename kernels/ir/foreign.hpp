@@ -1,0 +1,60 @@
+#pragma once
+
+// A foreign kernel is OpenCL C that Yoke did not print. Its range is shared out in slabs: all the work-groups that have
+// one index in the slowest dimension. A function stands in for it, whose items are the slabs, whose arrays are the
+// kernel's parameters, and whose code is only a load for each that is read and a store for each that is written.
+
+#include <string>
+#include <yoke/detail/foreign.hpp>
+
+#include "ir/launch.hpp"
+
+namespace yoke::ir {
+
+using detail::foreign_parameter;
+
+struct foreign_kernel {
+  std::string source;
+  std::string name;
+  std::string build_options;
+  std::vector<foreign_parameter> parameters;
+  unsigned rank = 1;
+  point group{1, 1, 1};  ///< A work-group's extents, in OpenCL's order: columns first.
+  /// Yoke's own kernels give the same results with any size of work-group, which they learn from the macro GROUP, and
+  /// have one slab for each. A CPU runs them best with a size of 1.
+  bool is_yokes_own = false;
+  std::string described_as{};  ///< The start of a message about it.
+
+  [[nodiscard]] std::int64_t group_items() const { return group[0] * group[1] * group[2]; }
+};
+
+/// Everything that decides its code.
+std::string serialize(const foreign_kernel& kernel);
+
+/// `groups` has, for each parameter, the first whose memory overlaps its own.
+function stand_in_for(std::shared_ptr<const foreign_kernel> kernel, std::span<const std::uint32_t> groups);
+
+/// A launch's values: the range's extents in OpenCL's order, then two words for each parameter.
+class foreign_values {
+ public:
+  /// Of an array. With 0 elements for each slab, every slab may touch all of it.
+  struct split {
+    std::int64_t per_slab;
+    std::int64_t halo;
+  };
+
+  explicit foreign_values(const bindings& bound) : words_(bound.values) {}
+
+  [[nodiscard]] std::uint64_t extent(unsigned dimension) const { return words_[dimension]; }
+  /// A value's bits, or the bytes of local memory.
+  [[nodiscard]] std::uint64_t word_of(std::size_t parameter) const { return words_[dimensions + 2 * parameter]; }
+  [[nodiscard]] split split_of(std::size_t parameter) const {
+    return {static_cast<std::int64_t>(word_of(parameter)),
+            static_cast<std::int64_t>(words_[dimensions + 2 * parameter + 1])};
+  }
+
+ private:
+  std::span<const std::uint64_t> words_;
+};
+
+}  // namespace yoke::ir

@@ -1,0 +1,45 @@
+#include "trace/recorder.hpp"
+
+namespace yoke::ir {
+
+detail::operand record_argument(std::int64_t value) {
+  return current_recorder().append_value(op::argument, scalar::i64, static_cast<std::uint64_t>(value));
+}
+
+detail::operand replay(const trace& callee, std::span<const detail::operand> arguments) {
+  recorder& r = current_recorder();
+  std::vector<id> given;
+  given.reserve(arguments.size());
+  for (const detail::operand& argument : arguments) given.push_back(r.use(argument));
+  std::vector<id> slots;
+  slots.reserve(callee.arrays.size());
+  for (const detail::memory& array : callee.arrays)
+    slots.push_back((array.stride == 0 ? r.append_array(array) : detail::record_array(array)).slot);
+
+  const auto extend = [](auto& own, const auto& more) {
+    own.insert(own.end(), more.begin(), more.end());
+    return static_cast<id>(own.size() - more.size());
+  };
+  const id first_site = extend(r.out.sites, callee.sites);
+  const id first_table = extend(r.out.tables, callee.tables);
+  extend(r.out.owners, callee.owners);
+  const auto first_node = static_cast<id>(r.out.nodes.size());
+  const auto moved = [&](id at) { return at == none ? none : first_node + at; };
+
+  detail::operand last;
+  for (node n : callee.nodes) {
+    switch (n.code) {
+      case op::constant: last = r.append_value(n.code, n.type, callee.values[n.a]); continue;
+      case op::argument: n = {.code = op::cast, .type = n.type, .a = given[n.a]}; break;
+      case op::element: n = {n.code, n.type, 0, slots[n.a], moved(n.b), first_site + n.c}; break;
+      case op::clear:
+      case op::array_size: n.a = slots[n.a]; break;
+      case op::lookup: n = {n.code, n.type, 0, moved(n.a), first_table + n.b}; break;
+      default: n = {n.code, n.type, 0, moved(n.a), moved(n.b), moved(n.c)};
+    }
+    last = r.append(n);
+  }
+  return last;
+}
+
+}  // namespace yoke::ir

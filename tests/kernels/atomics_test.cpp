@@ -1,0 +1,139 @@
+#include "support/support.hpp"
+
+namespace yoke::testing {
+namespace {
+
+YOKE_SUITE_ON_EVERY_EXECUTOR(atomics);
+
+constexpr int many = 3001;
+
+/// The values are whole numbers, so floating-point sums are exact too.
+template <class T>
+void expect_statistics(bool uses_results) {
+  struct bin {
+    T total = 1;
+    T lowest = 50;
+    T highest = 50;
+    bool operator==(const bin&) const = default;
+  };
+  const auto values = tabulate<T>(many, [](auto k) { return k * 37 % 201 - (std::is_signed_v<T> ? 100 : 0); });
+  std::vector<bin> bins(7);
+  std::vector<bin> expected = bins;
+  for (std::size_t k = 0; k < many; ++k) {
+    bin& own = expected[k * k % 7];
+    if (k % 3 != 0) own = {own.total + values[k], std::min(own.lowest, values[k]), std::max(own.highest, values[k])};
+  }
+  std::vector<T> seen(many);
+  parallel_for(many, [&](auto i) {
+    if_(i % 3 == 0, [] { return_(); });
+    const auto before = atomic_add(view{bins}.field(&bin::total)[i * i % 7], view{values}[i]);
+    atomic_min(view{bins}.field(&bin::lowest)[i * i % 7], view{values}[i]);
+    atomic_max(view{bins}.field(&bin::highest)[i * i % 7], view{values}[i]);
+    if (uses_results) view{seen}[i] = before;
+  });
+  EXPECT_TRUE(bins == expected);
+}
+
+TEST_P(atomics, add_min_and_max_work_on_each_type) {
+  for (const bool uses_results : {false, true}) {
+    expect_statistics<std::int32_t>(uses_results);
+    expect_statistics<std::uint32_t>(uses_results);
+    expect_statistics<std::int64_t>(uses_results);
+    expect_statistics<std::uint64_t>(uses_results);
+    expect_statistics<float>(uses_results);
+    expect_statistics<double>(uses_results);
+  }
+}
+
+TEST_P(atomics, each_item_gets_a_ticket_of_its_own) {
+  buffer<int> next(1);
+  buffer<int> tickets(many);
+  parallel_for(many, [&](auto i) { tickets[i] = atomic_add(next[0], 1); });
+  std::vector<int> drawn = tickets.to_vector();
+  std::ranges::sort(drawn);
+  EXPECT_EQ(drawn, counting<int>(many));
+  EXPECT_THAT(next.to_vector(), ElementsAre(many));
+}
+
+TEST_P(atomics, accumulate_in_a_buffer_over_launches_and_in_loops_that_all_rows_share) {
+  const std::vector<float> weights(400, 1);
+  buffer<int> counts(40);
+  buffer<float> sums(320);
+  for (int launch = 0; launch < 3; ++launch) {
+    parallel_for(range2{8, 40}, [&](auto row, auto col) {
+      f32 total;
+      for_(0, 10, [&](auto k) {
+        total += view{weights}[k * 40 + col] * row;
+        atomic_add(counts[col], 1);
+      });
+      sums[row * 40 + col] = total;
+    });
+  }
+  EXPECT_THAT(counts.to_vector(), Each(3 * 8 * 10));
+}
+
+TEST_P(atomics, a_large_sparse_accumulator_keeps_its_other_elements) {
+  std::vector<float> cells(5000, -0.0F);
+  parallel_for(100, [&](auto i) { atomic_add(view{cells}[i / 2 * 97], 1.5F); });
+  for (std::size_t k = 0; k < cells.size(); ++k)
+    ASSERT_TRUE(same_bits(cells[k], k % 97 == 0 && k / 97 < 50 ? 3.0F : -0.0F)) << k;
+}
+
+TEST_P(atomics, min_and_max_ignore_a_nan_and_keep_one) {
+  const float nan = std::numeric_limits<float>::quiet_NaN();
+  const std::vector<float> values{3, nan, 1, nan};
+  std::vector<float> lowest{9, nan};
+  parallel_for(many, [&](auto i) { atomic_min(view{lowest}[i / 4 % 2], view{values}[i % 4]); });
+  EXPECT_EQ(lowest[0], 1);
+  EXPECT_TRUE(std::isnan(lowest[1]));
+}
+
+TEST_P(atomics, on_private_data_are_plain_updates) {
+  buffer<int> results(100);
+  parallel_for(100, [&](auto i) {
+    array<int, 2> own{5, 6};
+    i32 highest = 50;
+    if_(i > 0, [&] { atomic_max(highest, i); });
+    const i32 before = atomic_add(own[i % 2], 10);
+    results[i] = before + own[i % 2] + highest;
+  });
+  EXPECT_EQ(results.to_vector(), tabulate<int>(100, [](auto k) { return 20 + k % 2 * 2 + std::max(k, 50L); }));
+}
+
+TEST(atomic, only_a_kernel_that_accumulates_splits) {
+  const options halves{.devices = "host,opencl:0", .schedule = schedule::even};
+  for (const char* copies : {"0", "1"}) {
+    const scoped_variable forced("YOKE_FORCE_COPIES", copies);
+    std::vector<int> bins(10);
+    std::vector<int> seen(1000);
+    const report split = parallel_for(1000, [&](auto i) { atomic_add(view{bins}[i % 10], 1); }, halves);
+    EXPECT_EQ(shares_of(split), "host=500 opencl:0=500");
+    EXPECT_TRUE(split.kernel.uses_atomics);
+    const report whole = parallel_for(1000, [&](auto i) { view{seen}[i] = atomic_add(view{bins}[i % 10], 1); }, halves);
+    EXPECT_EQ(shares_of(whole), "host=1000");
+    EXPECT_THAT(bins, Each(200));
+  }
+}
+
+TEST(atomic, the_host_threads_lose_no_update) {
+  constexpr int n = 400'000;
+  for (const std::size_t size : {4U, 3'000'000U}) {
+    std::vector<std::int64_t> bins(size);
+    parallel_for(n, [&](auto i) { atomic_add(view{bins}[i & 3], 1); }, {.devices = "host"});
+    EXPECT_THAT(std::vector(bins.begin(), bins.begin() + 4), Each(n / 4));
+  }
+}
+
+TEST(atomic, a_plain_access_beside_one_is_a_race) {
+  const scoped_variable check("YOKE_CHECK", "1");
+  buffer<int> cells(11);
+  const auto kernel = [&](auto i) {
+    atomic_add(cells[10], 1);
+    if_(i == 9, [&] { cells[i] = cells[10]; });
+  };
+  EXPECT_THAT(message_of<race_error>([&] { parallel_for(10, kernel); }),
+              HasSubstr("item 9 reads element 10 of a view of 11 ints, which item 0 writes"));
+}
+
+}  // namespace
+}  // namespace yoke::testing

@@ -1,0 +1,204 @@
+#include <fmt/format.h>
+
+#include "support/support.hpp"
+
+namespace yoke::testing {
+namespace {
+
+const char* const sources = R"(
+long answers(uint d) {
+  return get_global_id(d) + 100 * (get_global_size(d) + 100 * (get_group_id(d) + 100 * (get_num_groups(d) +
+         100 * (get_local_id(d) + 100 * (get_global_offset(d) + 10L * get_work_dim())))));
+}
+__kernel void describe(__global long* out) {
+  size_t item = (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0);
+  for (uint d = 0; d < 3; ++d) out[3 * item + d] = answers(d);
+}
+__kernel void group_sums(__global const int* in, __local int* scratch, __global int* sums) {
+  __local int reversed[32];
+  size_t own = get_local_id(0);
+  reversed[31 - own] = in[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  scratch[own] = reversed[own];
+  for (size_t step = 16; step > 0; step /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (own < step) scratch[own] += scratch[own + step];
+  }
+  if (own == 0) sums[get_group_id(0)] = scratch[0];
+}
+__kernel void blur(__global const float* restrict in, __constant float* weights, __global float* out, int n) {
+  int i = get_global_id(0);
+  if (i < n) out[i] = weights[0] * in[max(i - 1, 0)] + weights[1] * in[min(i + 1, n - 1)];
+}
+typedef struct { int count; float mass; } body;
+__kernel void grow(__global body* bodies, __global float4* vectors, char step, float factor) {
+  bodies[get_global_id(0)].count += step;
+  vectors[get_global_id(0)] *= factor;
+}
+__kernel void tally(__global int* bins) { atomic_inc(&bins[get_global_id(0) % 4]); }
+__kernel __attribute__((reqd_work_group_size(8, 1, 1))) void fixed(__global int* out) { out[get_global_id(0)] = 1; }
+)";
+
+const char* const two_devices = "POCL_DEVICES='pthread basic' YOKE_DEVICES=opencl YOKE_SCHEDULE=even";
+
+/// In one process with copies, and in one without.
+bool on_two_devices() {
+  return in_new_process(two_devices) || in_new_process(std::string(two_devices) + " YOKE_FORCE_COPIES=1");
+}
+
+/// What `describe` writes in one launch. The extents are in OpenCL's order.
+std::vector<std::int64_t> description(std::array<std::int64_t, 3> size, std::array<std::int64_t, 3> group, int rank) {
+  return tabulate<std::int64_t>(3 * size[0] * size[1] * size[2], [&](auto k) {
+    const auto d = static_cast<std::size_t>(k % 3);
+    const std::int64_t id = k / 3 / std::array{1L, size[0], size[0] * size[1]}[d] % size[d];
+    return id +
+           100 * (size[d] + 100 * (id / group[d] + 100 * (size[d] / group[d] + 100 * (id % group[d] + 1000L * rank))));
+  });
+}
+
+TEST(opencl_c, work_item_functions_answer_as_in_one_launch) {
+  if (!on_two_devices()) return;
+  const opencl_kernel describe{sources, "describe"};
+  std::vector<std::int64_t> out(std::size_t{3} * 96);
+  const auto call = describe(arg::out(out, arg::per_item(3)));
+  EXPECT_EQ(shares_of(parallel_for(96, call.in_groups(8))), "opencl:0=48 opencl:1=48");
+  EXPECT_EQ(out, description({96, 1, 1}, {8, 1, 1}, 1));
+  EXPECT_EQ(shares_of(parallel_for(range2{12, 8}, call.in_groups(2, 4))), "opencl:0=48 opencl:1=48");
+  EXPECT_EQ(out, description({8, 12, 1}, {4, 2, 1}, 2));
+  parallel_for(range3{4, 6, 4}, describe(arg::out(out, arg::per_row(72))).in_groups(2, 3, 2));
+  EXPECT_EQ(out, description({4, 6, 4}, {2, 3, 2}, 3));
+}
+
+TEST(opencl_c, barriers_and_both_kinds_of_local_memory_work) {
+  if (!on_two_devices()) return;
+  constexpr int groups = 20'000;
+  const std::vector<int> values = counting<int>(std::size_t{32} * groups);
+  std::vector<int> sums(groups);
+  const opencl_kernel group_sums{sources, "group_sums"};
+  const auto call = group_sums(arg::in(values, arg::per_item()), arg::local<int>(32), arg::out(sums, arg::per_group()));
+  EXPECT_EQ(parallel_for(values.size(), call.in_groups(32)).shares.size(), 2);
+  EXPECT_EQ(sums, tabulate<int>(groups, [](auto k) { return 1024 * k + 496; }));
+}
+
+void blur_on_host(std::int64_t i, std::span<const float> in, std::span<const float> weights, std::span<float> out,
+                  int n) {
+  const auto at = [&](std::int64_t k) { return static_cast<std::size_t>(std::clamp<std::int64_t>(k, 0, n - 1)); };
+  if (i < n) out[at(i)] = weights[0] * in[at(i - 1)] + weights[1] * in[at(i + 1)];
+}
+
+TEST(opencl_c, mixes_with_traced_kernels_on_resident_buffers_and_moves_only_halos) {
+  const scoped_variable copies("YOKE_FORCE_COPIES", "1");
+  const options halves{.devices = "host,opencl:0", .schedule = schedule::even};
+  constexpr int n = 1024;
+  const std::vector<float> weights{0.25F, 0.5F};
+  std::vector<float> expected = counting<float>(n);
+  buffer<float> now(expected);
+  buffer<float> next(n);
+  const opencl_kernel blur{sources, "blur"};
+  report last;
+  for (int step = 0; step < 3; ++step) {
+    const auto call = blur(arg::in(now, arg::per_item(1, 1)), arg::in(weights), arg::out(next, arg::per_item()), n);
+    last = parallel_for_async(n, call.in_groups(64).on_host(blur_on_host), halves).wait();
+    parallel_for(n, [&](auto i) { now[i] = floor(next[i]); }, halves);
+    const std::vector<float> before = expected;
+    for (int i = 0; i < n; ++i) blur_on_host(i, before, weights, expected, n);
+    for (float& x : expected) x = std::floor(x);
+  }
+  EXPECT_EQ(now.to_vector(), expected);
+  EXPECT_EQ(shares_of(last), "host=512 opencl:0=512");
+  EXPECT_EQ(last.shares.at(1).bytes_to_device, 4 + 8);
+  EXPECT_EQ(last.compilations, 0);
+}
+
+TEST(opencl_c, takes_structs_vectors_and_a_range_that_is_rounded_up) {
+  if (!on_two_devices()) return;
+  struct body {
+    int count;
+    float mass;
+  };
+  std::vector<body> bodies(1000, {5, 1});
+  std::vector<float> vectors(4000, 3);
+  const opencl_kernel grow{sources, "grow"};
+  parallel_for(
+      1000, grow(arg::in_out(bodies, arg::per_item()), arg::in_out(vectors, arg::per_item(4)), std::int8_t{-2}, 0.5F));
+  EXPECT_TRUE(std::ranges::all_of(bodies, [](const body& b) { return b.count == 3 && b.mass == 1; }));
+  EXPECT_THAT(vectors, Each(1.5F));
+
+  const std::vector<float> weights{1, 1};
+  const opencl_kernel blur{sources, "blur"};
+  const view all{vectors};
+  parallel_for(128, blur(arg::in(all.subview(1, 100), arg::per_item(1, 1)), arg::in(weights),
+                         arg::out(all.subview(201, 100), arg::per_item()), 100)
+                        .in_groups(32));
+  EXPECT_EQ(vectors, tabulate<float>(4000, [](auto k) { return k > 200 && k <= 300 ? 3 : 1.5; }));
+}
+
+TEST(opencl_c, a_whole_array_that_is_written_keeps_the_launch_on_one_device) {
+  if (!on_two_devices()) return;
+  std::vector<int> bins(5, 1);
+  const report done = parallel_for(4096, opencl_kernel(sources, "tally")(arg::in_out(bins)));
+  EXPECT_THAT(bins, ElementsAre(1025, 1025, 1025, 1025, 1));
+  EXPECT_EQ(done.shares.size(), 1);
+  EXPECT_THAT(to_string(done), HasSubstr("argument 1 is written"));
+}
+
+TEST(opencl_c, auto_takes_the_host_only_with_a_lambda) {
+  std::vector<int> out(64);
+  const auto call = opencl_kernel(sources, "fixed")(arg::out(out, arg::per_item())).in_groups(8);
+  EXPECT_EQ(shares_of(parallel_for(64, call)), "opencl:0=64");
+  EXPECT_THAT(out, Each(1));
+  const auto paired = call.on_host([](std::int64_t i, std::span<int> own) { own[static_cast<std::size_t>(i)] = 2; });
+  EXPECT_EQ(shares_of(parallel_for(64, paired)), "host=64");
+  EXPECT_THAT(out, Each(2));
+  EXPECT_THAT(message_of<device_error>([&] { parallel_for(64, call, {.devices = "host"}); }), HasSubstr("on_host"));
+  EXPECT_THAT(parallel_for(0, call).shares, IsEmpty());
+}
+
+TEST(opencl_c, a_build_error_has_the_users_line) {
+  const opencl_kernel broken{"\xef\xbb\xbf__kernel void broken(int n) {\r\n\r\n  n = missing;\r\n}", "broken"};
+  const auto log = AllOf(HasSubstr(":3:7"), HasSubstr("missing"));
+  EXPECT_THAT(message_of<device_error>([&] { parallel_for(8, broken(1)); }), log);
+  EXPECT_THAT(message_of<device_error>([&] { parallel_for(8, broken(1).on_host([](auto...) {}), {.devices = "all"}); }),
+              log);
+}
+
+TEST(opencl_c, build_options_and_changed_headers_are_followed) {
+  const scratch_folder folder;
+  std::vector<int> out(1);
+  for (const int value : {3, 4}) {
+    folder.write("value.h", fmt::format("#define VALUE {}", value));
+    const opencl_kernel put{"#include \"value.h\"\nkernel void put(global int* out) { *out = VALUE * TIMES; } // end",
+                            "put", "-DTIMES=10 -I" + folder.path.string()};
+    parallel_for(1, put(arg::out(out)));
+    EXPECT_EQ(out[0], 10 * value);
+  }
+}
+
+TEST(opencl_c, wrong_arguments_are_named) {
+  std::vector<float> floats(64);
+  std::vector<int> ints(64);
+  const opencl_kernel blur{sources, "blur"};
+  const auto refusal = [](const auto& call) { return message_of<error>([&] { parallel_for(64, call); }); };
+  const auto x = arg::in(floats);
+  const auto y = arg::out(floats);
+  EXPECT_THAT(refusal(blur(x, x, y)), AllOf(HasSubstr("takes 4 arguments, and is given 3"), HasSubstr("weights, out")));
+  EXPECT_THAT(refusal(blur(x, x, y, 64.0)), HasSubstr("`int n` as argument 4, and is given a value of type double"));
+  EXPECT_THAT(refusal(blur(x, x, arg::out(ints), 64)),
+              HasSubstr("`__global float* out` as argument 3, and is given an array of int"));
+  EXPECT_THAT(refusal(blur(1.0F, x, y, 64)), HasSubstr("Pass yoke::arg::in"));
+  EXPECT_THAT(refusal(blur(x, x, arg::local<float>(4), 64)), HasSubstr("is given local memory of float"));
+  EXPECT_THAT(refusal(blur(y, x, y, 64)), HasSubstr("Mark it yoke::arg::in"));
+  EXPECT_THAT(refusal(blur(x, x, y, 64).in_groups(48)), HasSubstr("work-groups of 48 along a range of 64"));
+  EXPECT_THAT(refusal(blur(x, x, y, 64).in_groups(8, 8)), HasSubstr("one extent for each"));
+  EXPECT_THAT(refusal(blur(arg::in(floats, arg::per_item(2)), x, y, 64).in_groups(8)),
+              HasSubstr("64 elements in argument 1"));
+  EXPECT_THAT(refusal(blur(arg::in(floats, arg::per_item(0)), x, y, 64)), HasSubstr("at least one element"));
+  EXPECT_THAT(refusal(opencl_kernel(sources, "blurr")()), AllOf(HasSubstr("not in its source"), HasSubstr("tally")));
+  EXPECT_THAT(refusal(opencl_kernel(sources, "fixed")(arg::out(ints))), HasSubstr(".in_groups(8)"));
+  EXPECT_THAT(refusal(opencl_kernel(sources, "group_sums")(arg::in(ints), arg::local<int>(1 << 30), arg::out(ints))),
+              HasSubstr("bytes of local memory"));
+  EXPECT_THAT(message_of<usage_error>([] { opencl_kernel("blur", sources); }), HasSubstr("not an identifier"));
+}
+
+}  // namespace
+}  // namespace yoke::testing
