@@ -22,6 +22,18 @@ target_link_libraries(pair_bench PRIVATE one_core_each)
 add_executable(auto_bench automatic.cpp)
 target_link_libraries(auto_bench PRIVATE one_core_each yoke_test_layer)
 
+add_executable(host_algorithms_bench algorithms_on_host.cpp)
+target_link_libraries(host_algorithms_bench PRIVATE one_core_each TBB::tbb)
+target_compile_options(host_algorithms_bench PRIVATE -O3 -march=native)
+
+find_package(Boost CONFIG QUIET)
+if(Boost_FOUND)
+  add_executable(opencl_algorithms_bench algorithms_on_opencl.cpp)
+  target_link_libraries(opencl_algorithms_bench PRIVATE one_core_each Boost::headers PkgConfig::opencl)
+  # Its work is on the device.
+  target_compile_options(opencl_algorithms_bench PRIVATE -O1)
+endif()
+
 pkg_check_modules(starpu IMPORTED_TARGET starpu-1.3)
 if(starpu_FOUND)
   add_executable(starpu_bench versus_starpu.cpp)

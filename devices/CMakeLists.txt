@@ -17,6 +17,7 @@ yoke_layer(yoke_devices
   opencl/discovery.cpp
   opencl/foreign_launcher.cpp
   opencl/foreign_signature.cpp
+  opencl/foreign_source.cpp
   opencl/kernel_launcher.cpp
   opencl/mirror.cpp
   opencl/opencl_device.cpp

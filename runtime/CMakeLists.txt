@@ -1,6 +1,12 @@
 yoke_layer(yoke_runtime
+  algorithms/copy_if.cpp
+  algorithms/host_sort.cpp
   algorithms/item_function.cpp
   algorithms/reduce.cpp
+  algorithms/scan.cpp
+  algorithms/smallest.cpp
+  algorithms/sort.cpp
+  algorithms/steps.cpp
   data/launch_buffers.cpp
   data/placer.cpp
   data/registry.cpp

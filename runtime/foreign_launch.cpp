@@ -48,8 +48,6 @@ class foreign_program {
 
 namespace {
 
-constexpr std::int64_t usual_group = 256;
-
 /// One launch's geometry and arguments, checked.
 class foreign_launch {
  public:
@@ -89,11 +87,11 @@ class foreign_launch {
 
   void choose_group() {
     if (is_own()) {
-      group_[0] = usual_group;
+      group_[0] = runtime::widest_group;
     } else if (call_.group.empty()) {
       // As drivers do: the most that divide the range.
       for (unsigned d = 0; d < std::min(rank_, 2U); ++d) {
-        group_[d] = usual_group / (d == 0 ? 1 : group_[0]);
+        group_[d] = runtime::widest_group / (d == 0 ? 1 : group_[0]);
         while (extent(d) % group_[d] != 0) --group_[d];
       }
     } else if (call_.group.size() != rank_) {
@@ -192,6 +190,16 @@ event start_foreign(const index_space& items, const foreign_call& call, const op
 }  // namespace yoke::detail
 
 namespace yoke::runtime {
+
+report launch_own(const detail::foreign_call& call, std::int64_t groups, std::int64_t users_items,
+                  const options& settings, detail::site where) {
+  const detail::foreign_launch prepared(range(0, groups).space(), call, settings, where);
+  return run_now(prepared.slabs(), settings, where, [&](workspace& space, launch& own) {
+    std::shared_ptr<variant> code = prepared(space, own);
+    own.users_items = users_items;
+    return code;
+  });
+}
 
 std::shared_ptr<detail::foreign_program> own_program(const std::string& source, const std::string& name) {
   struct table {

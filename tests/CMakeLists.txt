@@ -28,7 +28,11 @@ add_test(NAME oclgrind.generated_code_has_no_race_and_stays_in_its_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:kernels_tests>
           --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl:*/atomics.*/opencl)
 
-yoke_test(algorithms reduce_test.cpp)
+yoke_test(algorithms reduce_test.cpp scan_test.cpp sort_test.cpp)
+# Oclgrind's device counts as a GPU, so it gets the code that works in local memory.
+add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
+  COMMAND oclgrind --check-api --data-races $<TARGET_FILE:algorithms_tests>
+          --gtest_filter=*/scans.*/opencl:*/sorts.*/opencl)
 
 yoke_test(scheduler policy_test.cpp scheduler_test.cpp simulation_test.cpp simulator.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp)

@@ -66,7 +66,8 @@ declared_parameter check_parameter(const cl::Kernel& built, const ir::foreign_ke
   if (declared.element && given.type && declared.element != given.type)
     refuse(describe_argument(given), given.kind == role::value ? "Cast the value" : "Give elements of that type");
   if (is_read_only && given.kind >= role::out) refuse("an array to write", "Mark it yoke::arg::in");
-  return {is_constant, declared.element ? declared.lanes * ir::size_of(*declared.element) : 1};
+  return {built.getArgInfo<CL_KERNEL_ARG_NAME>(k), is_constant,
+          declared.element ? declared.lanes * ir::size_of(*declared.element) : 1};
 }
 
 foreign_signature build_and_check(const cl::Context& context, const cl::Device& device,
@@ -93,8 +94,8 @@ foreign_signature build_and_check(const cl::Context& context, const cl::Device& 
                                   kernel.described_as,
                                   fmt::join(required.rend() - kernel.rank, required.rend(), ", ")));
   }
-  foreign_signature signature;
-  for (cl_uint k = 0; k < count; ++k) signature.push_back(check_parameter(built, kernel, k));
+  foreign_signature signature{{}, built.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) > 0};
+  for (cl_uint k = 0; k < count; ++k) signature.parameters.push_back(check_parameter(built, kernel, k));
   return signature;
 }
 
@@ -102,19 +103,21 @@ foreign_signature build_and_check(const cl::Context& context, const cl::Device& 
 
 foreign_signature inspect(const cl::Context& context, const cl::Device& device, const std::string& identity,
                           const ir::foreign_kernel& kernel) {
-  foreign_signature signature(kernel.parameters.size());
+  foreign_signature signature{std::vector<declared_parameter>(kernel.parameters.size())};
   if (kernel.is_yokes_own) return signature;
   if (reads_other_files(kernel.source, kernel.build_options)) return build_and_check(context, device, kernel);
 
   const std::string key = fmt::format("signature\n{}\n{}", identity, ir::serialize(kernel));
   if (const auto known = read_cache(entry_kind::opencl_binary, key)) {
     std::istringstream words(*known);
-    for (declared_parameter& parameter : signature) words >> parameter.is_constant >> parameter.alignment;
+    words >> signature.has_local_variables;
+    for (auto& [name, is_constant, alignment] : signature.parameters) words >> name >> is_constant >> alignment;
     return signature;
   }
   signature = build_and_check(context, device, kernel);
-  std::string words;
-  for (const auto& [is_constant, alignment] : signature) words += fmt::format("{:d} {} ", is_constant, alignment);
+  std::string words = fmt::format("{:d}", signature.has_local_variables);
+  for (const auto& [name, is_constant, alignment] : signature.parameters)
+    words += fmt::format(" {} {:d} {}", name, is_constant, alignment);
   write_cache(entry_kind::opencl_binary, key, words);
   return signature;
 }

@@ -9,6 +9,7 @@
 #include "exit_watch.hpp"
 #include "ir/float_mode.hpp"
 #include "opencl/foreign_launcher.hpp"
+#include "opencl/foreign_source.hpp"
 #include "opencl/kernel_launcher.hpp"
 #include "opencl/opencl_executable.hpp"
 #include "opencl/signal_guard.hpp"
@@ -70,7 +71,7 @@ class opencl_device final : public device {
 
   std::unique_ptr<executable> compile_foreign(const ir::function& kernel, const listing_sink& listings) {
     const foreign_signature signature = inspect(connected().context, handle_, identity(), *kernel.foreign);
-    const std::string text = wrapped_source(kernel, signature, info_);
+    const std::string text = source_for_chunks(*kernel.foreign, signature, info_);
     return load_or_build(text, kernel.foreign->build_options, listings, [&](const cl::Program& program) {
       return make_foreign_launcher(connected(), handle_, info_, kernel, signature, program);
     });

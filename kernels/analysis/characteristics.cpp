@@ -32,6 +32,18 @@ std::optional<double> fixed_passes(const function& kernel, const outline& shape,
   return std::nullopt;
 }
 
+/// What a user's OpenCL C computes is the user's affair. Yoke's own computes with the types of its arrays.
+characteristics guess_about(const foreign_kernel& kernel) {
+  const auto items = static_cast<double>(kernel.group_items());
+  characteristics guess{
+      .operations_per_item = guessed_operations * items, .bytes_per_item = 8 * items, .has_open_loop = true};
+  for (const foreign_parameter& parameter : kernel.parameters) {
+    guess.uses_double |= kernel.is_yokes_own && parameter.type == scalar::f64;
+    guess.uses_floating_point |= kernel.is_yokes_own && parameter.type && is_float(*parameter.type);
+  }
+  return guess;
+}
+
 }  // namespace
 
 frequencies estimate_frequencies(const function& kernel, const outline& shape) {
@@ -47,10 +59,7 @@ frequencies estimate_frequencies(const function& kernel, const outline& shape) {
 }
 
 characteristics characterise(const function& kernel) {
-  if (kernel.foreign) {
-    const auto items = static_cast<double>(kernel.foreign->group_items());
-    return {.operations_per_item = guessed_operations * items, .bytes_per_item = 8 * items, .has_open_loop = true};
-  }
+  if (kernel.foreign) return guess_about(*kernel.foreign);
   const frequencies runs = estimate_frequencies(kernel, outline(kernel));
   characteristics result{.has_open_loop = runs.guessed};
   for (id at = 0; at < kernel.size(); ++at) {

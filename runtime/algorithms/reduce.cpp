@@ -1,4 +1,4 @@
-// A reduction is a fixed tree of folds. The values are laid out in rows of 64, and a tile is some rows. Each item folds
+// A reduction is a fixed tree of folds. The values are laid out in short rows, and a tile is some rows. Each item folds
 // one column of a tile in a register, so neighbouring items read neighbouring elements. The devices share the first
 // level, in which the user's kernel makes the values. The host folds its results, 64 rows at a time.
 
@@ -20,7 +20,7 @@ namespace {
 using runtime::item_function;
 using runtime::varying_number;
 
-constexpr std::int64_t row_length = 64;
+constexpr std::int32_t upper_rows = 64;
 constexpr std::int64_t no_position = std::numeric_limits<std::int64_t>::max();
 
 /// Eight times the rows for 32 times the values, which leaves items for many devices, and few results.
@@ -89,7 +89,10 @@ class partial_results {
 class reducer {
  public:
   reducer(const fold& how, const ir::origin& source)
-      : kind_(how.kind), type_(how.type), has_positions_(kind_ == fold_kind::argmin || kind_ == fold_kind::argmax) {
+      : kind_(how.kind),
+        type_(how.type),
+        columns_(ir::size_of(type_) == 8 ? 32 : 64),
+        has_positions_(kind_ == fold_kind::argmin || kind_ == fold_kind::argmax) {
     const ir::standard_float_mode mode;
     if (kind_ == fold_kind::custom) {
       combine_.emplace(how.combine, type_, source);
@@ -105,23 +108,23 @@ class reducer {
 
   [[nodiscard]] partial_results fold_values(std::int64_t count, runtime::function_ref<operand(const i64&)> produce,
                                             std::uintptr_t producer, const options& settings, site where) const {
-    const level first{count, row_length, rows_per_tile(count)};
+    const level first{count, columns_, rows_per_tile(count)};
     partial_results results(first, type_, has_positions_);
     const auto body = [&](const i64& tile, const i64& column) {
       operand best = start();
       i32 best_pass;
-      const i64 from = first.walk(tile, column, row_length, [&](const i64& position, const i32& pass) {
+      const i64 from = first.walk(tile, column, columns_, [&](const i64& position, const i32& pass) {
         const operand value = produce(position);
         if (!has_positions_) return record_assignment(best, combined(best, value));
         const boolean better = beats(value, best);
         record_assignment(best, record(op::select, type_, better.handle(), value, best));
         best_pass = select(better, pass, best_pass);
       });
-      const i64 own = tile * row_length + column;
+      const i64 own = tile * columns_ + column;
       operand place = results.value(own);
       record_assignment(place, best);
       if (has_positions_)
-        results.position(own) = select(from < varying_number(count), from + best_pass * row_length, no_position);
+        results.position(own) = select(from < varying_number(count), from + best_pass * columns_, no_position);
     };
     runtime::launch_tiles(first.tiles(), first.columns, count, producer + static_cast<std::uintptr_t>(first.rows), body,
                           settings, where);
@@ -132,7 +135,7 @@ class reducer {
     const options on_host{.name = settings.name + (settings.name.empty() ? "" : ", ") + "last folds",
                           .devices = "host"};
     while (below.count > 1) {
-      const level upper{below.count, below.count > row_length ? row_length : 1, row_length};
+      const level upper{below.count, below.count > upper_rows ? columns_ : 1, upper_rows};
       partial_results results(upper, type_, has_positions_);
       const auto body = [&](const i64& tile, const i64& column) { fold_column(upper, tile, column, below, results); };
       runtime::launch_tiles(upper.tiles(), upper.columns, below.count,
@@ -186,6 +189,7 @@ class reducer {
 
   fold_kind kind_;
   scalar type_;
+  std::int64_t columns_;  ///< As many as four of the widest vector registers hold.
   bool has_positions_;
   std::optional<item_function> combine_;
   std::uint64_t identity_ = 0;

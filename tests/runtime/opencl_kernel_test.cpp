@@ -14,7 +14,9 @@ __kernel void describe(__global long* out) {
   size_t item = (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0);
   for (uint d = 0; d < 3; ++d) out[3 * item + d] = answers(d);
 }
-__kernel void group_sums(__global const int* in, __local int* scratch, __global int* sums) {
+/* Not this: void group_sums(int n) { */
+__kernel void group_sums(__global const int* const restrict in, // Nor this: ) {
+                         __local int* scratch, __global int sums[]) {
   __local int reversed[32];
   size_t own = get_local_id(0);
   reversed[31 - own] = in[get_global_id(0)];
@@ -35,7 +37,14 @@ __kernel void grow(__global body* bodies, __global float4* vectors, char step, f
   bodies[get_global_id(0)].count += step;
   vectors[get_global_id(0)] *= factor;
 }
-__kernel void tally(__global int* bins) { atomic_inc(&bins[get_global_id(0) % 4]); }
+#define OF_BINS(name) __kernel void name(__global int* bins)
+OF_BINS(tally) { atomic_inc(&bins[get_global_id(0) % 4]); }
+OF_BINS(hidden) {
+  __local int own[64];
+  own[get_local_id(0)] = bins[0];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  bins[1] = own[1];
+}
 __kernel __attribute__((reqd_work_group_size(8, 1, 1))) void fixed(__global int* out) { out[get_global_id(0)] = 1; }
 )";
 
@@ -197,6 +206,7 @@ TEST(opencl_c, wrong_arguments_are_named) {
   EXPECT_THAT(refusal(opencl_kernel(sources, "fixed")(arg::out(ints))), HasSubstr(".in_groups(8)"));
   EXPECT_THAT(refusal(opencl_kernel(sources, "group_sums")(arg::in(ints), arg::local<int>(1 << 30), arg::out(ints))),
               HasSubstr("bytes of local memory"));
+  EXPECT_THAT(refusal(opencl_kernel(sources, "hidden")(arg::in_out(ints))), HasSubstr("declares __local variables"));
   EXPECT_THAT(message_of<usage_error>([] { opencl_kernel("blur", sources); }), HasSubstr("not an identifier"));
 }
 

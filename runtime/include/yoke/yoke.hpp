@@ -2,6 +2,7 @@
 
 // All of Yoke's public API.
 
+#include <yoke/algorithms.hpp>
 #include <yoke/buffer.hpp>
 #include <yoke/cache.hpp>
 #include <yoke/kernel.hpp>

@@ -1,0 +1,134 @@
+#pragma once
+
+// Scans, selection and sorting. Each array is a contiguous view, a buffer or a container. Results have the same bits on
+// any devices and schedule.
+
+#include <vector>
+#include <yoke/opencl_kernel.hpp>
+#include <yoke/parallel_reduce.hpp>
+
+namespace yoke {
+
+/// How an array divides into runs of neighbouring elements, which may be empty.
+class segments {
+ public:
+  /// Segment s is the elements from `offsets[s]` up to `offsets[s + 1]`. The offsets are copied, and must not fall.
+  template <std::ranges::range Offsets>
+    requires std::integral<std::ranges::range_value_t<Offsets>>
+  explicit segments(const Offsets& offsets) : offsets_(std::begin(offsets), std::end(offsets)) {}
+
+  /// `count` segments of `length` elements each, from the start: the rows of a matrix.
+  template <std::integral Count, std::integral Length>
+  static segments rows(Count count, Length length, detail::site where = detail::site::here()) {
+    return {static_cast<std::int64_t>(count), static_cast<std::int64_t>(length), where};
+  }
+
+  [[nodiscard]] std::size_t size() const { return offsets_.empty() ? 0 : offsets_.size() - 1; }
+  [[nodiscard]] std::span<const std::int64_t> offsets() const { return offsets_; }
+
+ private:
+  segments(std::int64_t count, std::int64_t length, detail::site where);
+
+  std::vector<std::int64_t> offsets_;
+};
+
+namespace detail {
+
+/// Contiguous elements of any type. `type` is only that of numbers.
+struct sequence {
+  std::byte* data = nullptr;
+  std::int64_t count = 0;
+  std::int64_t element_size = 1;
+  scalar type = scalar::u8;
+};
+
+template <class Elements>
+sequence sequence_of(Elements&& elements, site where) {
+  using element = element_of<Elements>;
+  static_assert(std::is_trivially_copyable_v<element>, "the elements are moved as bytes");
+  const auto all = view(std::forward<Elements>(elements));
+  return {static_cast<std::byte*>(all.template as<std::uint8_t>(where).memory().data),
+          static_cast<std::int64_t>(all.size()), sizeof(element), foreign_type<element>().value_or(scalar::u8)};
+}
+
+template <class Elements>
+concept writable = !std::is_const_v<element_of<Elements>>;
+/// `Out` can take copies of `In`'s elements, which are numbers.
+template <class In, class Out>
+concept numbers_into = storable<element_of<In>> && std::same_as<std::remove_const_t<element_of<In>>, element_of<Out>>;
+
+inline fold_kind scan_kind(builtin_fold<fold_kind::sum> /*op*/) { return fold_kind::sum; }
+inline fold_kind scan_kind(extreme_fold op) { return op({}); }
+
+void scan(const sequence& in, const sequence& out, fold_kind kind, bool inclusive, const options& settings, site where);
+std::size_t copy_if(const sequence& in, const sequence& out, traced_function keep, const options& settings, site where);
+/// With no `parts`, the keys are one segment.
+void sort_by_key(const sequence& keys, const sequence& values, const segments* parts, const options& settings,
+                 site where);
+void smallest(const sequence& keys, const segments& parts, std::int64_t k, const sequence& positions,
+              const options& settings, site where);
+
+}  // namespace detail
+
+/// `out[i]` becomes the yoke::sum, yoke::min or yoke::max of `in[0]` to `in[i]`. The two may be the same array, of
+/// numbers of 32 or 64 bits.
+template <class In, class Out, class Operator = detail::extreme_fold>
+  requires detail::numbers_into<In, Out> && (sizeof(detail::element_of<In>) >= 4)
+void inclusive_scan(In&& in, Out&& out, Operator op, const options& settings = {},
+                    detail::site where = detail::site::here()) {
+  detail::scan(detail::sequence_of(in, where), detail::sequence_of(out, where), detail::scan_kind(op), true, settings,
+               where);
+}
+
+/// As above, of `in[0]` to `in[i - 1]`. So `out[0]` is the operator's result for no values.
+template <class In, class Out, class Operator = detail::extreme_fold>
+  requires detail::numbers_into<In, Out> && (sizeof(detail::element_of<In>) >= 4)
+void exclusive_scan(In&& in, Out&& out, Operator op, const options& settings = {},
+                    detail::site where = detail::site::here()) {
+  detail::scan(detail::sequence_of(in, where), detail::sequence_of(out, where), detail::scan_kind(op), false, settings,
+               where);
+}
+
+/// Copies the numbers for which the kernel `keep(value)` is true to the start of `out`, in order, and returns how many
+/// they are. Throws bounds_error, and writes nothing, if they do not fit.
+template <class In, class Out, class Predicate>
+  requires detail::numbers_into<In, Out>
+std::size_t copy_if(In&& in, Out&& out, Predicate keep, const options& settings = {},
+                    detail::site where = detail::site::here()) {
+  const auto trace = [](void* lambda) {
+    using element = detail::canonical<detail::element_of<Out>>;
+    const var<element> value(detail::record_parameter(detail::scalar_of<element>()));
+    return var((*static_cast<Predicate*>(lambda))(value)).handle();
+  };
+  return detail::copy_if(detail::sequence_of(in, where), detail::sequence_of(out, where), {trace, &keep}, settings,
+                         where);
+}
+
+/// Sorts numbers into rising order, and moves each value, which may be a struct, with its key. Equal keys keep their
+/// order. -0 equals 0, and NaNs are equal and come last.
+template <detail::writable Keys, detail::writable Values>
+  requires detail::storable<detail::element_of<Keys>>
+void sort_by_key(Keys&& keys, Values&& values, const options& settings = {},
+                 detail::site where = detail::site::here()) {
+  detail::sort_by_key(detail::sequence_of(keys, where), detail::sequence_of(values, where), nullptr, settings, where);
+}
+
+/// The same within each segment.
+template <detail::writable Keys, detail::writable Values>
+  requires detail::storable<detail::element_of<Keys>>
+void sort_by_key(Keys&& keys, Values&& values, const segments& parts, const options& settings = {},
+                 detail::site where = detail::site::here()) {
+  detail::sort_by_key(detail::sequence_of(keys, where), detail::sequence_of(values, where), &parts, settings, where);
+}
+
+/// `positions[s * k + j]` becomes the position within segment s of the key that sort_by_key would put j-th there, or -1
+/// if the segment is too short. The positions are std::int64_t.
+template <class Keys, std::integral Count, class Positions>
+  requires detail::storable<detail::element_of<Keys>> && std::same_as<detail::element_of<Positions>, std::int64_t>
+void smallest(Keys&& keys, const segments& parts, Count k, Positions&& positions, const options& settings = {},
+              detail::site where = detail::site::here()) {
+  detail::smallest(detail::sequence_of(keys, where), parts, static_cast<std::int64_t>(k),
+                   detail::sequence_of(positions, where), settings, where);
+}
+
+}  // namespace yoke
