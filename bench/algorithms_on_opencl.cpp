@@ -17,15 +17,17 @@ namespace {
 namespace compute = boost::compute;
 using bench::elements;
 
-const char* const kernels = R"(
+const char* const scale = R"(
 __kernel void scale(__global const float* in, __global float* out) {
   out[get_global_id(0)] = 2 * in[get_global_id(0)];
-}
+})";
+const char* const roots = R"(
 __kernel void roots(__global const float* in, __global float* out) {
   float x = in[get_global_id(0)];
   for (int k = 0; k < 8; ++k) x = sqrt(x + 1);
   out[get_global_id(0)] = x;
-}
+})";
+const char* const reverse_groups = R"(
 __kernel void reverse_groups(__global const float* in, __global float* out) {
   __local float tile[128];
   tile[127 - get_local_id(0)] = in[get_global_id(0)];
@@ -94,12 +96,12 @@ void time_algorithms() {
       [&] { return data.agree(); }, reset);
 }
 
-void time_kernel(std::string_view title, const char* name) {
+void time_kernel(std::string_view title, const char* source, const char* name) {
   constexpr std::size_t group = 128;
   arrays<float> data;
-  const yoke::opencl_kernel own(kernels, name);
+  const yoke::opencl_kernel own(source, name);
   const auto call = own(yoke::arg::in(data.in, yoke::arg::per_item()), yoke::arg::out(data.out, yoke::arg::per_item()));
-  compute::kernel peer = compute::kernel::create_with_source(kernels, name, compute::system::default_context());
+  compute::kernel peer = compute::kernel::create_with_source(source, name, compute::system::default_context());
   peer.set_args(data.peer_in, data.peer_out);
   bench::duel(
       title, 41, [&] { yoke::parallel_for(elements, call.in_groups(group)); },
@@ -114,9 +116,9 @@ int run(int /*argc*/, char** /*argv*/) {
     throw std::runtime_error("there must be exactly one OpenCL device: choose its driver with OCL_ICD_VENDORS");
   fmt::print("| ms | Yoke | Peer | Ratio |\n|---|---|---|---|\n");
   time_algorithms();
-  time_kernel("OpenCL C: doubling", "scale");
-  time_kernel("OpenCL C: eight roots", "roots");
-  time_kernel("OpenCL C: local memory", "reverse_groups");
+  time_kernel("OpenCL C: doubling", scale, "scale");
+  time_kernel("OpenCL C: eight roots", roots, "roots");
+  time_kernel("OpenCL C: local memory", reverse_groups, "reverse_groups");
   return 0;
 }
 

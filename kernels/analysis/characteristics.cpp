@@ -35,8 +35,11 @@ std::optional<double> fixed_passes(const function& kernel, const outline& shape,
 /// What a user's OpenCL C computes is the user's affair. Yoke's own computes with the types of its arrays.
 characteristics guess_about(const foreign_kernel& kernel) {
   const auto items = static_cast<double>(kernel.group_items());
+  const auto mentions = [&](const char* word) { return kernel.source.find(word) != std::string::npos; };
+  const bool may_loop =
+      !kernel.is_yokes_own && std::ranges::any_of(std::array{"for", "while", "goto", "include"}, mentions);
   characteristics guess{
-      .operations_per_item = guessed_operations * items, .bytes_per_item = 8 * items, .has_open_loop = true};
+      .operations_per_item = guessed_operations * items, .bytes_per_item = 8 * items, .has_open_loop = may_loop};
   for (const foreign_parameter& parameter : kernel.parameters) {
     guess.uses_double |= kernel.is_yokes_own && parameter.type == scalar::f64;
     guess.uses_floating_point |= kernel.is_yokes_own && parameter.type && is_float(*parameter.type);
