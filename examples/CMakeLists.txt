@@ -6,7 +6,7 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(yoke REQUIRED)
 endif()
 
-foreach(example heat mandelbrot)
+foreach(example dice heat mandelbrot)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE yoke::yoke)
 endforeach()

@@ -55,7 +55,8 @@ target_link_libraries(apps_tests PRIVATE yoke_nearest yoke_suite nlohmann_json::
 add_dependencies(apps_tests yoke_command)
 target_compile_definitions(apps_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 
-set(pages README.md docs/kernels.md docs/devices.md docs/data.md docs/failures.md docs/tools.md)
+set(pages README.md docs/kernels.md docs/devices.md docs/data.md docs/failures.md docs/tools.md
+  docs/algorithms.md docs/opencl.md docs/porting.md)
 list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
 set(manual_examples ${CMAKE_CURRENT_BINARY_DIR}/manual_examples.cpp)
 add_custom_command(OUTPUT ${manual_examples} DEPENDS ${pages} docs/extract_examples.cmake VERBATIM

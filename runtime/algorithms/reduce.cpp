@@ -23,11 +23,13 @@ using runtime::varying_number;
 constexpr std::int32_t upper_rows = 64;
 constexpr std::int64_t no_position = std::numeric_limits<std::int64_t>::max();
 
-/// Eight times the rows for 32 times the values, which leaves items for many devices, and few results.
+/// Few rows leave items for many devices, and many leave few results: at most 2^20 up to 2^47 values. Each number is
+/// compiled apart, so there are only a few.
 std::int32_t rows_per_tile(std::int64_t values) {
-  std::int32_t rows = 1;
-  for (std::int64_t left = (values - 1) >> 12; left > 0 && rows < 1 << 30; left >>= 5) rows *= 8;
-  return rows;
+  constexpr std::array<std::int32_t, 8> by_size{1, 8, 64, 128, 1 << 12, 1 << 17, 1 << 22, 1 << 27};
+  std::size_t size = 0;
+  for (std::int64_t left = (values - 1) >> 12; left > 0 && size + 1 < by_size.size(); left >>= 5) ++size;
+  return by_size[size];
 }
 
 /// One level of the tree. The values that do not fill a row are a tile of their own.

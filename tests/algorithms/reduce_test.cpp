@@ -107,7 +107,7 @@ TEST(reduce, floating_point_has_the_same_bits_on_every_split_and_is_accurate) {
   ASSERT_EQ(done.shares.size(), 3);
   EXPECT_EQ(done.shares[0].items + done.shares[1].items + done.shares[2].items, values.size());
   EXPECT_LT(done.shares[1].bytes_to_device, values.size() * sizeof(float) * 4 / 10);
-  EXPECT_LT(done.shares[1].bytes_from_device, values.size() / 100);
+  EXPECT_LT(done.shares[1].bytes_from_device, values.size() / 50);
 }
 
 TEST(reduce, counts_past_32_bits) {

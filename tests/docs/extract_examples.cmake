@@ -1,7 +1,7 @@
 # cmake -DPAGES=a.md;b.md -DOUTPUT=file.cpp -P extract_examples.cmake
 # Makes a program that runs each C++ block of the pages, with its asserts.
 set(program "#undef NDEBUG\n")
-foreach(header array cassert cstdint iostream string vector yoke/yoke.hpp)
+foreach(header array cassert cmath cstdint iostream string vector yoke/yoke.hpp)
   string(APPEND program "#include <${header}>\n")
 endforeach()
 string(APPEND program "int main() {\n")

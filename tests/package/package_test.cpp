@@ -44,6 +44,7 @@ TEST_P(installed, find_package_builds_the_examples) {
   succeeds(fmt::format("{} -S {} -B {} -G {} -DCMAKE_PREFIX_PATH={} -DCMAKE_CXX_COMPILER={}", cmake,
                        quoted(SOURCE_FOLDER "/examples"), out, quoted(CMAKE_GENERATOR), prefix, GetParam()));
   succeeds(fmt::format("{} --build {}", cmake, out));
+  EXPECT_EQ(succeeds(out + "/dice"), "mean 7.0\nlikeliest 7\n");
   EXPECT_EQ(succeeds(out + "/heat"), "0 5 10 15 20 25 30 35 40 45 50 55 60 65 70 75 80 85 90 95 100 \n");
   EXPECT_THAT(succeeds(out + "/mandelbrot"), AllOf(HasSubstr(std::string(55, '#')), HasSubstr("host: 2418 items")));
   EXPECT_THAT(succeeds(prefix + "/bin/yoke devices"), HasSubstr("opencl:1"));
