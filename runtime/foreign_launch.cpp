@@ -30,6 +30,7 @@ class foreign_program {
     auto kernel = std::make_shared<ir::foreign_kernel>(text);
     kernel->rank = rank;
     kernel->group = group;
+    kernel->alignment = ir::widest_vector_in(text.source + text.build_options);
     kernel->described_as = ir::origin{text.name, source.where}.prefix();
     std::vector<std::uint32_t> groups;
     for (std::size_t k = 0; k < call.arguments.size(); ++k) {

@@ -21,7 +21,7 @@ class foreign_launcher final : public launcher {
         foreign_(kernel.foreign),
         signature_(std::move(signature)),
         group_(group_on(info, *foreign_)),
-        entry_(program, entry_name(*foreign_, signature_).c_str()),
+        entry_(program, entry_kernel_of(*foreign_, signature_).c_str()),
         mirror_of_(kernel.arrays.size()) {
     const std::size_t largest = entry_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device);
     if (std::cmp_greater(group_[0] * group_[1] * group_[2], largest))

@@ -55,8 +55,8 @@ std::string with_caller(const ir::foreign_kernel& kernel, const foreign_signatur
     }
   }
   return fmt::format("{}\n\n__kernel __attribute__((reqd_work_group_size({}))) void {}({}{}) {{\n  {}({});\n}}\n",
-                     kernel.source, fmt::join(group, ", "), entry_name(kernel, signature), fmt::join(parameters, ", "),
-                     offset_parameters(kernel), kernel.name, fmt::join(arguments, ", "));
+                     kernel.source, fmt::join(group, ", "), entry_kernel_of(kernel, signature),
+                     fmt::join(parameters, ", "), offset_parameters(kernel), kernel.name, fmt::join(arguments, ", "));
 }
 
 /// The identifiers and the other characters of C text, without blanks, comments and quoted text.
@@ -132,7 +132,7 @@ ir::point group_on(const device_info& info, const ir::foreign_kernel& kernel) {
   return {info.type == device_type::cpu ? 1 : std::min(kernel.group[0], largest), 1, 1};
 }
 
-std::string entry_name(const ir::foreign_kernel& kernel, const foreign_signature& signature) {
+std::string entry_kernel_of(const ir::foreign_kernel& kernel, const foreign_signature& signature) {
   return signature.has_local_variables ? kernel.name : "yoke_foreign_kernel";
 }
 

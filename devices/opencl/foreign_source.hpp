@@ -11,7 +11,7 @@ namespace yoke::devices {
 std::string source_for_chunks(const ir::foreign_kernel& kernel, const foreign_signature& signature,
                               const device_info& info);
 
-std::string entry_name(const ir::foreign_kernel& kernel, const foreign_signature& signature);
+std::string entry_kernel_of(const ir::foreign_kernel& kernel, const foreign_signature& signature);
 
 /// A chunk's global offset in the split dimension makes get_global_id right by itself. The launch's extent there must
 /// reach helper functions too, which see no argument, so it travels as the global offset of this other dimension.

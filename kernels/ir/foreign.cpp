@@ -4,6 +4,18 @@
 
 namespace yoke::ir {
 
+std::int64_t widest_vector_in(std::string_view text) {
+  std::int64_t widest = 1;
+  for (const auto& [name, size] :
+       {std::pair{"char", 1}, {"short", 2}, {"half", 2}, {"int", 4}, {"float", 4}, {"long", 8}, {"double", 8}}) {
+    for (const int lanes : {2, 3, 4, 8, 16}) {
+      if (text.find(name + std::to_string(lanes)) != std::string_view::npos)
+        widest = std::max<std::int64_t>(widest, std::int64_t{size} * (lanes == 3 ? 4 : lanes));
+    }
+  }
+  return widest;
+}
+
 std::string serialize(const foreign_kernel& kernel) {
   std::string text =
       fmt::format("{} {} {} {}\n", kernel.name, kernel.rank, fmt::join(kernel.group, " "), kernel.build_options.size());

@@ -23,10 +23,15 @@ struct foreign_kernel {
   /// Yoke's own kernels give the same results with any size of work-group, which they learn from the macro GROUP, and
   /// have one slab for each. A CPU runs them best with a size of 1.
   bool is_yokes_own = false;
+  /// The bytes of the widest vector type that its text names. Its code may assume that any array is aligned to that.
+  std::int64_t alignment = 1;
   std::string described_as{};  ///< The start of a message about it.
 
   [[nodiscard]] std::int64_t group_items() const { return group[0] * group[1] * group[2]; }
 };
+
+/// For `alignment`.
+std::int64_t widest_vector_in(std::string_view text);
 
 /// Everything that decides its code.
 std::string serialize(const foreign_kernel& kernel);

@@ -2,7 +2,7 @@
 
 namespace yoke::ir {
 
-function find_accumulators(function kernel) {
+function find_accumulators(function kernel, const launch_layout& layout) {
   std::vector<op> effects(kernel.arrays.size(), op::nothing);
   std::vector<bool> spoilt(kernel.arrays.size());  // By group.
   for (id at = 0; at < kernel.size(); ++at) {
@@ -16,6 +16,17 @@ function find_accumulators(function kernel) {
       effect = effect_of(in.code);
     } else {
       spoilt[kernel.array_of(at).group] = true;
+    }
+  }
+  // An item's different updates of one element must keep their order.
+  for (std::size_t k = 0; k < effects.size(); ++k) {
+    for (std::size_t j = 0; j < k && effects[k] != op::nothing; ++j) {
+      const array_info& a = kernel.arrays[k];
+      const array_info& b = kernel.arrays[j];
+      if (a.group != b.group || effects[j] == op::nothing || (effects[j] == effects[k] && a.type == b.type)) continue;
+      const std::uint32_t distance = (layout.arrays[k].phase + a.stride - layout.arrays[j].phase) % a.stride;
+      if (a.stride != b.stride || distance < size_of(b.type) || a.stride - distance < size_of(a.type))
+        spoilt[a.group] = true;
     }
   }
   // Each array of such a group becomes a group, so that fields of one struct can differ in type and operation.

@@ -23,6 +23,13 @@ void find_layout(launch_layout& into, unsigned rank, const box& range, std::span
       }
     }
   }
+  for (std::size_t k = 0; k < arrays.size(); ++k) {
+    const std::int64_t stride = arrays[k].stride;
+    const detail::memory& first = arrays[into.arrays[k].group];
+    if (stride > size_of(arrays[k].type) && stride == first.stride)
+      into.arrays[k].phase =
+          static_cast<std::uint32_t>(((address_of(arrays[k]) - address_of(first)) % stride + stride) % stride);
+  }
 }
 
 }  // namespace yoke::ir

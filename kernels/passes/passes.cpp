@@ -6,7 +6,8 @@ namespace yoke::ir {
 
 function to_function(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,
                      const origin& source) {
-  return find_accumulators(remove_dead_code(guard_loads(remove_dead_code(lower(recorded, changing, layout, source)))));
+  return find_accumulators(remove_dead_code(guard_loads(remove_dead_code(lower(recorded, changing, layout, source)))),
+                           layout);
 }
 
 function prepare_for_host(const function& kernel) {

@@ -15,6 +15,8 @@ namespace yoke::ir {
 struct array_layout {
   std::uint32_t stride = 0;
   std::uint32_t group = 0;
+  /// For a field of structs: its bytes from the field that is its group's first array, within one stride.
+  std::uint32_t phase = 0;
 
   bool operator==(const array_layout&) const = default;
 };
@@ -44,7 +46,7 @@ function remove_dead_code(const function& kernel);
 function guard_loads(const function& kernel);
 
 /// Marks the arrays that are accumulators.
-function find_accumulators(function kernel);
+function find_accumulators(function kernel, const launch_layout& layout);
 
 /// The four above: the function that analyses read and devices are given.
 function to_function(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,

@@ -221,6 +221,7 @@ std::uint64_t quotient(std::uint64_t total, scalar type, std::int64_t count) {
 
 folded reduce(const index_space& items, const fold& how, traced_function produce, const options& settings, site where) {
   runtime::launch whole = runtime::open_launch(items, settings, where);
+  runtime::wait_for_events(settings.after);
   const std::int64_t count = whole.range.items();
   const reducer tree(how, whole.source);
   if (count == 0) {
@@ -228,7 +229,6 @@ folded reduce(const index_space& items, const fold& how, traced_function produce
       throw usage_error(whole.source.prefix() +
                         " has an empty range, which has no mean, argmin or argmax.\nCheck for that case first.");
     }
-    runtime::wait_for_events(settings.after);
     runtime::carry_out(whole, [] {});
     return tree.of_nothing();
   }

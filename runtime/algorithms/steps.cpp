@@ -38,16 +38,16 @@ std::shared_ptr<residence> buffer_of(const sequence& array) {
   return array.count == 0 ? nullptr : residence::at(reinterpret_cast<std::intptr_t>(array.data));
 }
 
-/// The device with the only copy of all of an input, or else the host.
-std::string holder_of(std::initializer_list<sequence> inputs) {
+/// The device with the only copy of all of an input, or else the host. It gets named, which would let it be inexact.
+std::string holder_of(std::initializer_list<sequence> inputs, bool allow_inexact) {
   for (const sequence& input : inputs) {
     const std::shared_ptr<residence> buffer = buffer_of(input);
     if (!buffer || buffer->is_home()) continue;
     const std::int64_t first = reinterpret_cast<std::intptr_t>(input.data);
     const ir::interval_set bytes({first, first + input.count * input.element_size});
     for (const auto& device : devices::discover_opencl().devices) {
-      const bool is_fit = !ir::is_float(input.type) || device->why_inexact().empty();
-      if (buffer->last_use_on(*device) && buffer->only_on(*device, bytes) == bytes && is_fit) return device->id();
+      if (buffer->only_on(*device, bytes) == bytes && (allow_inexact || device->why_inexact().empty()))
+        return device->id();
     }
   }
   return "host";
@@ -94,7 +94,7 @@ steps::steps(const char* algorithm, std::initializer_list<sequence> inputs, cons
   if (whole_.is_asked_to_stop()) whole_.throw_cancelled();
   if (given.report_to != nullptr) *given.report_to = {};
   if (!whole_.wanted.automatic) return;
-  inner_.devices = holder_of(inputs);
+  inner_.devices = holder_of(inputs, given.allow_inexact);
   whole_.wanted = read_settings(inner_, whole_.source);
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "ir/foreign.hpp"
 #include "opencl/device_memory.hpp"
 #include "pace.hpp"
 
@@ -36,6 +37,11 @@ placer::placer(devices::device& device, const variant& code, const launch& call,
       copies_(call.wanted.force_copies || !memory_.figures.shares_host_memory),
       plan_(data.groups.size()) {
   depth = copies_ ? 3 : 2;
+  for (std::size_t k = 0; code.kernel.foreign && k < plan_.size(); ++k) {
+    const std::uint32_t group = code.kernel.arrays[k].group;
+    if (!copies_ || buffers.of(group) != nullptr)
+      plan_[group].is_misaligned |= ir::address_of(call.bound.arrays[k]) % code.kernel.foreign->alignment != 0;
+  }
   if (copies_) choose_what_stays();
   limit_chunks(code);
 }
@@ -56,6 +62,7 @@ void placer::choose_what_stays() {
                                             : seen.is_common                                  ? 1
                                                                                               : 2))
         continue;
+      if (plan_[group].is_misaligned) continue;
       if (buffer != nullptr && (admitted.contains(buffer) || admit(static_cast<std::uint64_t>(buffer->bytes.size())))) {
         admitted.insert(buffer);
         plan_[group] = {.kind = stay::with_its_buffer, .origin = buffer->bytes.first};
@@ -167,7 +174,8 @@ void placer::plan(placed_chunk& chunk) const {
     at.written = stretches_around(regions.writes);
     // Regions are estimates from above, so a chunk's may reach beyond those of the whole range.
     const bool strays = !(interval_set(regions.hull()) - seen.hull).empty() && !keeps(group);
-    if ((seen.is_interleaved && has_siblings_) || (regions.accumulates != ir::op::nothing && !keeps(group))) {
+    if (plan_[group].is_misaligned || (seen.is_interleaved && has_siblings_) ||
+        (regions.accumulates != ir::op::nothing && !keeps(group))) {
       at.where = place::window;
     } else if (!copies_) {
       at.where = place::host_memory;

@@ -53,6 +53,7 @@ class placer {
     stay kind = stay::for_a_chunk;
     std::shared_ptr<devices::allocation> memory{};
     std::int64_t origin = 0;
+    bool is_misaligned = false;   ///< Where it is, for a foreign kernel. A window begins at the chunk's first element.
     ir::interval_set uploaded{};  ///< Of one that stays for the launch.
   };
 

@@ -187,7 +187,8 @@ interval_set residence::reserve(const devices::device& device, const interval_se
 
 interval_set residence::only_on(const devices::device& device, const interval_set& part) {
   const std::lock_guard lock(mutex_);
-  return (part & replica_on(device)->valid) - on_host_;
+  const auto* copy = replica_on(device);
+  return copy == nullptr ? interval_set() : (part & copy->valid) - on_host_;
 }
 
 void residence::device_wrote(const devices::device& device, const interval_set& part) {

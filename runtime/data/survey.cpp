@@ -25,7 +25,9 @@ group_survey survey_group(const ir::group_footprint& whole, const ir::group_foot
                     .common = is_common ? in_twice : 0,
                     .per_chunk = is_common ? 0 : in_twice + out_twice},
           .is_common = is_common,
-          .is_interleaved = ir::stretches_around(lower.writes).overlaps(ir::stretches_around(upper.writes)),
+          // Accumulators may share their bytes with other groups, so devices must not keep parts of them.
+          .is_interleaved = whole.accumulates != ir::op::nothing ||
+                            ir::stretches_around(lower.writes).overlaps(ir::stretches_around(upper.writes)),
           .is_in_out = ir::may_overlap(whole.reads, whole.writes)};
 }
 

@@ -50,6 +50,13 @@ class sharing {
     try {
       share_all();
     } catch (const cancelled_error&) {
+      const ir::interval_set half_done = call_.begun - call_.done;
+      if (!half_done.empty() && code_.kernel.foreign && call_.bound.host_share == nullptr) {
+        throw device_error(fmt::format(
+            "{} was cancelled after a device failed. Its items at positions {} ran, and what those at {} write is in "
+            "doubt.\nLaunch it again.",
+            call_.source.prefix(), describe(call_.for_user(call_.done)), describe(call_.for_user(half_done))));
+      }
       finish_begun_items(code_, call_);
       if (call_.done.total() < call_.range.items()) call_.throw_cancelled();
     }

@@ -110,6 +110,12 @@ TEST(reduce, floating_point_has_the_same_bits_on_every_split_and_is_accurate) {
   EXPECT_LT(done.shares[1].bytes_from_device, values.size() / 50);
 }
 
+TEST(reduce, is_traced_after_the_events_that_it_waits_for) {
+  std::vector<int> scale(1);
+  const event earlier = parallel_for_async(1, [&](auto i) { view{scale}[i] = 3; });
+  EXPECT_EQ(parallel_reduce(10, sum, [&](auto) { return scale[0]; }, {.after = {earlier}}), 30);
+}
+
 TEST(reduce, counts_past_32_bits) {
   constexpr std::int64_t n = (std::int64_t{1} << 32) + 77;
   EXPECT_EQ(parallel_reduce(n, argmax, [](auto i) { return i == n - 2; }, {.devices = "host"}).index, n - 2);

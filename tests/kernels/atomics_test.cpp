@@ -115,6 +115,33 @@ TEST(atomic, only_a_kernel_that_accumulates_splits) {
   }
 }
 
+TEST(atomic, fields_of_one_buffer_accumulate_apart_on_a_split) {
+  const scoped_variable copies("YOKE_FORCE_COPIES", "1");
+  struct degrees {
+    int in;
+    float out;
+  };
+  buffer<degrees> nodes(1000);
+  const auto targets = tabulate<int>(1000, [](auto k) { return k * 7 % 1000; });
+  const auto kernel = [&](auto i) {
+    atomic_add(nodes.all().field(&degrees::in)[view{targets}[i]], 1);
+    atomic_max(nodes.all().field(&degrees::out)[i], 2);
+  };
+  EXPECT_EQ(parallel_for(1000, kernel, {.devices = "host,opencl:0", .schedule = schedule::even}).shares.size(), 2);
+  EXPECT_EQ(std::ranges::count_if(nodes.to_vector(), [](degrees node) { return node.in == 1 && node.out == 2; }), 1000);
+}
+
+TEST_P(atomics, of_different_kinds_on_one_element_keep_their_order) {
+  std::vector<int> cells(101);
+  const view all{cells};
+  parallel_for(100, [&](auto i) {
+    atomic_add(all[i], 1);
+    atomic_max(all.subview(0, 100)[i], 5);
+    atomic_add(all[i], 1);
+  });
+  EXPECT_EQ(std::ranges::count(cells, 6), 100);
+}
+
 TEST(atomic, the_host_threads_lose_no_update) {
   constexpr int n = 400'000;
   for (const std::size_t size : {4U, 3'000'000U}) {

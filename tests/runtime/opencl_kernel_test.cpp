@@ -142,6 +142,19 @@ TEST(opencl_c, takes_structs_vectors_and_a_range_that_is_rounded_up) {
   EXPECT_EQ(vectors, tabulate<float>(4000, [](auto k) { return k > 200 && k <= 300 ? 3 : 1.5; }));
 }
 
+TEST(opencl_c, wide_vectors_are_aligned_wherever_the_array_is) {
+  const opencl_kernel check{R"(
+    typedef double4 real4;
+    __kernel void check(__global real4* x) { x[get_global_id(0)] += (size_t)x % 32 + 1; })",
+                            "check"};
+  for (const char* copies : {"0", "1"}) {
+    const scoped_variable forced("YOKE_FORCE_COPIES", copies);
+    buffer<double> all(402);
+    parallel_for(100, check(arg::in_out(all.all().subview(2, 400), arg::per_item(4))));
+    EXPECT_EQ(all.to_vector(), tabulate<double>(402, [](auto k) { return k >= 2; }));
+  }
+}
+
 TEST(opencl_c, a_whole_array_that_is_written_keeps_the_launch_on_one_device) {
   if (!on_two_devices()) return;
   std::vector<int> bins(5, 1);
