@@ -14,9 +14,9 @@ std::string body_of(const instruction& in) {
   const char* family = size_of(in.type) == 4 ? "atomic" : "atom";
   if (is_integer(in.type) && (size_of(in.type) == 4 || in.code == op::atomic_add))
     return fmt::format("  return {}_{}(element, v1);\n", family, name_of(effect_of(in.code)));
-  // Bits are compared, since a NaN equals nothing.
+  // Bits are compared, since a NaN equals nothing. The first try is a guess, since a plain read would race.
   return fmt::format(R"(  volatile __global {1}* word = (volatile __global {1}*)element;
-  for ({1} before = *word;;) {{
+  for ({1} before = 0;;) {{
     const {0} v0 = as_{0}(before);
     const {1} found = {2}_cmpxchg(word, before, as_{1}({3}));
     if (found == before) return v0;
