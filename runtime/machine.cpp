@@ -46,9 +46,9 @@ double predict_performance(const device_info& device, const characteristics& ker
 }
 
 double predict_performance(const platform& machine, const characteristics& kernel) {
-  double sum = 0;
-  for (const device_info& device : machine.devices) sum += predict_performance(device, kernel);
-  return sum;
+  double total = 0;
+  for (const device_info& device : machine.devices) total += predict_performance(device, kernel);
+  return total;
 }
 
 }  // namespace yoke

@@ -70,7 +70,8 @@ class foreign_launcher final : public launcher {
         const std::uint64_t bits = values.word_of(k);
         entry_.setArg(k, ir::size_of(*type), &bits);
       } else if (kind == role::local) {
-        if ((local_bytes += values.word_of(k)) > info_.local_memory_bytes)
+        local_bytes += std::min(values.word_of(k), info_.local_memory_bytes + 1);
+        if (local_bytes > info_.local_memory_bytes)
           throw device_error(fmt::format("it has only {} bytes of local memory", info_.local_memory_bytes));
         entry_.setArg(k, cl::Local(values.word_of(k)));
       } else {

@@ -93,10 +93,11 @@ std::string with_moved_pointers(const ir::foreign_kernel& kernel, const foreign_
                          space_of(signature.parameters[k]), k);
   }
   std::string edited;
-  const char* copied = kernel.source.data();
+  std::size_t copied = 0;
   const auto replace = [&](std::string_view token, std::string_view by) {
-    edited.append(copied, token.data()).append(by);
-    copied = token.data() + token.size();
+    const auto start = static_cast<std::size_t>(token.data() - kernel.source.data());
+    edited.append(kernel.source, copied, start - copied).append(by);
+    copied = start + token.size();
   };
   const std::vector<std::string_view> tokens = tokens_of(kernel.source);
   bool is_defined = false;
@@ -121,7 +122,7 @@ std::string with_moved_pointers(const ir::foreign_kernel& kernel, const foreign_
         "it declares __local variables, and a macro or another file hides the head of its definition: "
         "write that out, or pass the local memory as arguments");
   }
-  return edited + copied;
+  return edited + kernel.source.substr(copied);
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ std::string holder_of(std::initializer_list<sequence> inputs, bool allow_inexact
   for (const sequence& input : inputs) {
     const std::shared_ptr<residence> buffer = buffer_of(input);
     if (!buffer || buffer->is_home()) continue;
-    const std::int64_t first = reinterpret_cast<std::intptr_t>(input.data);
+    const auto first = reinterpret_cast<std::intptr_t>(input.data);
     const ir::interval_set bytes({first, first + input.count * input.element_size});
     for (const auto& device : devices::discover_opencl().devices) {
       if (buffer->only_on(*device, bytes) == bytes && (allow_inexact || device->why_inexact().empty()))

@@ -17,17 +17,18 @@ std::vector<Key> random_keys(std::int64_t count, int spare_bits = 0) {
   return keys;
 }
 
-/// The keys' positions after std::stable_sort of each segment, with NaNs last.
+/// The keys' positions after a stable sort of each segment, with NaNs last.
 template <class Key>
 std::vector<std::int64_t> stable_order(const std::vector<Key>& keys, const std::vector<std::int64_t>& offsets) {
   std::vector<std::int64_t> order = counting<std::int64_t>(keys.size());
   const auto is_before = [&](std::int64_t a, std::int64_t b) {
     const Key x = keys[static_cast<std::size_t>(a)];
     const Key y = keys[static_cast<std::size_t>(b)];
-    return x < y || (!std::isnan(x) && std::isnan(y));
+    return std::tuple(std::isnan(x), std::isnan(x) ? Key{} : x, a) <
+           std::tuple(std::isnan(y), std::isnan(y) ? Key{} : y, b);
   };
   for (std::size_t k = 1; k < offsets.size(); ++k)
-    std::stable_sort(order.begin() + offsets[k - 1], order.begin() + offsets[k], is_before);
+    std::sort(order.begin() + offsets[k - 1], order.begin() + offsets[k], is_before);
   return order;
 }
 
