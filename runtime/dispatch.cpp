@@ -66,7 +66,7 @@ void run_without_host(variant& code, launch& call) {
 
 void run_somewhere(variant& code, launch& call) {
   const ir::stretch all{0, call.range.items()};
-  if (code.kernel.foreign && call.bound.host_share == nullptr) {
+  if (!ir::host_can_run(code.kernel, call.bound)) {
     if (devices::process_is_exiting())
       throw device_error(call.source.prefix() + " cannot run while the process exits.\nLaunch it before main returns.");
     run_without_host(code, call);

@@ -132,7 +132,7 @@ class foreign_launch {
                                                                        : groups);
     const ir::wide size = argument.word;
     const ir::wide count = argument.bytes.count / size;
-    if (per_slab > count * slabs_ + ir::wide{elements} * items || count <= per_slab * (slabs_ - 1)) {
+    if (count <= std::min(per_slab, count) * (slabs_ - 1)) {
       throw bounds_error(fmt::format(
           "{} has {} elements in argument {}, and its split gives the last work-groups none of them.\nCheck the split, "
           "or shorten the range.",

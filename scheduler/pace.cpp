@@ -86,7 +86,8 @@ std::int64_t pace::longest(double now) const {
   const auto items_in = [&](double seconds) {
     return std::max(model.fill, whole_items(seconds / cautious_item_seconds(now)));
   };
-  const std::int64_t worth_a_launch = items_in(16 * planned.chunk);
+  const std::int64_t worth_a_launch =
+      items_in(std::min(128 * planned.chunk, std::max(16 * planned.chunk, model.most_seconds / 32)));
   return std::min({model.most_items, tried, items_in(model.most_seconds), std::max(trusted_, worth_a_launch)});
 }
 

@@ -38,8 +38,9 @@ class simd_executable final : public host_executable {
       : code_(object),
         general_(code_.find<simd::entry_point>(entry_name)),
         jammed_(plan.jammed ? code_.find<simd::entry_point>(simd::jammed_name(entry_name)) : nullptr),
-        lanes_(plan.lanes),
-        tail_lanes_(plan.tail_lanes),
+        team_(kernel.team),
+        lanes_(team_ == 0 ? plan.lanes : 1),
+        tail_lanes_(team_ == 0 ? plan.tail_lanes : 1),
         tile_rows_(plan.rows),
         tile_columns_(plan.jammed_lanes),
         smallest_task_(smallest_task(kernel, plan)),
@@ -81,7 +82,8 @@ class simd_executable final : public host_executable {
     return each >= lanes_ ? lanes_ : std::clamp<std::int64_t>(each, 1, tail_lanes_);
   }
 
-  void run_box(const ir::bindings& bound, const ir::box& items) const {
+  void run_box(const ir::bindings& bound, ir::box items) const {
+    if (team_ != 0) items.last[column_dimension] = team_;
     const auto call = [&](simd::entry_point* entry, const ir::box& part) {
       if (part.items() > 0) entry(bound.values.data(), bound.arrays.data(), &part);
     };
@@ -101,7 +103,8 @@ class simd_executable final : public host_executable {
   loaded_code code_;
   simd::entry_point* general_;
   simd::entry_point* jammed_;
-  std::int64_t lanes_;
+  std::int64_t team_;
+  std::int64_t lanes_;  ///< The items in a vector.
   std::int64_t tail_lanes_;
   std::int64_t tile_rows_;
   std::int64_t tile_columns_;

@@ -39,6 +39,7 @@ kernel_launcher::kernel_launcher(connection& link, const cl::Device& device, con
     : link_(link),
       info_(info),
       arrays_(kernel.arrays),
+      team_(static_cast<std::size_t>(kernel.team)),
       source_(std::move(source)),
       guarded_(program, ir::guarded_kernel),
       unguarded_(program, info.type == device_type::cpu ? ir::unguarded_kernel : ir::guarded_kernel),
@@ -49,6 +50,8 @@ kernel_launcher::kernel_launcher(connection& link, const cl::Device& device, con
 // Drivers compile once more for each shape of work-group, so there are only a few, and all chunks of a launch share
 // one.
 kernel_launcher::extents kernel_launcher::work_group_for(const ir::box& range) const {
+  if (team_ != 0)
+    return {std::bit_floor(std::min<std::size_t>({team_, largest_group_, info_.largest_work_group_extents[0]})), 1, 1};
   const auto units = static_cast<std::int64_t>(info_.units.size());
   const bool cpu = info_.type == device_type::cpu;
   // Each unit needs several groups, and on a CPU so does each of many chunks. A GPU needs whole warps.
@@ -80,7 +83,8 @@ grain kernel_launcher::grain_for(const ir::box& range) const {
   const auto size = static_cast<std::int64_t>(group[0] * group[1] * group[2]);
   const std::int64_t step =
       group[1] == 1 ? size : static_cast<std::int64_t>(group[1]) * range.extent(ir::column_dimension);
-  return {step, std::ssize(info_.units) * (info_.type == device_type::cpu ? size : items_to_hide_latency)};
+  const std::int64_t fill = std::ssize(info_.units) * (info_.type == device_type::cpu ? size : items_to_hide_latency);
+  return team_ == 0 ? grain{step, fill} : grain{1, fill / size};
 }
 
 void kernel_launcher::set_arguments(cl::Kernel& kernel, const ir::bindings& bound, std::span<const mirror> mirrors,
@@ -112,7 +116,8 @@ void kernel_launcher::enqueue(const chunk& work, std::span<const mirror> mirrors
     const auto rounded = [&](unsigned d) {
       return (static_cast<std::size_t>(items.extent(ir::column_dimension - d)) + group[d] - 1) / group[d] * group[d];
     };
-    const bool whole = rounded(0) * rounded(1) * rounded(2) == static_cast<std::size_t>(items.items());
+    const bool whole = rounded(0) * rounded(1) * rounded(2) ==
+                       static_cast<std::size_t>(items.items()) * std::max<std::size_t>(team_, 1);
     cl::Kernel& kernel = whole ? unguarded_ : guarded_;
     set_arguments(kernel, work.bound, mirrors, items);
     link_.kernels.enqueueNDRangeKernel(kernel, cl::NullRange, {rounded(0), rounded(1), rounded(2)},

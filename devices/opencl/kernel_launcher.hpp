@@ -28,6 +28,7 @@ class kernel_launcher final : public launcher {
   connection& link_;
   const device_info& info_;
   const std::vector<ir::array_info> arrays_;
+  const std::size_t team_;
   const ir::opencl_source source_;
   /// Where the source has no unguarded kernel, both are the guarded one.
   cl::Kernel guarded_;

@@ -242,7 +242,8 @@ class walker {
 
 std::vector<access> find_accesses(const function& kernel, const outline& shape, const bindings& bound,
                                   const box& items) {
-  return walker(kernel, shape, bound, items).run();
+  const box members = members_of(kernel, items);
+  return walker(kernel, shape, bound, members).run();
 }
 
 void refuse_out_of_bounds(const function& kernel, const outline& shape, const bindings& bound, const box& items,

@@ -65,15 +65,17 @@ characteristics characterise(const function& kernel) {
   if (kernel.foreign) return guess_about(*kernel.foreign);
   const frequencies runs = estimate_frequencies(kernel, outline(kernel));
   characteristics result{.has_open_loop = runs.guessed};
+  auto members = static_cast<double>(std::max<std::int64_t>(kernel.team, 1));
   for (id at = 0; at < kernel.size(); ++at) {
     const instruction& in = kernel[at];
+    if (is_access(in.code) && kernel.array_of(at).of_team) members = 1;
+    const double times = members * runs.of[at];
     result.uses_double |= in.type == scalar::f64;
     result.uses_atomics |= is_atomic(in.code);
     result.uses_floating_point |= is_float(in.type);
-    if (is_access(in.code) && !kernel.array_of(at).is_private())
-      result.bytes_per_item += runs.of[at] * size_of(in.type);
+    if (is_access(in.code) && !kernel.array_of(at).is_private()) result.bytes_per_item += times * size_of(in.type);
     if (is_pure(in.code) && in.a != none) {
-      result.operations_per_item += runs.of[at] * (is_library_call(in.code) ? operations_per_library_call : 1);
+      result.operations_per_item += times * (is_library_call(in.code) ? operations_per_library_call : 1);
     }
   }
   return result;

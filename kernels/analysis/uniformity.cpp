@@ -81,7 +81,7 @@ class solver {
     if (is_atomic(in.code)) return varying();
     // A guarded load's value is not used where its guard fails, so the guard does not make it vary.
     if (in.code == op::load)
-      return of(in.a).uniform() && !kernel_.arrays[in.immediate].is_private() ? lane_shape{} : varying();
+      return of(in.a).uniform() && !kernel_.arrays[in.immediate].is_per_lane() ? lane_shape{} : varying();
     const auto operands = in.operands();
     if (std::all_of(operands.begin(), operands.end(), [&](id at) { return at == none || of(at).uniform(); })) return {};
     if (!is_integer(in.type) || size_of(in.type) < 4) return varying();

@@ -26,13 +26,14 @@ class machine {
       : kernel_(expand_maths(kernel)),
         shape_(kernel_),
         bound_(bound),
-        items_(items),
+        items_(members_of(kernel, items)),
         source_(source),
         results_(kernel_.size()),
         private_(kernel_.arrays.size()),
         watched_(written_groups(kernel_)) {
     std::int64_t cell_bytes = 8;
     for (std::size_t k = 0; k < watched_.size(); ++k) {
+      if (kernel_.arrays[k].of_team) private_[k].resize(static_cast<std::size_t>(kernel_.team));
       watched_[k] = watched_[k] && checking == races::report && !kernel_.arrays[k].is_private();
       if (!watched_[k]) continue;
       const detail::memory& array = bound.arrays[k];
@@ -135,7 +136,7 @@ class machine {
   const function kernel_;
   const outline shape_;
   const bindings& bound_;
-  const box& items_;
+  const box items_;
   const origin& source_;
   std::vector<std::uint64_t> results_;
   std::vector<std::vector<std::uint64_t>> private_;

@@ -8,7 +8,7 @@ namespace yoke::ir {
 
 std::int64_t private_bytes(const function& kernel) {
   std::int64_t bytes = 0;
-  for (const array_info& array : kernel.arrays) bytes += array.private_count * size_of(array.type);
+  for (const array_info& array : kernel.arrays) bytes += array.of_team ? 0 : array.private_count * size_of(array.type);
   return bytes;
 }
 
@@ -27,10 +27,10 @@ std::string serialize(const function& kernel) {
     (bytes.append(reinterpret_cast<const char*>(&fields), sizeof fields), ...);
   };
   add(kernel.code.size(), kernel.arrays.size(), kernel.first_size_slot, kernel.rank, kernel.compact,
-      kernel.owns_accumulators);
+      kernel.owns_accumulators, kernel.team);
   for (const instruction& in : kernel.code) add(in.code, in.type, in.a, in.b, in.c, in.immediate);
   for (const array_info& array : kernel.arrays)
-    add(array.type, array.stride, array.group, array.private_count, array.accumulates);
+    add(array.type, array.stride, array.group, array.private_count, array.accumulates, array.of_team);
   for (const std::span<const std::uint32_t> table : kernel.tables) {
     add(table.size());
     for (const std::uint32_t word : table) add(word);

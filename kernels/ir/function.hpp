@@ -60,8 +60,11 @@ struct array_info {
   /// For an accumulator: add, min or max. Nothing but that atomic touches it, and nothing uses the results, so a thread
   /// or a device may work on a copy that starts as the identity, and merge that in. It is a group of its own.
   op accumulates = op::nothing;
+  /// A private array that an item's members share: see function::team.
+  bool of_team = false;
 
   [[nodiscard]] bool is_private() const { return private_count != 0; }
+  [[nodiscard]] bool is_per_lane() const { return is_private() && !of_team; }
   [[nodiscard]] bool is_accumulator() const { return accumulates != op::nothing; }
   /// The stride in elements.
   [[nodiscard]] std::int64_t spacing() const { return stride / size_of(type); }
@@ -80,6 +83,10 @@ struct function {
   bool compact = false;
   /// Only one thread at a time runs it on the same accumulators, so their updates need not be atomic.
   bool owns_accumulators = false;
+  /// If not 0, a power of two. The range then has one column, and each item is a team of this many members, whose
+  /// numbers are the last index. A team stays together: one thread's vectors in order, or one work-group. Members store
+  /// to the team's arrays outside any branch or loop, and only the last member reads them.
+  std::int64_t team = 0;
   /// If set, the function only stands in for this kernel: see foreign.hpp.
   std::shared_ptr<const foreign_kernel> foreign{};
 

@@ -44,6 +44,12 @@ void for_each_box(const box& whole, std::int64_t from, std::int64_t to, const Vi
   }
 }
 
+/// The indices that the kernel runs for, which are the items' own unless it has teams.
+inline box members_of(const function& kernel, box items) {
+  if (kernel.team != 0) items.last[column_dimension] = items.first[column_dimension] + kernel.team;
+  return items;
+}
+
 /// One launch's inputs. `arrays` runs parallel to the function's, with empty entries for private arrays.
 struct bindings {
   std::span<const std::uint64_t> values;
@@ -51,6 +57,10 @@ struct bindings {
   /// For a foreign kernel, if the host can take part: runs the slabs from one position up to another, on its threads.
   const std::function<void(std::int64_t, std::int64_t)>* host_share = nullptr;
 };
+
+inline bool host_can_run(const function& kernel, const bindings& bound) {
+  return !kernel.foreign || bound.host_share != nullptr;
+}
 
 /// A kernel as messages name it.
 struct origin {

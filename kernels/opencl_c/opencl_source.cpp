@@ -107,14 +107,29 @@ class printer {
 
   void print_kernel(std::string_view name, bool guarded) {
     print_signature(name);
-    for (unsigned d = dimensions - kernel_.rank; guarded && d < dimensions; ++d) {
+    for (unsigned d = dimensions - kernel_.rank; guarded && kernel_.team == 0 && d < dimensions; ++d) {
       line("if ((long)get_global_id({}) >= extent{}) return;", column_dimension - d, d);
     }
     for (const std::uint32_t array : out_.arrays) {
       line("{0} array{1} = ({0})(group{2} + offset{1});", pointer_type(array), array, kernel_.arrays[array].group);
     }
+    if (kernel_.team != 0) open_team(guarded);
     for (id at = 0; at < kernel_.size(); ++at) print(at);
+    if (kernel_.team != 0) close();
     close();
+  }
+
+  void open_team(bool guarded) {
+    for (std::size_t k = 0; k < kernel_.arrays.size(); ++k) {
+      if (kernel_.arrays[k].of_team)
+        line("__local {} array{}[{}];", type_name(kernel_.arrays[k].type), k, kernel_.team);
+    }
+    if (guarded) {
+      line("for (int turn = 0; turn < {}; turn += get_local_size(0)) {{", kernel_.team);
+    } else {
+      line("{{");
+    }
+    line("const long member = {}get_local_id(0);", guarded ? "turn + " : "");
   }
 
   [[nodiscard]] std::string element(id access) const {
@@ -128,6 +143,7 @@ class printer {
     switch (in.code) {
       case op::argument: return opencl::from_word(in.type, fmt::format("value{}", in.immediate));
       case op::index:
+        if (kernel_.team != 0 && in.immediate == column_dimension) return "member";
         return fmt::format("first{} + (long)get_global_id({})", in.immediate, column_dimension - in.immediate);
       case op::get: return fmt::format("v{}", in.a);
       case op::load: return in.b == none ? element(at) : fmt::format("v{} ? {} : 0", in.b, element(at));
@@ -149,7 +165,10 @@ class printer {
     switch (in.code) {
       case op::variable: return line("{} v{} = v{};", type_name(in.type), at, in.a);
       case op::set: return line("v{} = v{};", in.a, in.b);
-      case op::store: return line("{} = v{};", element(at), in.b);
+      case op::store:
+        line("{} = v{};", element(at), in.b);
+        if (kernel_.array_of(at).of_team) line("barrier(CLK_LOCAL_MEM_FENCE);");
+        return;
       case op::clear:
         return line("{} array{}[{}] = {{0}};", type_name(in.type), in.immediate,
                     kernel_.arrays[in.immediate].private_count);

@@ -21,7 +21,8 @@ struct opencl_source {
   bool packed = false;
 };
 
-/// Ignores the work-items beyond the box, which fill the last work-groups.
+/// Ignores the work-items beyond the box, which fill the last work-groups. Where a work-group is a team,
+/// it may be smaller by a power of two, and the members then take turns.
 inline constexpr const char* guarded_kernel = "yoke_kernel";
 /// For boxes of whole work-groups. A GPU does not notice the guard, but a CPU pays for it with masked accesses.
 inline constexpr const char* unguarded_kernel = "yoke_unguarded_kernel";

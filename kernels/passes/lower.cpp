@@ -156,7 +156,12 @@ class lowering {
       case op::clear:
         declarations_[n.a] = at_;
         out_.result().arrays[n.a] = {stored_type(n.type), size_of(n.type), n.a, n.b};
-        out_.add({.code = op::clear, .type = stored_type(n.type), .immediate = n.a});
+        if (n.c == none) {
+          out_.add({.code = op::clear, .type = stored_type(n.type), .immediate = n.a});
+        } else {
+          out_.result().arrays[n.a].of_team = true;
+          out_.result().team = n.b;
+        }
         break;
       case op::set: assign(n); break;
       case op::atomic_add:

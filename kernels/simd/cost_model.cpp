@@ -138,7 +138,7 @@ bool cost_model::goes_lane_by_lane(id at) const {
   if (std::find(staged_.begin(), staged_.end(), at) != staged_.end()) return false;
   const array_info& array = kernel_.array_of(at);
   const lane_shape& index = lanes_.shapes[in.a];
-  if (array.is_private() || index.varying()) return array.is_private() || !index.often_consecutive;
+  if (array.is_per_lane() || index.varying()) return array.is_per_lane() || !index.often_consecutive;
   const std::int64_t stride = index.stride * array.spacing();
   return in.code == op::load ? std::abs(stride) > widest_shuffled_stride : stride != 1;
 }

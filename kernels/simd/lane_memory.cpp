@@ -87,7 +87,7 @@ Value* lane_memory::element_of(Value* vector_in_memory, Value* vector, Value* la
 Value* lane_memory::load(id at, Value* mask) {
   const instruction& in = kernel_[at];
   const place array = place_of(at);
-  if (kernel_.array_of(at).is_private() && b_.lanes() > 1) {
+  if (kernel_.array_of(at).is_per_lane() && b_.lanes() > 1) {
     Value* where = private_indices(at);
     return where->getType()->isVectorTy() ? gather(array, where, nullptr)
                                           : read(array, b_.vector_type(in.type), address(array, where));
@@ -188,7 +188,7 @@ Value* lane_memory::gather_lane_by_lane(const place& array, Value* lane_indices,
 void lane_memory::store(id at, Value* mask) {
   const instruction& in = kernel_[at];
   const place array = place_of(at);
-  if (kernel_.array_of(at).is_private() && b_.lanes() > 1) {
+  if (kernel_.array_of(at).is_per_lane() && b_.lanes() > 1) {
     Value* where = private_indices(at);
     if (where->getType()->isVectorTy()) return scatter(array, where, values_.all(in.b), mask);
     Value* pointer = address(array, where);

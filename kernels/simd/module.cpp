@@ -36,8 +36,12 @@ class entry_builder {
         values_[in.immediate] = field(b_.getInt64Ty(), 0, in.immediate * sizeof(std::uint64_t));
     }
     for (std::size_t k = 0; k < bases_.size(); ++k) {
-      if (!kernel.arrays[k].is_private())
+      const array_info& array = kernel.arrays[k];
+      if (array.of_team) {
+        bases_[k] = b_.CreateAlloca(b_.getIntNTy(bits_of(array.type)), b_.getInt64(array.private_count));
+      } else if (!array.is_private()) {
         bases_[k] = field(pointer, 1, k * sizeof(detail::memory) + offsetof(detail::memory, data));
+      }
     }
     for (unsigned d = 0; d < dimensions; ++d) {
       first_[d] = field(b_.getInt64Ty(), 2, offsetof(box, first) + d * sizeof(std::int64_t));

@@ -6,6 +6,13 @@ detail::operand record_argument(std::int64_t value) {
   return current_recorder().append_value(op::argument, scalar::i64, static_cast<std::uint64_t>(value));
 }
 
+detail::array_handle record_team_array(scalar type, id members) {
+  recorder& r = current_recorder();
+  const detail::array_handle array = r.append_array({.type = type});
+  r.append({.code = op::clear, .type = type, .a = array.slot, .b = members, .c = 0});
+  return array;
+}
+
 detail::operand replay(const trace& callee, std::span<const detail::operand> arguments) {
   recorder& r = current_recorder();
   std::vector<id> given;

@@ -16,7 +16,8 @@ namespace yoke::ir {
 /// | code               | a        | b        | c    |
 /// | constant, argument | slot     |          |      |
 /// | element            | array    | index    | site |
-/// | clear, array_size  | array    |          |      |
+/// | clear              | array    | count    | 0 if the team's |
+/// | array_size         | array    |          |      |
 /// | set                | variable | value    |      |
 /// | atomics            | element  | value    |      |
 /// | lookup             | index    | table    |      |
@@ -64,6 +65,9 @@ detail::operand replay(const trace& callee, std::span<const detail::operand> arg
 
 /// Inside a kernel: a number that is an argument of the code from the start, since it will differ between launches.
 detail::operand record_argument(std::int64_t value);
+
+/// Inside a kernel: makes its items teams of `members`, and returns an array that they share, with an element for each.
+detail::array_handle record_team_array(scalar type, id members);
 
 /// Whether this thread is inside a kernel's lambda.
 bool is_tracing();

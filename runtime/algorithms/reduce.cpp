@@ -1,8 +1,7 @@
-// A reduction is a fixed tree of folds. The values are laid out in short rows, and a tile is some rows. Each item folds
-// one column of a tile in a register, so neighbouring items read neighbouring elements. The devices share the first
-// level, in which the user's kernel makes the values. The host folds its results, 64 rows at a time.
-
-#include <fmt/format.h>
+// A reduction is a fixed tree of folds. The values are laid out in short rows, and a tile is some rows. An item is a
+// team that folds one tile. Each member folds a column in a register, so neighbours read neighbouring elements, and the
+// last member folds what they leave in the team's array, which on an OpenCL device is local memory. The devices share
+// the first level, in which the user's kernel makes the values. The host folds the tiles' results in the same way.
 
 #include <cmath>
 #include <yoke/control.hpp>
@@ -10,6 +9,7 @@
 #include <yoke/maths.hpp>
 
 #include "algorithms/item_function.hpp"
+#include "algorithms/steps.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/float_mode.hpp"
 #include "tasks.hpp"
@@ -19,11 +19,12 @@ namespace {
 
 using runtime::item_function;
 using runtime::varying_number;
+using producer = runtime::function_ref<operand(const i64&)>;
 
 constexpr std::int32_t upper_rows = 64;
 constexpr std::int64_t no_position = std::numeric_limits<std::int64_t>::max();
 
-/// Few rows leave items for many devices, and many leave few results: at most 2^20 up to 2^47 values. Each number is
+/// Few rows leave items for many devices, and many leave few results: at most 2^15 up to 2^47 values. Each number is
 /// compiled apart, so there are only a few.
 std::int32_t rows_per_tile(std::int64_t values) {
   constexpr std::array<std::int32_t, 8> by_size{1, 8, 64, 128, 1 << 12, 1 << 17, 1 << 22, 1 << 27};
@@ -35,57 +36,42 @@ std::int32_t rows_per_tile(std::int64_t values) {
 /// One level of the tree. The values that do not fill a row are a tile of their own.
 struct level {
   std::int64_t count;
-  std::int64_t columns;
+  std::int32_t columns;
   std::int32_t rows;
 
   [[nodiscard]] std::int64_t whole_rows() const { return count / columns; }
-  [[nodiscard]] std::int64_t whole_tiles() const { return (whole_rows() + rows - 1) / rows; }
+  [[nodiscard]] std::int64_t whole_tiles() const { return runtime::tiles_for(whole_rows(), rows); }
   [[nodiscard]] std::int64_t tiles() const { return whole_tiles() + (count % columns == 0 ? 0 : 1); }
 
-  /// Inside a kernel: calls `visit(position, pass)` for one item's values, and returns the first position.
+  /// Inside a kernel: calls `visit(position, pass)` for one member's values, and returns the first position.
   template <class Visit>
-  [[nodiscard]] i64 walk(const i64& tile, const i64& column, const i64& stride, const Visit& visit) const {
+  [[nodiscard]] i64 walk(const i64& tile, const i64& column, const Visit& visit) const {
     const i64 all_rows = varying_number(whole_rows());
     const i64 first_row = min(tile * rows, all_rows);
     const i32 passes = select(tile < varying_number(whole_tiles()), min(all_rows - first_row, rows), 1);
-    i64 start = first_row * stride + column;
+    i64 start = first_row * columns + column;
     if_(start < varying_number(count), [&] {
       for_(0, rows, [&](const i32& pass) {
         if_(pass >= passes, [] { break_(); });
-        visit(start + pass * stride, pass);
+        visit(start + pass * i64(columns), pass);
       });
     });
     return start;
   }
 };
 
-/// What a level's items leave for the next.
-class partial_results {
- public:
-  partial_results(const level& of, scalar type, bool has_positions)
-      : count(of.tiles() * of.columns),
-        type_(type),
-        words_(new std::uint64_t[static_cast<std::size_t>(count) * (has_positions ? 2 : 1)]) {}
+/// A value for each tile of a level and, for argmin and argmax, its position among the level's values.
+struct tile_results {
+  tile_results(std::int64_t tiles, bool has_positions)
+      : words(static_cast<std::size_t>(tiles)), positions(has_positions ? words.size() : 0) {}
 
   /// Inside a kernel.
-  [[nodiscard]] operand value(const i64& at) const {
-    return record_element(record_array({words_.get(), count, ir::size_of(type_), type_}), at.handle(), {});
-  }
-  [[nodiscard]] auto& position(const i64& at) const { return view(positions(), count)[at]; }
-
-  [[nodiscard]] folded only_one(bool has_positions) const {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, words_.get(), ir::size_of(type_));
-    return {ir::wrap(type_, bits), has_positions ? *positions() : 0};
+  [[nodiscard]] operand value(scalar type, const i64& tile) {
+    return record_element(record_array({words.data(), std::ssize(words), ir::size_of(type), type}), tile.handle(), {});
   }
 
-  std::int64_t count;
-
- private:
-  [[nodiscard]] std::int64_t* positions() const { return reinterpret_cast<std::int64_t*>(words_.get()) + count; }
-
-  scalar type_;
-  std::unique_ptr<std::uint64_t[]> words_;  // NOLINT(modernize-avoid-c-arrays): a vector would zero it.
+  std::vector<std::uint64_t> words;
+  std::vector<std::int64_t> positions;
 };
 
 class reducer {
@@ -108,46 +94,30 @@ class reducer {
 
   [[nodiscard]] folded of_nothing() const { return {identity_, 0}; }
 
-  [[nodiscard]] partial_results fold_values(std::int64_t count, runtime::function_ref<operand(const i64&)> produce,
-                                            std::uintptr_t producer, const options& settings, site where) const {
-    const level first{count, columns_, rows_per_tile(count)};
-    partial_results results(first, type_, has_positions_);
-    const auto body = [&](const i64& tile, const i64& column) {
-      operand best = start();
-      i32 best_pass;
-      const i64 from = first.walk(tile, column, columns_, [&](const i64& position, const i32& pass) {
-        const operand value = produce(position);
-        if (!has_positions_) return record_assignment(best, combined(best, value));
-        const boolean better = beats(value, best);
-        record_assignment(best, record(op::select, type_, better.handle(), value, best));
-        best_pass = select(better, pass, best_pass);
-      });
-      const i64 own = tile * columns_ + column;
-      operand place = results.value(own);
-      record_assignment(place, best);
-      if (has_positions_)
-        results.position(own) = select(from < varying_number(count), from + best_pass * columns_, no_position);
-    };
-    runtime::launch_tiles(first.tiles(), first.columns, count, producer + static_cast<std::uintptr_t>(first.rows), body,
-                          settings, where);
-    return results;
-  }
-
-  [[nodiscard]] folded fold_results(partial_results below, const options& settings, site where) const {
-    const options on_host{.name = settings.name + (settings.name.empty() ? "" : ", ") + "last folds",
-                          .devices = "host"};
-    while (below.count > 1) {
-      const level upper{below.count, below.count > upper_rows ? columns_ : 1, upper_rows};
-      partial_results results(upper, type_, has_positions_);
-      const auto body = [&](const i64& tile, const i64& column) { fold_column(upper, tile, column, below, results); };
-      runtime::launch_tiles(upper.tiles(), upper.columns, below.count,
-                            combine_ ? combine_->identity : static_cast<std::uintptr_t>(kind_), body, on_host, where);
-      below = std::move(results);
-    }
-    return below.only_one(has_positions_);
+  [[nodiscard]] folded fold_values(std::int64_t count, producer produce, std::uintptr_t identity,
+                                   const options& settings, site where) const {
+    return fold_level({count, columns_, rows_per_tile(count)}, produce, identity, settings, where);
   }
 
  private:
+  /// Tiles lie in order, so a tie goes to the lowest position on every level.
+  [[nodiscard]] folded fold_level(const level& at, producer produce, std::uintptr_t identity, const options& settings,
+                                  site where) const {
+    tile_results results(at.tiles(), has_positions_);
+    const auto body = [&](const i64& tile, const i64& member) { fold_tile(at, produce, tile, member, results); };
+    runtime::launch_tiles(at.tiles(), 1, at.count, identity + static_cast<std::uintptr_t>(at.rows), body, settings,
+                          where);
+    folded best{ir::wrap(type_, results.words[0]), 0};
+    if (at.tiles() > 1) {
+      const options on_host{.name = settings.name + (settings.name.empty() ? "" : ", ") + "tiles", .devices = "host"};
+      best = fold_level(
+          {at.tiles(), columns_, upper_rows}, [&](const i64& tile) { return results.value(type_, tile); },
+          combine_ ? combine_->identity : static_cast<std::uintptr_t>(kind_), on_host, where);
+    }
+    if (has_positions_) best.index = results.positions[static_cast<std::size_t>(best.index)];
+    return best;
+  }
+
   [[nodiscard]] op effect() const {
     if (kind_ == fold_kind::min || kind_ == fold_kind::argmin) return op::min;
     return kind_ == fold_kind::max || kind_ == fold_kind::argmax ? op::max : op::add;
@@ -170,28 +140,63 @@ class reducer {
     return beyond || (is_nan(best) && !is_nan(value));
   }
 
-  void fold_column(const level& upper, const i64& tile, const i64& column, const partial_results& below,
-                   const partial_results& results) const {
-    const i64 columns = varying_number(upper.columns);
+  /// A variable, and where its value is from if that is wanted.
+  struct candidate {
+    operand value;
+    i64 position;
+  };
+
+  void absorb(candidate& best, const candidate& other) const {
+    if (!has_positions_) return record_assignment(best.value, combined(best.value, other.value));
+    const boolean better =
+        beats(other.value, best.value) || (!beats(best.value, other.value) && other.position < best.position);
+    record_assignment(best.value, record(op::select, type_, better.handle(), other.value, best.value));
+    best.position = select(better, other.position, best.position);
+  }
+
+  [[nodiscard]] candidate fold_column(const level& at, producer produce, const i64& tile, const i64& column) const {
     operand best = start();
-    i64 best_position = no_position;
-    std::ignore = upper.walk(tile, column, columns, [&](const i64& at, const i32& /*pass*/) {
-      const operand value = record_variable(type_, below.value(at));
+    i32 best_pass;
+    const i64 from = at.walk(tile, column, [&](const i64& position, const i32& pass) {
+      const operand value = record_variable(type_, produce(position));
       if (!has_positions_) return record_assignment(best, combined(best, value));
-      const i64 position = below.position(at);
-      const boolean better = beats(value, best) || (!beats(best, value) && position < best_position);
+      const boolean better = beats(value, best);
       record_assignment(best, record(op::select, type_, better.handle(), value, best));
-      best_position = select(better, position, best_position);
+      best_pass = select(better, pass, best_pass);
     });
-    const i64 own = tile * columns + column;
-    operand place = results.value(own);
-    record_assignment(place, best);
-    if (has_positions_) results.position(own) = best_position;
+    return {best, select(from < varying_number(at.count), from + best_pass * i64(columns_), no_position)};
+  }
+
+  void fold_tile(const level& at, producer produce, const i64& tile, const i64& member, tile_results& results) const {
+    const auto members = static_cast<ir::id>(columns_);
+    const array_handle values = ir::record_team_array(type_, members);
+    const array_handle positions = ir::record_team_array(scalar::i64, members);
+    const auto store = [](operand place, operand value) { record_assignment(place, value); };
+    const candidate own = fold_column(at, produce, tile, member);
+    store(record_element(values, member.handle(), {}), own.value);
+    if (has_positions_) store(record_element(positions, member.handle(), {}), own.position.handle());
+
+    const auto of_member = [&](const i32& k) {
+      return candidate{record_variable(type_, record_element(values, k.handle(), {})),
+                       i64(record_variable(scalar::i64, record_element(positions, k.handle(), {})))};
+    };
+    if_(member == columns_ - 1, [&] {
+      // Two chains, since each step waits for the one before.
+      candidate even = of_member(0);
+      candidate odd = of_member(1);
+      for_(2, columns_, 2, [&](const i32& k) {
+        absorb(even, of_member(k));
+        absorb(odd, of_member(k + 1));
+      });
+      absorb(even, odd);
+      store(results.value(type_, tile), even.value);
+      if (has_positions_) view(results.positions)[tile] = even.position;
+    });
   }
 
   fold_kind kind_;
   scalar type_;
-  std::int64_t columns_;  ///< As many as four of the widest vector registers hold.
+  std::int32_t columns_;  ///< As many as four of the widest vector registers hold.
   bool has_positions_;
   std::optional<item_function> combine_;
   std::uint64_t identity_ = 0;
@@ -236,7 +241,7 @@ folded reduce(const index_space& items, const fold& how, traced_function produce
   const item_function body(produce, how.type, whole.source);
   body.refuse_out_of_bounds(whole);
   const auto value = [&](const i64& position) { return value_at(body, whole, position); };
-  folded result = tree.fold_results(tree.fold_values(count, value, body.identity, settings, where), settings, where);
+  folded result = tree.fold_values(count, value, body.identity, settings, where);
   if (items.rank == 1) result.index += items.first.back();
   if (how.kind == fold_kind::mean) result.bits = quotient(result.bits, how.type, count);
   return result;

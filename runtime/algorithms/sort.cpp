@@ -46,7 +46,8 @@ class device_sort {
         tile_(std::clamp<std::int64_t>(runtime::tiles_for(data.count(), 1024 * digits) * digits, 4096, 1 << 20)),
         places_(static_cast<std::size_t>(runtime::tiles_for(data.count(), tile_) * digits)) {}
 
-  /// The user's own memory would cross the link on every pass, so there a second spare takes its turns.
+  /// The user's own memory would cross the link on every pass, so there a second spare takes its turns. It goes
+  /// before the last pass, so the device never holds more than two copies.
   void run() {
     const spare_records first(data_, call_.source().where);
     std::optional<spare_records> second;
@@ -55,7 +56,8 @@ class device_sort {
     const records* from = &data_;
     const std::int64_t passes = std::max<std::int64_t>(data_.keys.element_size, 2);
     for (std::int64_t pass = 0; pass < passes; ++pass) {
-      const records* to = pass % 2 == 0 ? &first.all() : second && pass + 1 < passes ? &second->all() : &data_;
+      if (pass + 1 == passes) second.reset();
+      const records* to = pass % 2 == 0 ? &first.all() : second ? &second->all() : &data_;
       // An even number of passes ends in the user's arrays, so keys of one byte have theirs twice.
       const std::int64_t shift = 8 * (pass % data_.keys.element_size);
       count(*from, shift);

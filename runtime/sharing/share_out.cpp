@@ -51,7 +51,7 @@ class sharing {
       share_all();
     } catch (const cancelled_error&) {
       const ir::interval_set half_done = call_.begun - call_.done;
-      if (!half_done.empty() && code_.kernel.foreign && call_.bound.host_share == nullptr) {
+      if (!half_done.empty() && !ir::host_can_run(code_.kernel, call_.bound)) {
         throw device_error(fmt::format(
             "{} was cancelled after a device failed. Its items at positions {} ran, and what those at {} write is in "
             "doubt.\nLaunch it again.",
@@ -70,7 +70,7 @@ class sharing {
       if (call_.is_asked_to_stop()) call_.throw_cancelled();
       std::erase_if(devices_, [](const participant& own) { return own.failed; });
       if (devices_.empty()) {
-        if (code_.kernel.foreign && call_.bound.host_share == nullptr) throw_no_device(call_);
+        if (!ir::host_can_run(code_.kernel, call_.bound)) throw_no_device(call_);
         call_.outcome.notes.emplace_back("none of the chosen devices can run the kernel, so the host does");
         devices_ = enlist(std::array{&devices::host()}, code_, call_, buffers_, data_);
       }

@@ -131,6 +131,38 @@ TEST_P(at_each_call, a_launch_in_place_is_right_or_names_the_items_in_doubt) {
   EXPECT_GT(doubts, 0);
 }
 
+TEST_P(at_each_call, algorithms_and_opencl_c_are_right_or_name_what_was_lost) {
+  if (!behind_layer()) return;
+  const options settings{.devices = "opencl:0"};
+  const opencl_kernel twice("__kernel void twice(__global int* x) { x[get_global_id(0)] *= 2; }", "twice");
+  int finished = 0;
+  const auto names = sweep(kind, [&] {
+    std::vector<int> ones(n, 1);
+    std::vector<std::int16_t> keys = tabulate<std::int16_t>(n, [](auto k) { return n - k; });
+    const auto on_host = [](std::int64_t i, std::span<int> x) { x[static_cast<std::size_t>(i)] *= 2; };
+    message_of<data_lost_error>([&] {
+      parallel_for(n, twice(arg::in_out(ones, arg::per_item())).on_host(on_host), settings);
+      yoke::inclusive_scan(ones, ones, sum, settings);
+      EXPECT_EQ(parallel_reduce(n, sum, [&](auto i) { return view{ones}[i]; }, settings), n * (n + 1));
+      sort_by_key(keys, ones, settings);
+      EXPECT_EQ(ones, tabulate<int>(n, [](auto k) { return 2 * (n - k); }));
+      ++finished;
+    });
+  });
+  EXPECT_THAT(names, ::testing::Contains("clEnqueueNDRangeKernel"));
+  EXPECT_GT(finished, 1);
+}
+
+TEST(sorting, holds_one_spare_copy_on_a_device) {
+  if (!behind_layer("YOKE_FORCE_COPIES=1")) return;
+  constexpr std::int64_t count = 1'000'000;
+  std::vector<int> keys = tabulate<int>(count, [](auto k) { return k * 7919 % count; });
+  std::vector<int> values = keys;
+  sort_by_key(keys, values, {.devices = "opencl:0"});
+  EXPECT_EQ(values, counting<int>(count));
+  EXPECT_LT(layer().most_bytes_allocated, 2.2 * 2 * count * sizeof(int));
+}
+
 // Discovery, connecting and building happen once in a process, so each fault gets a child of its own.
 TEST(faults, one_at_any_call_of_a_first_launch_only_costs_the_device) {
   if (!behind_layer("YOKE_HOST_THREADS=1 POCL_DEVICES=pthread")) return;
