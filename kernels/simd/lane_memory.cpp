@@ -107,6 +107,7 @@ Value* lane_memory::load(id at, Value* mask) {
   };
   const lane_shape& shape = values_.shape(in.a);
   if (Value* first = first_index(in.a)) {
+    if (kernel_.team != 0 && shape.stride * array.spacing == 1) prefetch_next_page(array, first);
     if (std::abs(shape.stride * array.spacing) <= widest_shuffled_stride)
       return load_spaced(array, first, shape.stride, mask);
     if (mask == nullptr) return gather_spaced(array, first, shape.stride);
@@ -117,6 +118,17 @@ Value* lane_memory::load(id at, Value* mask) {
       are_consecutive(lane_indices, mask),
       [&] { return load_spaced(array, b_.CreateExtractElement(lane_indices, std::uint64_t{0}), 1, nullptr); },
       [&] { return gather_lane_by_lane(array, lane_indices, mask); });
+}
+
+// A team reads straight through its tile and into the next, and the CPU's own prefetching stops at each page.
+void lane_memory::prefetch_next_page(const place& array, Value* first) {
+  constexpr unsigned page_bytes = 4096;
+  constexpr unsigned line_bytes = 64;
+  for (unsigned offset = 0; offset < b_.lanes() * size_of(array.type); offset += line_bytes) {
+    Value* ahead = b_.CreateConstGEP1_32(b_.getInt8Ty(), address(array, first), page_bytes + offset);
+    b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {ahead->getType()},
+                       {ahead, b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
+  }
 }
 
 Value* lane_memory::load_uniform(const place& array, Value* index, Value* wanted) {

@@ -41,6 +41,7 @@ class lane_memory {
   Value* first_index(ir::id index);
   Value* are_consecutive(Value* lane_indices, Value* mask);
 
+  void prefetch_next_page(const place& array, Value* first);
   Value* load_uniform(const place& array, Value* index, Value* wanted);
   Value* load_spaced(const place& array, Value* first, std::int64_t stride, Value* mask);
   Value* gather(const place& array, Value* lane_indices, Value* mask);
