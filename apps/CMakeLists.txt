@@ -3,18 +3,45 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(pugixml REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
 
-add_library(yoke_nearest STATIC nearest/idx.cpp nearest/nearest.cpp nearest/plain_loop.cpp)
-target_include_directories(yoke_nearest PUBLIC .)
-target_link_libraries(yoke_nearest PUBLIC yoke::yoke PRIVATE fmt::fmt TBB::tbb ZLIB::ZLIB)
+# A library yoke_FOLDER, of those sources in that folder.
+function(yoke_app_library folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  add_library(yoke_${folder} STATIC ${ARGN})
+  target_include_directories(yoke_${folder} PUBLIC .)
+  target_link_libraries(yoke_${folder} PRIVATE fmt::fmt)
+endfunction()
 
-add_library(yoke_suite STATIC suite/chart.cpp suite/harness.cpp suite/kernels.cpp suite/problems.cpp suite/race.cpp
-  suite/results.cpp)
-target_include_directories(yoke_suite PUBLIC .)
-target_link_libraries(yoke_suite PUBLIC yoke::yoke PRIVATE fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)
+yoke_app_library(files input.cpp output.cpp)
+target_link_libraries(yoke_files PRIVATE ZLIB::ZLIB)
 
-add_executable(yoke_command command/bench.cpp command/cache.cpp command/demo.cpp command/devices.cpp command/main.cpp)
-target_link_libraries(yoke_command PRIVATE yoke_nearest yoke_suite CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
+yoke_app_library(plot curves.cpp svg.cpp)
+target_link_libraries(yoke_plot PUBLIC pugixml::pugixml PRIVATE nlohmann_json::nlohmann_json)
+
+yoke_app_library(table arff.cpp columns.cpp dataset.cpp delimited.cpp idx.cpp numbers.cpp records.cpp sheet.cpp
+  source.cpp)
+target_link_libraries(yoke_table PUBLIC yoke_files)
+
+yoke_app_library(nearest idx.cpp nearest.cpp plain_loop.cpp)
+target_link_libraries(yoke_nearest PUBLIC yoke::yoke PRIVATE yoke_table TBB::tbb)
+
+yoke_app_library(suite chart.cpp harness.cpp kernels.cpp problems.cpp race.cpp results.cpp)
+target_link_libraries(yoke_suite PUBLIC yoke::yoke PRIVATE yoke_plot nlohmann_json::nlohmann_json)
+
+yoke_app_library(knn by_products.cpp drop3.cpp feature_scorer.cpp genetic.cpp instance_scorer.cpp neighbours.cpp
+  points.cpp presets.cpp rule.cpp splits.cpp study.cpp)
+target_link_libraries(yoke_knn PUBLIC yoke::yoke yoke_table)
+# The host's own arithmetic takes part in decisions too.
+target_compile_options(yoke_knn PRIVATE -ffp-contract=off)
+
+set(sources bench.cpp cache.cpp demo.cpp devices.cpp knn.cpp knn_options.cpp main.cpp progress_line.cpp table_input.cpp
+  table_options.cpp)
+list(TRANSFORM sources PREPEND command/)
+add_executable(yoke_command ${sources})
+target_link_libraries(yoke_command PRIVATE yoke_knn yoke_nearest yoke_plot yoke_suite CLI11::CLI11 fmt::fmt
+  nlohmann_json::nlohmann_json TBB::tbb)
 target_compile_definitions(yoke_command PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
+# It only parses and prints, and most of its build goes to optimising CLI11.
+target_compile_options(yoke_command PRIVATE $<$<CONFIG:Release>:-O1>)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(yoke_command PROPERTIES OUTPUT_NAME yoke INSTALL_RPATH $ORIGIN/${bin_to_lib})
 install(TARGETS yoke_command)

@@ -1,24 +1,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "command/commands.hpp"
+#include "files/output.hpp"
 
 namespace command {
-namespace {
-
-void write_file(const std::filesystem::path& path, std::ios::openmode mode, const std::string& text) {
-  if (!path.empty() && !(std::ofstream(path, mode) << text << std::flush))
-    throw std::runtime_error(fmt::format("cannot write {}.\nName a writable file.", path.string()));
-}
-
-}  // namespace
 
 void run_bench(const bench_settings& settings) {
   suite::results all = suite::begin_results(settings.plan);
-  // A bad path is found before the minutes are spent, and older results stay until there are new ones.
-  for (const auto& path : {settings.json_file, settings.svg_file}) write_file(path, std::ios::app, "");
+  // A bad path is found before the minutes are spent.
+  for (const auto& path : {settings.json_file, settings.svg_file}) {
+    if (!path.empty()) files::require_writable(path);
+  }
 
   bool same_bits = true;
   for (const std::string& name : settings.plan.kernels) {
@@ -28,8 +22,8 @@ void run_bench(const bench_settings& settings) {
     same_bits = same_bits && std::ranges::all_of(kernel.runs, &suite::run_figures::same_bits);
   }
   fmt::print("{}", table_notes(all));
-  write_file(settings.json_file, std::ios::trunc, to_json(all));
-  write_file(settings.svg_file, std::ios::trunc, to_svg(all));
+  if (!settings.json_file.empty()) files::write(settings.json_file, to_json(all));
+  if (!settings.svg_file.empty()) files::write(settings.svg_file, to_svg(all));
   if (!same_bits && std::ranges::all_of(all.devices, &suite::device_name::exact))
     throw std::runtime_error("Exact devices gave different results, which is a fault in a driver or in Yoke.");
 }

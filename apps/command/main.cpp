@@ -1,32 +1,13 @@
-#include <CLI/CLI.hpp>
-#include <cstdio>
 #include <iostream>
 #include <limits>
 #include <yoke/cache.hpp>
-#include <yoke/profile.hpp>
 
 #include "command/commands.hpp"
+#include "command/parsing.hpp"
 
 namespace {
 
-/// Adds a command that runs `action` with its settings, and can be profiled.
-template <class Settings, class Action>
-std::pair<CLI::App*, Settings*> add_command(CLI::App& app, const char* name, const char* description, Action action) {
-  const auto settings = std::make_shared<Settings>();
-  CLI::App* added = app.add_subcommand(name, description);
-  const CLI::Option* profile =
-      added->add_flag("--profile")->description("Print where the time went, on standard error");
-  added->callback([=] {
-    if (*profile) yoke::start_profile();
-    {
-      const yoke::scoped_timer timer(std::string("yoke ") + name);
-      action(*settings);
-    }
-    if (std::fflush(stdout) != 0) throw std::runtime_error("The output could not be written.");
-    if (*profile) std::cerr << '\n' << yoke::profile_table();
-  });
-  return {added, settings.get()};
-}
+using command::add_command;
 
 void add_devices(CLI::App& app) {
   const auto [devices, json] =
@@ -80,7 +61,7 @@ int run(int argc, char** argv) {
       "YOKE_SCHEDULE shares the work between them: adaptive, even, predicted or farm.\n"
       "YOKE_EXPLAIN=1 prints what each launch did, and YOKE_TRACE=FILE writes a timeline.");
   app.require_subcommand(0, 1);
-  for (const auto add : {add_devices, add_demo, add_bench, add_cache}) add(app);
+  for (const auto add : {add_devices, add_demo, add_bench, add_cache, command::add_knn}) add(app);
 
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) std::cout << app.help();

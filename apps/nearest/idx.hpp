@@ -18,9 +18,6 @@ struct images {
   [[nodiscard]] std::int64_t pixels() const { return rows * cols; }
 };
 
-/// The most data that a file may declare.
-inline constexpr std::int64_t largest_idx_bytes = std::int64_t{1} << 32;
-
 /// Each throws a std::runtime_error that names the file and what is wrong with it.
 images read_images(const std::filesystem::path& file);
 std::vector<std::uint8_t> read_labels(const std::filesystem::path& file);

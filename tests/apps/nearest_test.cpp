@@ -73,7 +73,8 @@ TEST_F(idx, a_file_reads_the_same_compressed_or_not) {
 TEST_F(idx, each_fault_is_named) {
   EXPECT_THAT(refusal_of(""), HasSubstr("is empty"));
   EXPECT_THAT(refusal_of("<html>Not found</html>"), HasSubstr("not an IDX file"));
-  EXPECT_THAT(refusal_of(std::string(two_images).replace(2, 1, "\x0d")), HasSubstr("type 0x0d"));
+  EXPECT_THAT(refusal_of(std::string(two_images).replace(2, 1, "\x09")), HasSubstr("not unsigned bytes"));
+  EXPECT_THAT(refusal_of(std::string(two_images).replace(2, 1, "\x0a")), HasSubstr("type 0x0a"));
   EXPECT_THAT(refusal_of(idx_file({2}, "ab")), HasSubstr("has 1 dimensions, and a file of images has 3"));
   EXPECT_THAT(refusal_of(two_images.substr(0, 9)), HasSubstr("inside its header"));
   EXPECT_THAT(refusal_of(two_images.substr(0, 20)), HasSubstr("ends after 4 of its 6 bytes"));

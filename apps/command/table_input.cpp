@@ -1,0 +1,35 @@
+#include "command/table_input.hpp"
+
+#include <fmt/format.h>
+
+#include <yoke/profile.hpp>
+
+namespace command {
+namespace {
+
+void print_notices(const table::dataset& data) {
+  for (const std::string& notice : data.notices) fmt::print(stderr, "yoke: {}\n", notice);
+}
+
+void require_labels(const table::source& file, const std::filesystem::path& labels, const table_input& input,
+                    const char* flag) {
+  if (!file.is_text() && labels.empty() && input.columns.label.empty())
+    throw std::runtime_error(
+        fmt::format("{} is an IDX file.\nName the file of its labels with {}.", file.shape().name, flag));
+}
+
+}  // namespace
+
+tables::tables(const table_input& input) : file(input.data, input.labels, input.hints) {
+  const yoke::scoped_timer timer("read tables");
+  require_labels(file, input.labels, input, "--labels");
+  data = table::read_dataset(file, input.columns);
+  print_notices(data);
+  if (input.test.empty()) return;
+  const table::source test_file(input.test, input.test_labels, input.hints);
+  require_labels(test_file, input.test_labels, input, "--test-labels");
+  test = table::read_dataset(test_file, data.columns);
+  print_notices(*test);
+}
+
+}  // namespace command

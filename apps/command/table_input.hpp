@@ -1,0 +1,26 @@
+#pragma once
+
+#include "table/dataset.hpp"
+
+namespace command {
+
+/// What the command line says of the tables to learn from.
+struct table_input {
+  std::filesystem::path data;
+  std::filesystem::path labels;
+  std::filesystem::path test;
+  std::filesystem::path test_labels;
+  table::hints hints;
+  table::column_choice columns;
+};
+
+/// Those tables. Reading them prints their notices on standard error.
+struct tables {
+  explicit tables(const table_input& input);
+
+  table::source file;
+  table::dataset data;
+  std::optional<table::dataset> test;
+};
+
+}  // namespace command

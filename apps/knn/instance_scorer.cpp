@@ -1,0 +1,100 @@
+#include "knn/instance_scorer.hpp"
+
+namespace knn {
+namespace {
+
+using yoke::f32;
+using yoke::for_;
+using yoke::i32;
+using yoke::i64;
+using yoke::if_;
+
+constexpr std::int64_t tile_rows = 32;
+/// A walk looks whether it is over after this many steps. Lists are a multiple of it long.
+constexpr std::int64_t stride = 4;
+
+/// Long lists cost more to sort than they save, where masks cannot become very sparse.
+std::int64_t length_for(const points& rows, const rule& how, std::int64_t wanted) {
+  if (wanted == 0) wanted = std::clamp<std::int64_t>((1 << 21) / rows.count, 128, 512) + 16 * std::min(how.k, 16);
+  return (std::min(wanted, rows.count - 1) + stride - 1) / stride * stride;
+}
+
+}  // namespace
+
+instance_scorer::instance_scorer(const points& rows, const rule& how, const progress& done, std::int64_t list_length)
+    : rows_(rows),
+      rule_(how),
+      columns_(rows),
+      lists_(nearest(rows, rows, length_for(rows, how, list_length), skip::itself, done)) {}
+
+// Neighbouring items are masks that look at the same row, so they share each distance.
+void instance_scorer::search_mask(const population& masks, const i64& member, const i64& row, yoke::span<float> labels,
+                                  yoke::span<float> distances) const {
+  for_(0, rule_.k, [&](auto place) { distances[place] = HUGE_VALF; });
+  for_(0, masks.words(), [&](auto word) {
+    const yoke::u32 kept = masks.word(word, member);
+    if_(kept == 0U, [] { yoke::continue_(); });
+    for_(0, 32, [&](auto bit) {
+      const i64 other = 32 * word + bit;
+      if_((kept >> bit & 1U) != 0U && other != row, [&] {
+        f32 distance = columns_.distance(rows_, row, rows_, other);
+        f32 label = rows_.labels[other];
+        yoke::boolean is_placed;
+        for_(0, rule_.k, [&](auto place) {
+          is_placed = is_placed || distance < distances[place];
+          if_(is_placed, [&] {
+            std::swap(distance, distances[place]);
+            std::swap(label, labels[place]);
+          });
+        });
+      });
+    });
+  });
+}
+
+template <std::size_t Room>
+f32 instance_scorer::loss_of(const population& masks, const i64& member, const i64& row) const {
+  yoke::array<float, Room> labels;
+  i32 found;
+  const i64 start = lists_.start(row);
+  for_(0, lists_.length, stride, [&](auto first) {
+    for (std::int64_t step = 0; step < stride; ++step) {
+      const i32 other = lists_.rows[start + (first + step) * block_size];
+      const f32 label = rows_.labels[other];
+      // Each label goes to the next free place, and stays there only if its row is kept.
+      for (int place = 0; place < rule_.k; ++place) labels[place] = select(found == place, label, labels[place]);
+      found += masks.has(member, other);
+    }
+    if_(found >= rule_.k, [] { yoke::break_(); });
+  });
+  if_(found < rule_.k, [&] {
+    yoke::array<float, Room> distances;
+    search_mask(masks, member, row, labels, distances);
+  });
+  return rule_.loss(rows_.labels[row], [&](const i32& place) { return labels[place]; });
+}
+
+void instance_scorer::operator()(population& masks, std::int64_t first) {
+  const std::int64_t tiles = (rows_.count + tile_rows - 1) / tile_rows;
+  const std::int64_t members = masks.count - first;
+  if (std::ssize(losses_) < tiles * members) losses_ = yoke::buffer<float>(tiles * members);
+  const auto walk = [&](auto tile, auto k) {
+    f32 total;
+    if_(masks.sizes[first + k] > rule_.k, [&] {
+      for_(tile * tile_rows, min((tile + 1) * tile_rows, rows_.count), [&](auto row) {
+        total += rule_.k <= 8 ? loss_of<8>(masks, first + k, row) : loss_of<largest_k>(masks, first + k, row);
+      });
+    });
+    losses_[tile * members + k] = total;
+  };
+  yoke::parallel_for(yoke::range2{tiles, members}, walk, {.name = "walk"});
+  const auto add_up = [&](auto k) {
+    f32 total;
+    for_(0, tiles, [&](auto tile) { total += losses_[tile * members + k]; });
+    masks.accuracies[first + k] =
+        select(masks.sizes[first + k] > rule_.k, rule_.accuracy<f32>(total / rows_.count), 0.0F);
+  };
+  yoke::parallel_for(members, add_up, {.name = "accuracies"});
+}
+
+}  // namespace knn

@@ -1,0 +1,110 @@
+#include "knn/points.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace knn {
+namespace {
+
+/// Reading each value once costs less than copying it to a device.
+constexpr const char* where_tables_are = "host";
+
+/// Whole numbers in a short range get a factor with so few bits that their products are exact. Equal differences then
+/// stay equal, so that the rule for ties decides them and rounding does not.
+float factor_for(float range, bool is_whole) {
+  if (range < 1e-30F) return 0;
+  if (!is_whole || range >= 1024) return 1 / range;
+  const std::uint32_t step = std::bit_ceil(static_cast<std::uint32_t>(range) + 1);
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(1 / range) + step / 2) / step * step);
+}
+
+}  // namespace
+
+indices all_indices(std::size_t count) {
+  indices all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+scaling no_scaling(const table::dataset& data) {
+  const std::size_t columns = data.columns.features.size();
+  return {std::vector<float>(columns, 0), std::vector<float>(columns, 1)};
+}
+
+scaling scaling_of(const table::dataset& data, std::span<const std::size_t> rows) {
+  scaling result = no_scaling(data);
+  const std::size_t columns = result.least.size();
+  std::vector<float> least(columns);
+  std::vector<float> most(columns);
+  std::vector<int> fractions(columns);
+  const auto survey = [&](auto column) {
+    yoke::f32 low = HUGE_VALF;
+    yoke::f32 high = -HUGE_VALF;
+    yoke::i32 broken;
+    yoke::for_(0, std::ssize(rows), [&](auto k) {
+      const yoke::f32 value = yoke::view{data.values}[yoke::view{rows}[k] * columns + column];
+      low = min(low, value);
+      high = max(high, value);
+      broken += value != floor(value);
+    });
+    yoke::view{least}[column] = low;
+    yoke::view{most}[column] = high;
+    yoke::view{fractions}[column] = broken;
+  };
+  yoke::parallel_for(columns, survey, {.name = "ranges", .devices = where_tables_are});
+  for (std::size_t k = 0; k < columns; ++k) {
+    if (data.columns.features[k].is_nominal) continue;
+    result.least[k] = least[k];
+    result.factor[k] = factor_for(most[k] - least[k], fractions[k] == 0);
+  }
+  return result;
+}
+
+template <class Value, class Label, class Id>
+void points::fill(std::span<const std::size_t> rows, const Value& value_of, const Label& label_of, const Id& id_of,
+                  const char* devices) {
+  by_row = yoke::buffer<float>(padded_count() * columns);
+  by_block = yoke::buffer<float>(padded_count() * columns);
+  labels = yoke::buffer<float>(padded_count());
+  ids = yoke::buffer<float>(padded_count());
+  const auto source_of = [&](const yoke::i64& row) {
+    return yoke::cast<std::int64_t>(yoke::view{rows}[min(row, count - 1)]);
+  };
+  const yoke::options settings{.name = "arrange", .devices = devices};
+  yoke::parallel_for(
+      yoke::range2{padded_count(), columns},
+      [&](auto row, auto column) { by_row[row * columns + column] = value_of(source_of(row), column); }, settings);
+  const auto turn = [&](auto block, auto column, auto lane) {
+    by_block[(block * columns + column) * block_size + lane] = at(block * block_size + lane, column);
+  };
+  yoke::parallel_for(yoke::range3{padded_count() / block_size, columns, block_size}, turn, settings);
+  const auto name = [&](auto row) {
+    labels[row] = label_of(source_of(row));
+    ids[row] = id_of(source_of(row));
+  };
+  yoke::parallel_for(padded_count(), name, settings);
+}
+
+points::points(const table::dataset& data, std::span<const std::size_t> rows, const scaling& scale)
+    : count(std::ssize(rows)), columns(std::ssize(data.columns.features)) {
+  for (const table::column& feature : data.columns.features) is_nominal.push_back(feature.is_nominal);
+  const auto scaled = [&](const yoke::i64& row, const yoke::i64& column) {
+    // Sums of squares stay finite.
+    constexpr float largest = 1e15F;
+    const auto above_least = yoke::view{data.values}[row * columns + column] - yoke::view{scale.least}[column];
+    return clamp(above_least * yoke::view{scale.factor}[column], -largest, largest);
+  };
+  fill(
+      rows, scaled, [&](const yoke::i64& row) { return yoke::view{data.labels}[row]; }, std::identity(),
+      where_tables_are);
+}
+
+points::points(const points& all, std::span<const std::size_t> rows)
+    : count(std::ssize(rows)), columns(all.columns), is_nominal(all.is_nominal) {
+  fill(
+      rows, [&](const yoke::i64& row, const yoke::i64& column) { return all.at(row, column); },
+      [&](const yoke::i64& row) { return all.labels[row]; }, [&](const yoke::i64& row) { return all.ids[row]; }, "");
+}
+
+}  // namespace knn

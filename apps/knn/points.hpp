@@ -1,0 +1,63 @@
+#pragma once
+
+#include <span>
+#include <vector>
+#include <yoke/yoke.hpp>
+
+#include "table/dataset.hpp"
+
+namespace knn {
+
+/// Positions of rows or of columns, rising.
+using indices = std::vector<std::size_t>;
+
+indices all_indices(std::size_t count);
+
+/// `(value - least) * factor`, for each feature.
+struct scaling {
+  std::vector<float> least;
+  std::vector<float> factor;
+};
+
+/// Takes the numeric features of those rows to [0, 1].
+scaling scaling_of(const table::dataset& data, std::span<const std::size_t> rows);
+scaling no_scaling(const table::dataset& data);
+
+/// Queries are searched for in blocks of this many.
+inline constexpr std::int64_t block_size = 16;
+
+/// Rows that are ready to be compared, and stay on the devices.
+struct points {
+  points(const table::dataset& data, std::span<const std::size_t> rows, const scaling& scale);
+  /// Some of `all`, of which there must be one at least.
+  points(const points& all, std::span<const std::size_t> rows);
+
+  [[nodiscard]] std::int64_t blocks() const { return (count + block_size - 1) / block_size; }
+  /// With the copies of the last row that fill an even number of blocks.
+  [[nodiscard]] std::int64_t padded_count() const { return (blocks() + 1) / 2 * 2 * block_size; }
+
+  /// Inside a kernel: one value, from where a row's values lie together, or from where a block's rows do.
+  [[nodiscard]] yoke::f32 at(const yoke::i64& row, const yoke::i64& column) const {
+    return by_row[row * columns + column];
+  }
+  [[nodiscard]] yoke::f32 at(const yoke::i64& block, const yoke::i64& lane, const yoke::i64& column) const {
+    return by_block[(block * columns + column) * block_size + lane];
+  }
+
+  std::int64_t count;
+  std::int64_t columns;
+  /// A nominal column adds 1 to a squared distance where two rows differ.
+  std::vector<bool> is_nominal;
+  yoke::buffer<float> by_row{};
+  yoke::buffer<float> by_block{};
+  yoke::buffer<float> labels{};
+  yoke::buffer<float> ids{};  ///< The rows' positions in their data set.
+
+ private:
+  /// The functions are traced, and take one of `rows`.
+  template <class Value, class Label, class Id>
+  void fill(std::span<const std::size_t> rows, const Value& value_of, const Label& label_of, const Id& id_of,
+            const char* devices);
+};
+
+}  // namespace knn

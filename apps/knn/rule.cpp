@@ -1,0 +1,84 @@
+#include "knn/rule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace knn {
+
+using yoke::f32;
+using yoke::for_;
+using yoke::i32;
+
+f32 rule::loss(const f32& label, const std::function<f32(const i32&)>& label_of) const {
+  if (is_regression()) {
+    f32 total;
+    for_(0, k, [&](auto j) { total += (label_of(j) - label) / spread; });
+    // An outlier among test rows must not make a sum infinite.
+    const f32 error = min(abs(total / k), 1e15F);
+    return error * error;
+  }
+  const auto votes_for = [&](const f32& candidate) {
+    i32 votes;
+    for_(0, k, [&](auto j) { votes += label_of(j) == candidate; });
+    return votes;
+  };
+  if (count_to_pass != 0) return votes_for(label) < count_to_pass;
+  // Of classes with equally many votes, the one with the nearest neighbour is met first.
+  f32 winner = label_of(0);
+  i32 most;
+  for_(0, k > 2 ? k : 0, [&](auto j) {
+    const i32 votes = votes_for(label_of(j));
+    winner = select(votes > most, label_of(j), winner);
+    most = max(most, votes);
+  });
+  return winner != label;
+}
+
+float rule::loss(float label, std::span<const float> neighbours_labels) const {
+  if (is_regression()) {
+    float total = 0;
+    for (const float other : neighbours_labels) total += (other - label) / spread;
+    const float error = total / static_cast<float>(k);
+    return error * error;
+  }
+  const auto votes_for = [&](float candidate) { return std::ranges::count(neighbours_labels, candidate); };
+  const bool is_right = count_to_pass != 0 ? votes_for(label) >= count_to_pass
+                                           : *std::ranges::max_element(neighbours_labels, {}, votes_for) == label;
+  return is_right ? 0 : 1;
+}
+
+float spread_of(std::span<const float> labels) {
+  const auto count = static_cast<double>(labels.size());
+  const double centre = std::accumulate(labels.begin(), labels.end(), 0.0) / count;
+  double squares = 0;
+  for (const float label : labels) squares += (label - centre) * (label - centre);
+  return std::max(static_cast<float>(std::sqrt(squares / count)), std::numeric_limits<float>::min());
+}
+
+void find_losses(const points& known, const points& queries, const neighbour_lists& lists, std::int64_t sets,
+                 const rule& how, yoke::buffer<float>& into) {
+  const auto judge = [&](auto set, auto block, auto lane) {
+    const auto start = lists.start<yoke::i64>(set, block, lane);
+    const auto query = block * block_size + lane;
+    into[set * queries.padded_count() + query] =
+        how.loss(queries.labels[query], [&](const i32& j) { return known.labels[lists.rows[start + j * block_size]]; });
+  };
+  yoke::parallel_for(yoke::range3{sets, queries.blocks(), block_size}, judge, {.name = "vote"});
+}
+
+std::vector<float> losses_of(const points& known, const points& queries, const rule& how, skip passed_over,
+                             const progress& done) {
+  return losses_of(known, queries, how, nearest(known, queries, how.k, passed_over, done));
+}
+
+std::vector<float> losses_of(const points& known, const points& queries, const rule& how,
+                             const neighbour_lists& lists) {
+  yoke::buffer<float> losses(queries.padded_count());
+  find_losses(known, queries, lists, 1, how, losses);
+  std::vector<float> result(static_cast<std::size_t>(queries.count));
+  losses.read(0, result);
+  return result;
+}
+
+}  // namespace knn

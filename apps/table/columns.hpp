@@ -1,0 +1,15 @@
+#pragma once
+
+// Which columns are used, and as what.
+
+#include "table/dataset.hpp"
+
+namespace table {
+
+/// A column is numeric if most of its values are numbers. Those with no value at all are left out, with a notice.
+schema find_schema(const source& file, const column_choice& choice, std::vector<std::string>& notices);
+
+/// Gives the columns their positions in another file.
+void place_columns(schema& columns, const sheet& in);
+
+}  // namespace table

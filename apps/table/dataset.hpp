@@ -1,0 +1,54 @@
+#pragma once
+
+// A table as numbers to learn from.
+
+#include "table/source.hpp"
+
+namespace table {
+
+inline constexpr std::size_t most_rows = std::size_t{1} << 24;
+inline constexpr double largest_number = 1e37;
+
+/// A column is its name, or its number from 1. In the lists, `2-5` is several.
+struct column_choice {
+  std::string label{};  ///< If empty, the last.
+  std::vector<std::string> ignored{};
+  std::vector<std::string> nominal{};  ///< To be read as words, even where they are numbers.
+  bool regression = false;
+};
+
+struct column {
+  std::string name;      ///< Empty if the file has no header.
+  std::size_t position;  ///< In the file, from 0.
+  bool is_nominal = false;
+  /// A numeric column's values are kept as their distance from this, so that a float holds what tells them apart.
+  double origin = 0;
+  /// A nominal column's values are kept as positions in this.
+  std::vector<std::string> words{};
+};
+
+struct schema {
+  std::vector<column> features;
+  column label;
+  std::size_t width;  ///< The file's.
+};
+
+/// The rows that lack no value.
+struct dataset {
+  std::string name;
+  schema columns;
+  std::vector<float> values{};  ///< Each row's features.
+  std::vector<float> labels{};
+  std::vector<std::size_t> source_rows{};
+  std::size_t rows_left_out = 0;
+  std::vector<std::string> notices{};
+
+  [[nodiscard]] std::size_t rows() const { return labels.size(); }
+};
+
+/// Each throws a std::runtime_error with the file and, where there is one, the line and the column.
+dataset read_dataset(const source& file, const column_choice& choice = {});
+/// For test rows. If both files have names, columns are matched by those. New words are added to the result's schema.
+dataset read_dataset(const source& file, schema like);
+
+}  // namespace table

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "table/sheet.hpp"
+
+namespace table {
+
+/// Finds the separator, the title, the header and the decimal mark. `text` is the sheet's, without a byte order mark.
+void read_delimited(sheet& into, std::string_view text, const hints& given);
+
+}  // namespace table

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace table {
+
+/// `?`, `NA`, `N/A`, `#N/A`, `NaN` or `null` in any letter case, or nothing.
+bool is_missing(std::string_view text);
+
+/// A number with `decimal` as its mark. Its thousands may be grouped by the other mark, a space or an apostrophe.
+/// One that is too large for a double is infinite.
+std::optional<double> parse_number(std::string_view text, char decimal);
+
+/// With either mark.
+inline bool is_number(std::string_view text) { return parse_number(text, '.') || parse_number(text, ','); }
+
+/// For ASCII letters.
+bool equal_but_for_case(std::string_view a, std::string_view b);
+
+}  // namespace table

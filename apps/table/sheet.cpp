@@ -1,0 +1,58 @@
+#include "table/sheet.hpp"
+
+#include <fmt/format.h>
+
+#include "table/arff.hpp"
+#include "table/delimited.hpp"
+
+namespace table {
+namespace {
+
+void require_text(const std::string& name, std::string_view text) {
+  const auto refuse = [&](std::string_view cause) { throw std::runtime_error(fmt::format("{} {}", name, cause)); };
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) refuse("is UTF-16 text.\nSave it as UTF-8.");
+  if (text.starts_with("PK\3\4")) refuse("is a workbook or a zip archive.\nSave the table as CSV.");
+  if (text.find('\0') != std::string_view::npos)
+    refuse("is not text: it has zero bytes.\nSave the table as CSV in UTF-8.");
+}
+
+}  // namespace
+
+std::string sheet::describe(std::size_t column) const {
+  const bool is_named = column < names.size() && !names[column].empty();
+  return fmt::format("column {}{}", column + 1, is_named ? " (" + shown(names[column]) + ")" : "");
+}
+
+std::runtime_error sheet::fault(std::int64_t line, std::string_view cause) const {
+  return std::runtime_error(fmt::format("{}:{}: {}", name, line, cause));
+}
+
+void sheet::add_row(const record_reader& reader) {
+  const std::int64_t line = reader.current().line;
+  if (reader.unclosed_field() != 0)
+    throw fault(line, describe(reader.unclosed_field() - 1) + " opens a quote that is not closed.");
+  const std::size_t filled = reader.filled_width();
+  if (filled == 0) return;
+  const std::size_t count = reader.fields().size();
+  if (count < width)
+    throw fault(line, fmt::format("the row ends before {}, and the table has {} columns.", describe(count), width));
+  if (filled > width) {
+    throw fault(line,
+                fmt::format("the row goes on to column {}, and the table has {} columns.\nPut text that holds the "
+                            "separator in double quotes.",
+                            filled, width));
+  }
+  rows.push_back(reader.current());
+}
+
+sheet parse_sheet(std::string name, std::string_view text, const hints& given) {
+  require_text(name, text);
+  sheet result{std::move(name), text};
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  is_arff(text) ? read_arff(result, text) : read_delimited(result, text, given);
+  if (result.rows.empty()) throw std::runtime_error(result.name + " has no rows of data.");
+  return result;
+}
+
+}  // namespace table

@@ -1,0 +1,65 @@
+#pragma once
+
+// A text file's shape: its dialect, its header, and where its rows are.
+
+#include <optional>
+#include <stdexcept>
+
+#include "table/records.hpp"
+
+namespace table {
+
+inline constexpr std::size_t most_columns = 1'000'000;
+
+/// What the user has said about a file. The rest is found out.
+struct hints {
+  std::optional<char> separator{};
+  std::optional<char> decimal{};
+  std::optional<bool> has_header{};
+};
+
+/// What ARFF says of a column.
+struct declaration {
+  record line;
+  bool is_numeric = false;
+  std::vector<std::string> values{};  ///< The only ones allowed, unless it is empty.
+};
+
+/// It refers to the text that it was made from.
+struct sheet {
+  std::string name;
+  std::string_view text;
+  dialect form{};
+  std::size_t width = 0;
+  std::optional<record> header{};
+  std::vector<std::string> names{};  ///< Of the columns, if the file has any.
+  std::vector<declaration> declared{};
+  /// Not the blank ones. Each has `width` fields, and perhaps empty ones after those.
+  std::vector<record> rows{};
+  std::vector<std::string> notices{};
+
+  /// Calls `visit(row's number, fields)`.
+  template <class Visit>
+  void for_each_row(const Visit& visit) const {
+    if (rows.empty()) return;
+    record_reader reader(text.substr(offset_of(rows[0])), form);
+    for (std::size_t row = 0; row < rows.size() && reader.next();) {
+      if (reader.current().typed.data() == rows[row].typed.data()) visit(row++, reader.fields());
+    }
+  }
+
+  [[nodiscard]] std::size_t offset_of(const record& part) const {
+    return static_cast<std::size_t>(part.typed.data() - text.data());
+  }
+  /// `column 3 ("weight")`, for a position from 0.
+  [[nodiscard]] std::string describe(std::size_t column) const;
+  /// `file:line: text`.
+  [[nodiscard]] std::runtime_error fault(std::int64_t line, std::string_view cause) const;
+  /// Adds the reader's record unless it is blank. Throws if it is ragged.
+  void add_row(const record_reader& reader);
+};
+
+/// Reads delimited text or ARFF. Throws a std::runtime_error with the file, the line and the column.
+sheet parse_sheet(std::string name, std::string_view text, const hints& given = {});
+
+}  // namespace table
