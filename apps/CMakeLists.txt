@@ -9,6 +9,7 @@ function(yoke_app_library folder)
   add_library(yoke_${folder} STATIC ${ARGN})
   target_include_directories(yoke_${folder} PUBLIC .)
   target_link_libraries(yoke_${folder} PRIVATE fmt::fmt)
+  set_target_properties(yoke_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
 yoke_app_library(files input.cpp output.cpp)

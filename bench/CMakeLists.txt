@@ -26,6 +26,9 @@ add_executable(host_algorithms_bench algorithms_on_host.cpp)
 target_link_libraries(host_algorithms_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(host_algorithms_bench PRIVATE -O3 -march=native)
 
+add_library(knn_calls MODULE knn_calls.cpp)
+target_link_libraries(knn_calls PRIVATE yoke_knn)
+
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
   add_executable(opencl_algorithms_bench algorithms_on_opencl.cpp)

@@ -46,6 +46,7 @@ void find_candidates(const points& known, const points& queries, skip rule, neig
           best[k].offer(dots[k], row, known, queries, blocks[k] * block_size + lane, rule);
         }
       });
+      for (const shortlist& own : best) own.save();
     };
     yoke::parallel_for(yoke::range2{into.blocks / 2, block_size}, search, {.name = "candidates"});
   });
@@ -71,11 +72,12 @@ indices measure_candidates(const points& known, const points& queries, const nei
       });
       best.offer(select(candidates.distances[start + place * block_size] < HUGE_VALF, distance, HUGE_VALF), row);
     });
+    best.save();
     // A row that is as near as the worst is no longer than |q| + √worst, which bounds the error of its estimate.
-    const f32 reach = 2.0F * sqrt(lengths[query]) + sqrt(best.worst);
-    const f32 error = rounding * (reach * reach + best.worst) + 1e-30F;
+    const f32 reach = 2.0F * sqrt(lengths[query]) + sqrt(best.worst());
+    const f32 error = rounding * (reach * reach + best.worst()) + 1e-30F;
     const f32 of_the_rest = candidates.distances[start + (candidates.length - 1) * block_size] + lengths[query];
-    is_proved[query] = best.worst + error < of_the_rest;
+    is_proved[query] = best.worst() + error < of_the_rest;
   };
   yoke::parallel_for(yoke::range2{queries.blocks(), block_size}, measure, {.name = "measure candidates"});
   indices doubtful = all_indices(static_cast<std::size_t>(queries.count));
@@ -88,13 +90,13 @@ indices measure_candidates(const points& known, const points& queries, const nei
 
 bool products_pay(const points& known, const points& queries, std::int64_t length) {
   // Measuring a candidate costs as much as estimating some tens of rows, and two more kernels have to be compiled.
-  return known.columns >= 32 && known.count >= 200 * (length + 3) &&
+  return length <= longest_shortlist && known.columns >= 32 && known.count >= 200 * (length + 3) &&
          known.count * known.columns >= (1LL << 30) / queries.count && std::ranges::count(known.is_nominal, true) == 0;
 }
 
 void nearest_by_products(const points& known, const points& queries, skip rule, neighbour_lists& into,
                          const progress& done) {
-  neighbour_lists candidates(queries, into.length + into.length / 8 + 3);
+  neighbour_lists candidates(queries, into.length + 3);
   find_candidates(known, queries, rule, candidates, done);
   const indices doubtful = measure_candidates(known, queries, candidates, into);
   if (doubtful.empty()) return;

@@ -42,28 +42,12 @@ class search {
         ranking_(count_),
         parents_(2 * count_) {}
 
-  search_result run(const progress& done) {
-    populate();
-    search_result result;
-    for (int unchanged = 0;; ++generation_) {
-      const champion best = judge(generation_ == 0 ? 0 : elite_);
-      unchanged = generation_ > 0 && best == result.history.back() ? unchanged + 1 : 0;
-      result.history.push_back(best);
-      if (done) done((generation_ + 1.0) / (settings_.generations + 1.0));
-      if (generation_ == settings_.generations || (settings_.patience > 0 && unchanged == settings_.patience)) break;
-      choose_parents();
-      breed();
-    }
-    const int fittest = ranking_.read_span(0, 1)[0];
-    result.mask = now_.masks(fittest, fittest + 1)[0];
-    if (std::ssize(result.mask) < task_.least_size) result.mask = all_indices(static_cast<std::size_t>(task_.genes));
-    return result;
-  }
+  search_result run(const progress& done);
 
  private:
   /// Inside a kernel. Each step of each generation has its own streams.
-  [[nodiscard]] yoke::random_stream stream(unsigned step, const i64& item) const {
-    return {seed_, ((std::uint64_t{4} * static_cast<unsigned>(generation_) + step) << 32) + cast<std::uint64_t>(item)};
+  [[nodiscard]] yoke::random_stream stream(int step, const i64& generation, const i64& item) const {
+    return {seed_, ((4 * generation + step) << 32) + item};
   }
 
   /// Inside a kernel: the bits of a word that are genes.
@@ -81,7 +65,7 @@ class search {
     for (const std::size_t gene : task_.parent) parent[gene / 32] |= 1U << gene % 32;
     const auto size = static_cast<float>(task_.parent.size());
     const auto make = [&](auto word, auto member) {
-      yoke::random_stream random = stream(0, word * count_ + member);
+      yoke::random_stream random = stream(0, 0, word * count_ + member);
       const u32 own = yoke::view{parent}[word];
       const u32 made = task_.parent.empty() ? random_bits(random, static_cast<float>(settings_.density))
                                             : select(member == 0, own, swapped(random, own, size / 20 + 1, size));
@@ -146,34 +130,36 @@ class search {
     return drawn;
   }
 
+  // Philox makes these two long, so they are traced once and not in each generation.
+
   /// One of the elite is its own parent, and keeps its accuracy.
-  void choose_parents() {
-    const auto choose = [&](auto child) {
-      yoke::random_stream random = stream(1, child);
-      const i32 mother = select(child < elite_, ranking_[child], draw_parent(random));
-      const i32 father = draw_parent(random);
-      parents_[child] = mother;
-      parents_[count_ + child] =
-          select(random.uniform<float>() < static_cast<float>(settings_.crossover), father, mother);
-      next_.accuracies[child] = now_.accuracies[mother];
-    };
-    yoke::parallel_for(count_, choose, {.name = "parents"});
+  [[nodiscard]] auto parents_kernel() {
+    return yoke::kernel{
+        [&](i64 child, i64 generation, yoke::span<const float> accuracies, yoke::span<float> inherited) {
+          yoke::random_stream random = stream(1, generation, child);
+          const i32 mother = select(child < elite_, ranking_[child], draw_parent(random));
+          const i32 father = draw_parent(random);
+          parents_[child] = mother;
+          parents_[count_ + child] =
+              select(random.uniform<float>() < static_cast<float>(settings_.crossover), father, mother);
+          inherited[child] = accuracies[mother];
+        }};
   }
 
-  void breed() {
-    const auto make = [&](auto word, auto child) {
-      u32 genes = now_.word(word, parents_[child]);
+  [[nodiscard]] auto breeding_kernel() {
+    using words = yoke::span<const std::uint32_t>;
+    return yoke::kernel{[&](i64 word, i64 child, i64 generation, words bits, yoke::span<const int> sizes,
+                            yoke::span<std::uint32_t> bred) {
+      u32 genes = bits[word * count_ + parents_[child]];
       yoke::if_(child >= elite_, [&] {
-        yoke::random_stream random = stream(2, word * count_ + child);
-        genes ^= (genes ^ now_.word(word, parents_[count_ + child])) & random.bits();
-        const f32 size = now_.sizes[parents_[child]];
+        yoke::random_stream random = stream(2, generation, word * count_ + child);
+        genes ^= (genes ^ bits[word * count_ + parents_[count_ + child]]) & random.bits();
+        const f32 size = sizes[parents_[child]];
         genes = settings_.mutation ? genes ^ random_bits(random, static_cast<float>(*settings_.mutation))
                                    : swapped(random, genes, max(size / 100, 1.0F), size);
       });
-      next_.bits[word * count_ + child] = genes & genes_in(word);
-    };
-    yoke::parallel_for(yoke::range2{now_.words(), count_}, make, {.name = "breed"});
-    std::swap(now_, next_);
+      bred[word * count_ + child] = genes & genes_in(word);
+    }};
   }
 
   const problem& task_;
@@ -181,13 +167,34 @@ class search {
   std::uint64_t seed_;
   int count_;
   int elite_;
-  int generation_ = 0;
   population now_;
   population next_;
   yoke::buffer<float> fitness_;
   yoke::buffer<int> ranking_;  ///< The members, from the fittest on.
   yoke::buffer<int> parents_;  ///< Each child's mother, and then each one's father.
 };
+
+search_result search::run(const progress& done) {
+  populate();
+  const auto choose_parents = parents_kernel();
+  const auto breed = breeding_kernel();
+  search_result result;
+  for (int generation = 0, unchanged = 0;; ++generation) {
+    const champion best = judge(generation == 0 ? 0 : elite_);
+    unchanged = generation > 0 && best == result.history.back() ? unchanged + 1 : 0;
+    result.history.push_back(best);
+    if (done) done((generation + 1.0) / (settings_.generations + 1.0));
+    if (generation == settings_.generations || (settings_.patience > 0 && unchanged == settings_.patience)) break;
+    yoke::parallel_for(count_, choose_parents(generation, now_.accuracies, next_.accuracies), {.name = "parents"});
+    yoke::parallel_for(yoke::range2{now_.words(), count_}, breed(generation, now_.bits, now_.sizes, next_.bits),
+                       {.name = "breed"});
+    std::swap(now_, next_);
+  }
+  const int fittest = ranking_.read_span(0, 1)[0];
+  result.mask = now_.masks(fittest, fittest + 1)[0];
+  if (std::ssize(result.mask) < task_.least_size) result.mask = all_indices(static_cast<std::size_t>(task_.genes));
+  return result;
+}
 
 }  // namespace
 

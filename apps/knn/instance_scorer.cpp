@@ -28,50 +28,43 @@ instance_scorer::instance_scorer(const points& rows, const rule& how, const prog
       lists_(nearest(rows, rows, length_for(rows, how, list_length), skip::itself, done)) {}
 
 // Neighbouring items are masks that look at the same row, so they share each distance.
-void instance_scorer::search_mask(const population& masks, const i64& member, const i64& row, yoke::span<float> labels,
-                                  yoke::span<float> distances) const {
-  for_(0, rule_.k, [&](auto place) { distances[place] = HUGE_VALF; });
+void instance_scorer::search_mask(const population& masks, const i64& member, const i64& row,
+                                  std::vector<i32>& nearest) const {
+  std::vector<f32> distances(nearest.size(), HUGE_VALF);
   for_(0, masks.words(), [&](auto word) {
     const yoke::u32 kept = masks.word(word, member);
     if_(kept == 0U, [] { yoke::continue_(); });
     for_(0, 32, [&](auto bit) {
       const i64 other = 32 * word + bit;
       if_((kept >> bit & 1U) != 0U && other != row, [&] {
-        f32 distance = columns_.distance(rows_, row, rows_, other);
-        f32 label = rows_.labels[other];
-        yoke::boolean is_placed;
-        for_(0, rule_.k, [&](auto place) {
-          is_placed = is_placed || distance < distances[place];
-          if_(is_placed, [&] {
-            std::swap(distance, distances[place]);
-            std::swap(label, labels[place]);
-          });
-        });
+        const f32 distance = columns_.distance(rows_, row, rows_, other);
+        for (std::size_t place = nearest.size(); place-- > 0;) {
+          const std::size_t before = place == 0 ? 0 : place - 1;
+          const yoke::boolean follows = place == 0 || distances[before] <= distance;
+          const yoke::boolean moves = distance < distances[place];
+          nearest[place] = select(moves, select(follows, other, nearest[before]), nearest[place]);
+          distances[place] = select(moves, select(follows, distance, distances[before]), distances[place]);
+        }
       });
     });
   });
 }
 
-template <std::size_t Room>
-f32 instance_scorer::loss_of(const population& masks, const i64& member, const i64& row) const {
-  yoke::array<float, Room> labels;
+std::vector<i32> instance_scorer::walk_list(const population& masks, const i64& member, const i64& row) const {
+  std::vector<i32> nearest(static_cast<std::size_t>(rule_.k));
   i32 found;
   const i64 start = lists_.start(row);
   for_(0, lists_.length, stride, [&](auto first) {
     for (std::int64_t step = 0; step < stride; ++step) {
       const i32 other = lists_.rows[start + (first + step) * block_size];
-      const f32 label = rows_.labels[other];
-      // Each label goes to the next free place, and stays there only if its row is kept.
-      for (int place = 0; place < rule_.k; ++place) labels[place] = select(found == place, label, labels[place]);
+      // Each row goes to the next free place, and stays there only if it is kept.
+      for (int place = 0; i32 & own : nearest) own = select(found == place++, other, own);
       found += masks.has(member, other);
     }
     if_(found >= rule_.k, [] { yoke::break_(); });
   });
-  if_(found < rule_.k, [&] {
-    yoke::array<float, Room> distances;
-    search_mask(masks, member, row, labels, distances);
-  });
-  return rule_.loss(rows_.labels[row], [&](const i32& place) { return labels[place]; });
+  if_(found < rule_.k, [&] { search_mask(masks, member, row, nearest); });
+  return nearest;
 }
 
 void instance_scorer::operator()(population& masks, std::int64_t first) {
@@ -82,7 +75,9 @@ void instance_scorer::operator()(population& masks, std::int64_t first) {
     f32 total;
     if_(masks.sizes[first + k] > rule_.k, [&] {
       for_(tile * tile_rows, min((tile + 1) * tile_rows, rows_.count), [&](auto row) {
-        total += rule_.k <= 8 ? loss_of<8>(masks, first + k, row) : loss_of<largest_k>(masks, first + k, row);
+        std::vector<f32> labels;
+        for (const i32& other : walk_list(masks, first + k, row)) labels.push_back(rows_.labels[other]);
+        total += rule_.loss(rows_.labels[row], labels);
       });
     });
     losses_[tile * members + k] = total;

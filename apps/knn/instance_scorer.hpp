@@ -18,10 +18,11 @@ class instance_scorer {
   void operator()(population& masks, std::int64_t first);
 
  private:
-  template <std::size_t Room>
-  [[nodiscard]] yoke::f32 loss_of(const population& masks, const yoke::i64& member, const yoke::i64& row) const;
-  void search_mask(const population& masks, const yoke::i64& member, const yoke::i64& row, yoke::span<float> labels,
-                   yoke::span<float> distances) const;
+  /// Inside a kernel: the k nearest rows that the mask keeps.
+  [[nodiscard]] std::vector<yoke::i32> walk_list(const population& masks, const yoke::i64& member,
+                                                 const yoke::i64& row) const;
+  void search_mask(const population& masks, const yoke::i64& member, const yoke::i64& row,
+                   std::vector<yoke::i32>& nearest) const;
 
   const points& rows_;
   rule rule_;

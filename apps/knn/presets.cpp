@@ -5,7 +5,7 @@ namespace knn {
 selection_settings default_settings(target of, bool /*regression*/) {
   const bool of_rows = of == target::instances;
   return {of,
-          {.k = 3},
+          {.k = of_rows ? 1 : 3},
           {.population = 64,
            .generations = of_rows ? 1000 : 50,
            .patience = of_rows ? 200 : 10,

@@ -10,29 +10,43 @@ using yoke::f32;
 using yoke::for_;
 using yoke::i32;
 
-f32 rule::loss(const f32& label, const std::function<f32(const i32&)>& label_of) const {
+namespace {
+
+/// Of classes with equally many votes, the one with the nearest neighbour is met first. A vote compares each pair, so
+/// only a small one is unrolled.
+f32 winner_of(std::span<const f32> labels) {
+  f32 winner;
+  i32 most;
+  const auto consider = [&](const f32& candidate) {
+    i32 votes;
+    for (const f32& other : labels) votes += other == candidate;
+    winner = select(votes > most, candidate, winner);
+    most = max(most, votes);
+  };
+  if (labels.size() <= 12) {
+    for (const f32& candidate : labels) consider(candidate);
+    return winner;
+  }
+  yoke::array<float, largest_k> candidates;
+  for (std::size_t place = 0; place < labels.size(); ++place) candidates[place] = labels[place];
+  for_(0, std::ssize(labels), [&](auto place) { consider(candidates[place]); });
+  return winner;
+}
+
+}  // namespace
+
+f32 rule::loss(const f32& label, std::span<const f32> neighbours_labels) const {
   if (is_regression()) {
     f32 total;
-    for_(0, k, [&](auto j) { total += (label_of(j) - label) / spread; });
+    for (const f32& other : neighbours_labels) total += (other - label) / spread;
     // An outlier among test rows must not make a sum infinite.
     const f32 error = min(abs(total / k), 1e15F);
     return error * error;
   }
-  const auto votes_for = [&](const f32& candidate) {
-    i32 votes;
-    for_(0, k, [&](auto j) { votes += label_of(j) == candidate; });
-    return votes;
-  };
-  if (count_to_pass != 0) return votes_for(label) < count_to_pass;
-  // Of classes with equally many votes, the one with the nearest neighbour is met first.
-  f32 winner = label_of(0);
-  i32 most;
-  for_(0, k > 2 ? k : 0, [&](auto j) {
-    const i32 votes = votes_for(label_of(j));
-    winner = select(votes > most, label_of(j), winner);
-    most = max(most, votes);
-  });
-  return winner != label;
+  if (count_to_pass == 0) return winner_of(neighbours_labels) != label;
+  i32 votes;
+  for (const f32& other : neighbours_labels) votes += other == label;
+  return votes < count_to_pass;
 }
 
 float rule::loss(float label, std::span<const float> neighbours_labels) const {
@@ -61,8 +75,10 @@ void find_losses(const points& known, const points& queries, const neighbour_lis
   const auto judge = [&](auto set, auto block, auto lane) {
     const auto start = lists.start<yoke::i64>(set, block, lane);
     const auto query = block * block_size + lane;
-    into[set * queries.padded_count() + query] =
-        how.loss(queries.labels[query], [&](const i32& j) { return known.labels[lists.rows[start + j * block_size]]; });
+    std::vector<f32> labels;
+    labels.reserve(static_cast<std::size_t>(how.k));
+    for (int place = 0; place < how.k; ++place) labels.push_back(known.labels[lists.rows[start + place * block_size]]);
+    into[set * queries.padded_count() + query] = how.loss(queries.labels[query], labels);
   };
   yoke::parallel_for(yoke::range3{sets, queries.blocks(), block_size}, judge, {.name = "vote"});
 }

@@ -17,10 +17,9 @@ struct rule {
 
   [[nodiscard]] bool is_regression() const { return spread != 0; }
 
-  /// Inside a kernel: 1 for a wrong class and 0 for the right one, or the squared error in spreads. `label_of(j)` is
-  /// the label of the j-th nearest neighbour.
-  [[nodiscard]] yoke::f32 loss(const yoke::f32& label,
-                               const std::function<yoke::f32(const yoke::i32&)>& label_of) const;
+  /// Inside a kernel: 1 for a wrong class and 0 for the right one, or the squared error in spreads. The k neighbours
+  /// are in order.
+  [[nodiscard]] yoke::f32 loss(const yoke::f32& label, std::span<const yoke::f32> neighbours_labels) const;
   /// The same in plain C++.
   [[nodiscard]] float loss(float label, std::span<const float> neighbours_labels) const;
 
