@@ -2,6 +2,7 @@ yoke_layer(yoke_kernels
   analysis/accesses.cpp
   analysis/affine.cpp
   analysis/characteristics.cpp
+  analysis/deciding_slots.cpp
   analysis/footprint.cpp
   analysis/interval_set.cpp
   analysis/strided_set.cpp

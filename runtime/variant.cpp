@@ -10,6 +10,7 @@
 
 #include "analysis/accesses.hpp"
 #include "analysis/characteristics.hpp"
+#include "analysis/deciding_slots.hpp"
 
 namespace yoke::runtime {
 namespace {
@@ -52,18 +53,15 @@ variant::variant(ir::launch_layout for_layout, ir::function lowered)
       shape(kernel),
       traits(ir::characterise(kernel)),
       irregular(is_irregular(kernel, traits)),
-      written(ir::written_groups(kernel)) {
-  for (const ir::instruction& in : kernel.code) {
-    if (in.code == ir::op::argument && !ir::is_float(in.type)) integer_slots_.push_back(in.immediate);
-  }
-}
+      written(ir::written_groups(kernel)),
+      deciding_slots_(ir::slots_deciding_accesses(kernel)) {}
 
 void variant::refuse_out_of_bounds(const launch& call) {
   const auto values = call.bound.values;
   const auto sizes = values.subspan(kernel.first_size_slot);
   std::uint64_t hash =
       XXH3_64bits_withSeed(sizes.data(), sizes.size_bytes(), XXH3_64bits(&call.range, sizeof call.range));
-  for (const std::size_t slot : integer_slots_) hash = XXH3_64bits_withSeed(&values[slot], sizeof values[slot], hash);
+  for (const std::size_t slot : deciding_slots_) hash = XXH3_64bits_withSeed(&values[slot], sizeof values[slot], hash);
   std::atomic<std::uint64_t>& remembered = passed_[hash % passed_.size()];
   if (remembered.load(std::memory_order_relaxed) == hash) return;
   ir::refuse_out_of_bounds(kernel, shape, call.bound, call.range, call.source);

@@ -62,7 +62,7 @@ class variant : public std::enable_shared_from_this<variant> {
 
   compiled& entry_for(const devices::device& device);
 
-  std::vector<std::size_t> integer_slots_;
+  std::vector<std::size_t> deciding_slots_;
   /// Hashes of recent launches that passed, so that a repeated launch is not analysed again.
   std::array<std::atomic<std::uint64_t>, 16> passed_{};
   std::mutex mutex_;

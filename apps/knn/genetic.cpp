@@ -116,8 +116,9 @@ class search {
   }
 
   [[nodiscard]] i32 draw_parent(yoke::random_stream& random) const {
-    const u32 one = random.below(count_);
-    if (settings_.selection == parent_choice::tournament) return ranking_[min(one, random.below(count_))];
+    const auto anyone = [&] { return min(cast<int>(random.uniform<float>() * count_), count_ - 1); };
+    const i32 one = anyone();
+    if (settings_.selection == parent_choice::tournament) return ranking_[min(one, anyone())];
     f32 total;
     for_(0, count_, [&](auto member) { total += fitness_[member]; });
     const f32 mark = random.uniform<float>() * total;

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "algorithms/key_order.hpp"
 #include "foreign_launch.hpp"
@@ -56,26 +55,29 @@ __kernel void smallest(__global const key* keys, __global const long* offsets, _
 }
 )";
 
-/// The result is a heap of the best so far, with the worst of them on top.
+/// Gathers the keys that beat the k-th best so far, and thins them out to k whenever there are twice as many.
 template <class Order>
 void find_smallest(Order rank, const sequence& keys, std::span<std::int64_t> result) {
-  const auto comes_first = [&](std::int64_t a, std::int64_t b) {
-    return std::pair(rank(keys.data, a), a) < std::pair(rank(keys.data, b), b);
-  };
-  const std::span heap = result.first(std::min(result.size(), static_cast<std::size_t>(keys.count)));
-  std::ranges::fill(result.subspan(heap.size()), -1);
-  if (heap.empty()) return;
-  std::iota(heap.begin(), heap.end(), 0);
-  std::ranges::make_heap(heap, comes_first);
-  auto worst = rank(keys.data, heap.front());
-  for (std::int64_t at = std::ssize(heap); at < keys.count; ++at) {
-    if (rank(keys.data, at) >= worst) continue;
-    std::ranges::pop_heap(heap, comes_first);
-    heap.back() = at;
-    std::ranges::push_heap(heap, comes_first);
-    worst = rank(keys.data, heap.front());
+  const std::int64_t wanted = std::min(std::ssize(result), keys.count);
+  std::ranges::fill(result, -1);
+  if (wanted == 0) return;
+  const std::int64_t room = std::min(2 * wanted + 8, keys.count);
+  std::vector<std::pair<typename Order::word, std::int64_t>> best;
+  best.reserve(static_cast<std::size_t>(room));
+  std::int64_t at = 0;
+  for (; at < room; ++at) best.emplace_back(rank(keys.data, at), at);
+  for (;;) {
+    std::nth_element(best.begin(), best.begin() + wanted - 1, best.end());
+    best.resize(static_cast<std::size_t>(wanted));
+    if (at == keys.count) break;
+    for (const auto worst = best.back().first; at < keys.count; ++at) {
+      if (rank(keys.data, at) >= worst) continue;
+      if (std::ssize(best) == room) break;
+      best.emplace_back(rank(keys.data, at), at);
+    }
   }
-  std::ranges::sort_heap(heap, comes_first);
+  std::ranges::sort(best);
+  std::ranges::transform(best, result.begin(), [](const auto& entry) { return entry.second; });
 }
 
 }  // namespace

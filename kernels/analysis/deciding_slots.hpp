@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace yoke::ir {
+
+/// The launch's values that find_accesses may depend on: the integers that reach an index or a condition. It follows
+/// neither floating point nor memory, so a seed or a step's number is usually not among them.
+std::vector<std::size_t> slots_deciding_accesses(const function& kernel);
+
+}  // namespace yoke::ir
