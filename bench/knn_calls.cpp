@@ -44,14 +44,14 @@ using peer_scorer = float(const std::size_t* genes, std::size_t count);
 /// Runs the default search, scored by `peer` or else by Yoke, and returns the seconds of the scoring. Yoke's include
 /// sorting the neighbours. Both sides cache masks of features.
 extern "C" double search(const float* values, const float* labels, std::size_t rows, std::size_t columns, bool of_rows,
-                         int generations, peer_scorer* peer, float* best_accuracy) {
+                         int k, int generations, peer_scorer* peer, float* best_accuracy) {
   const table::dataset data = dataset_of(values, labels, rows, columns);
   const knn::points all(data, knn::all_indices(rows), knn::no_scaling(data));
   knn::selection_settings settings =
       knn::default_settings(of_rows ? knn::target::instances : knn::target::features, false);
   settings.search.generations = generations;
   settings.search.patience = 0;
-  const knn::rule how{settings.study.k};
+  const knn::rule how{k};
 
   std::map<knn::indices, float> cache;
   std::function<void(knn::population&, std::int64_t)> score = [&](knn::population& masks, std::int64_t first) {

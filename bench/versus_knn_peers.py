@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -25,7 +26,6 @@ Scorer = ctypes.CFUNCTYPE(ctypes.c_float, ctypes.POINTER(ctypes.c_int64), ctypes
 FASHION = "/usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz"
 ALGORITHMS = ("brute", "kd_tree")
 ROUNDS = 5
-SEARCH_K = 1
 # FAISS brings an older OpenBLAS, which takes a CPU that it does not know for a Pentium 4. NumPy's knows better.
 os.environ["OPENBLAS_CORETYPE"] = next(pool["architecture"] for pool in threadpool_info() if "architecture" in pool)
 faiss = importlib.import_module("faiss")
@@ -73,45 +73,52 @@ def time_all_pairs(title: str, table: Floats) -> None:
     print(f"| {title} | {medians} | {ratio:.2f} |", flush=True)
 
 
-def accuracy_of_rows(table: Floats, labels: Floats, algorithm: str, kept: Rows) -> float:
-    if len(kept) <= SEARCH_K:
-        return 0.0
-    finder = NearestNeighbors(n_neighbors=2, algorithm=algorithm).fit(table[kept])
-    first, second = kept[finder.kneighbors(table, return_distance=False)].T
-    return float(np.mean(labels[np.where(first == np.arange(len(table)), second, first)] == labels))
+def accuracy_of(labels: Floats, neighbours: Rows) -> float:
+    """By a vote of one or three."""
+    votes = labels[neighbours].T
+    return float(np.mean(labels == (votes[0] if len(votes) == 1 else np.where(votes[1] == votes[2], votes[1], votes[0]))))
 
 
-def accuracy_of_columns(table: Floats, labels: Floats, algorithm: str, kept: Rows) -> float:
-    if len(kept) == 0:
-        return 0.0
-    finder = NearestNeighbors(n_neighbors=3, algorithm=algorithm).fit(table[:, kept])
-    first, second, third = labels[finder.kneighbors(return_distance=False)].T
-    return float(np.mean(np.where(second == third, second, first) == labels))
+@dataclass
+class Search:
+    table: Floats
+    labels: Floats
+    of_rows: bool
+    k: int
+    generations: int
+
+    def score_rows(self, algorithm: str, kept: Rows) -> float:
+        if len(kept) <= self.k:
+            return 0.0
+        finder = NearestNeighbors(n_neighbors=self.k + 1, algorithm=algorithm).fit(self.table[kept])
+        found = kept[finder.kneighbors(self.table, return_distance=False)]
+        is_itself = found[:, :1] == np.arange(len(found))[:, None]
+        return accuracy_of(self.labels, np.where(is_itself, found[:, 1:], found[:, :-1]))
+
+    def score_columns(self, algorithm: str, kept: Rows) -> float:
+        if len(kept) == 0:
+            return 0.0
+        finder = NearestNeighbors(n_neighbors=self.k, algorithm=algorithm).fit(self.table[:, kept])
+        return accuracy_of(self.labels, finder.kneighbors(return_distance=False))
+
+    def run(self, algorithm: str = "") -> tuple[float, float]:
+        """The seconds of scoring, and the last accuracy. With no algorithm, Yoke scores."""
+        score = partial(self.score_rows if self.of_rows else self.score_columns, algorithm)
+        peer = Scorer(lambda genes, count: score(np.array(genes[:count], np.int64))) if algorithm else None
+        best = ctypes.c_float()
+        problem = (self.table.ctypes, self.labels.ctypes, *shape_of(self.table), self.of_rows, self.k)
+        return yoke.search(*problem, self.generations, peer, ctypes.byref(best)), best.value
 
 
-def search(table: Floats, labels: Floats, of_rows: bool, generations: int, algorithm: str) -> tuple[float, float]:
-    """The seconds of scoring, and the last accuracy. With no algorithm, Yoke scores."""
-    accuracy = accuracy_of_rows if of_rows else accuracy_of_columns
-
-    def score(genes: Any, count: int) -> float:
-        return accuracy(table, labels, algorithm, np.array(genes[:count], np.int64))
-
-    best = ctypes.c_float()
-    peer = Scorer(score) if algorithm else None
-    seconds = yoke.search(table.ctypes, labels.ctypes, *shape_of(table), of_rows, generations, peer, ctypes.byref(best))
-    return seconds, best.value
-
-
-def time_search(rows: int, columns: int, of_rows: bool, generations: int) -> None:
+def time_search(rows: int, columns: int, of_rows: bool, k: int) -> str:
     values, classes = make_classification(rows, columns, n_informative=columns // 2, n_classes=4, random_state=1)
-    run = partial(search, minmax_scale(values).astype(np.float32), classes.astype(np.float32), of_rows, generations)
-    accuracy = run("")[1]
-    own = statistics.median(rested(partial(run, ""))[0] for _ in range(ROUNDS))
-    peer, peers_accuracy = min(rested(partial(run, algorithm)) for algorithm in ALGORITHMS)
+    search = Search(minmax_scale(values).astype(np.float32), classes.astype(np.float32), of_rows, k, 100 if of_rows else 10)
+    accuracy = search.run()[1]
+    own = statistics.median(rested(search.run)[0] for _ in range(ROUNDS))
+    peer, peers_accuracy = min(rested(partial(search.run, algorithm)) for algorithm in ALGORITHMS)
     if abs(accuracy - peers_accuracy) > 0.05:
         sys.exit(f"The searches ended at accuracies of {accuracy} and {peers_accuracy}.")
-    title = f"{'Rows' if of_rows else 'Columns'} of {rows:,} × {columns}, {generations} generations"
-    print(f"| {title} | {own:.3f} | {peer:.2f} | {peer / own:.0f} |", flush=True)
+    return f"{1e3 * own:.1f}, {1e3 * peer:.0f} ({peer / own:.0f}×)"
 
 
 def main() -> None:
@@ -122,10 +129,10 @@ def main() -> None:
     time_all_pairs("50,000 × 16, uniform", random.random((50_000, 16), np.float32))
     time_all_pairs("10,000 × 784, uniform", random.random((10_000, 784), np.float32))
     time_all_pairs("10,000 × 784, Fashion-MNIST", images.astype(np.float32) / 255)
-    print("\n| Seconds of scoring | Yoke | scikit-learn | Speed-up |\n|---|---|---|---|")
+    print("\n| ms | Rows, k = 1 | Rows, k = 3 | Columns, k = 1 | Columns, k = 3 |\n|---|---|---|---|---|")
     for rows, columns in ((200, 60), (800, 18), (2_300, 19)):
-        time_search(rows, columns, of_rows=True, generations=100)
-        time_search(rows, columns, of_rows=False, generations=10)
+        cells = [time_search(rows, columns, of_rows, k) for of_rows in (True, False) for k in (1, 3)]
+        print(f"| {rows:,} × {columns} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -110,9 +110,7 @@ std::string draw(const std::vector<knn::champion>& history, const std::string& n
 }  // namespace
 
 void run_knn_evaluation(const knn_request& request) {
-  knn::selection_settings given{};
-  for (const auto& change : request.changes) change(given);
-  knn::study_settings& settings = given.study;
+  knn::study_settings settings = settings_for(knn::target::instances, request).study;
   const tables input(request.input);
   settings.on.test = input.test ? &*input.test : nullptr;
   const knn::evaluation found = [&] {

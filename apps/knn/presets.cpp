@@ -2,14 +2,14 @@
 
 namespace knn {
 
-selection_settings default_settings(target of, bool /*regression*/) {
+selection_settings default_settings(target of, bool regression) {
   const bool of_rows = of == target::instances;
   return {of,
-          {.k = of_rows ? 1 : 3},
+          {.k = regression ? 3 : 1},
           {.population = 64,
            .generations = of_rows ? 1000 : 50,
            .patience = of_rows ? 200 : 10,
-           .alpha = 0.97,
+           .alpha = of_rows ? 0.96 : 0.99,
            .selection = parent_choice::tournament,
            .crossover = 0.9,
            .mutation = {},

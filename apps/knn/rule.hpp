@@ -9,7 +9,7 @@ namespace knn {
 inline constexpr int largest_k = 256;
 
 struct rule {
-  int k = 3;
+  int k = 1;
   /// If not 0, a row is right when this many of its neighbours share its class, whichever class has the most.
   int count_to_pass = 0;
   /// For regression, the standard deviation of the labels. For classes, 0.

@@ -17,7 +17,7 @@ struct validation {
 
 /// It is regression if the data's label is numeric.
 struct study_settings {
-  int k = 3;
+  int k = 1;
   /// See `rule`. In a selection it only steers the search.
   int count_to_pass = 0;
   bool scale = true;
