@@ -18,19 +18,19 @@ target_link_libraries(yoke_files PRIVATE ZLIB::ZLIB)
 yoke_app_library(plot curves.cpp svg.cpp)
 target_link_libraries(yoke_plot PUBLIC pugixml::pugixml PRIVATE nlohmann_json::nlohmann_json)
 
-yoke_app_library(table arff.cpp columns.cpp dataset.cpp delimited.cpp idx.cpp numbers.cpp records.cpp sheet.cpp
+yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp delimited.cpp idx.cpp numbers.cpp records.cpp sheet.cpp
   source.cpp)
-target_link_libraries(yoke_table PUBLIC yoke_files)
+target_link_libraries(yoke_tabular PUBLIC yoke_files)
 
 yoke_app_library(nearest idx.cpp nearest.cpp plain_loop.cpp)
-target_link_libraries(yoke_nearest PUBLIC yoke::yoke PRIVATE yoke_table TBB::tbb)
+target_link_libraries(yoke_nearest PUBLIC yoke::yoke PRIVATE yoke_tabular TBB::tbb)
 
 yoke_app_library(suite chart.cpp harness.cpp kernels.cpp problems.cpp race.cpp results.cpp)
 target_link_libraries(yoke_suite PUBLIC yoke::yoke PRIVATE yoke_plot nlohmann_json::nlohmann_json)
 
 yoke_app_library(knn by_products.cpp drop3.cpp feature_scorer.cpp genetic.cpp instance_scorer.cpp neighbours.cpp
   points.cpp presets.cpp rule.cpp splits.cpp study.cpp)
-target_link_libraries(yoke_knn PUBLIC yoke::yoke yoke_table)
+target_link_libraries(yoke_knn PUBLIC yoke::yoke yoke_tabular)
 # The host's own arithmetic takes part in decisions too.
 target_compile_options(yoke_knn PRIVATE -ffp-contract=off)
 

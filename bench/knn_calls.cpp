@@ -14,9 +14,9 @@ double seconds_since(clock_type::time_point start) {
   return std::chrono::duration<double>(clock_type::now() - start).count();
 }
 
-table::dataset dataset_of(const float* values, const float* labels, std::size_t rows, std::size_t columns) {
+tabular::dataset dataset_of(const float* values, const float* labels, std::size_t rows, std::size_t columns) {
   return {"",
-          {std::vector<table::column>(columns), {}, columns + 1},
+          {std::vector<tabular::column>(columns), {}, columns + 1},
           {values, values + rows * columns},
           {labels, labels + rows}};
 }
@@ -26,7 +26,7 @@ table::dataset dataset_of(const float* values, const float* labels, std::size_t 
 /// Finds each row's k nearest, itself included, and returns the seconds from the table to the lists.
 extern "C" double all_pairs(const float* values, std::size_t rows, std::size_t columns, std::int64_t k,
                             std::int64_t* found) {
-  const table::dataset data = dataset_of(values, values, rows, columns);
+  const tabular::dataset data = dataset_of(values, values, rows, columns);
   const auto start = clock_type::now();
   const knn::points all(data, knn::all_indices(rows), knn::no_scaling(data));
   const knn::neighbour_lists lists = knn::nearest(all, all, k, knn::skip::none);
@@ -45,7 +45,7 @@ using peer_scorer = float(const std::size_t* genes, std::size_t count);
 /// sorting the neighbours. Both sides cache masks of features.
 extern "C" double search(const float* values, const float* labels, std::size_t rows, std::size_t columns, bool of_rows,
                          int k, int generations, peer_scorer* peer, float* best_accuracy) {
-  const table::dataset data = dataset_of(values, labels, rows, columns);
+  const tabular::dataset data = dataset_of(values, labels, rows, columns);
   const knn::points all(data, knn::all_indices(rows), knn::no_scaling(data));
   knn::selection_settings settings =
       knn::default_settings(of_rows ? knn::target::instances : knn::target::features, false);

@@ -55,6 +55,15 @@ target_link_libraries(apps_tests PRIVATE yoke_nearest yoke_suite nlohmann_json::
 add_dependencies(apps_tests yoke_command)
 target_compile_definitions(apps_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 
+yoke_test(tabular dataset_test.cpp files_test.cpp sheet_test.cpp)
+target_link_libraries(tabular_tests PRIVATE yoke_tabular)
+
+yoke_test(knn command_test.cpp neighbours_test.cpp reference_test.cpp search_test.cpp)
+target_link_libraries(knn_tests PRIVATE yoke_knn nlohmann_json::nlohmann_json pugixml::pugixml)
+add_dependencies(knn_tests yoke_command)
+target_compile_definitions(knn_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>"
+  REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data/knn")
+
 set(pages README.md docs/kernels.md docs/devices.md docs/data.md docs/failures.md docs/tools.md
   docs/algorithms.md docs/opencl.md docs/porting.md)
 list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)

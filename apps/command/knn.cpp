@@ -36,10 +36,11 @@ std::string describe(const knn::score& result) {
                      *result.root_mean_squared_error, result.rows);
 }
 
-void print_heading(const table::dataset& data, int k) {
-  const table::column& label = data.columns.label;
-  fmt::print("{} rows, {} features, {}, k = {}\n", data.rows(), data.columns.features.size(),
-             label.is_nominal ? fmt::format("{} classes", label.words.size()) : "regression", k);
+void print_heading(const tables& input, int k) {
+  const tabular::column& label = input.data.columns.label;
+  fmt::print("{} rows, {} features, {} in {}, k = {}\n", input.data.rows(), input.data.columns.features.size(),
+             label.is_nominal ? fmt::format("{} classes", label.words.size()) : "a quantity",
+             input.file.shape().describe(label.position), k);
 }
 
 void add_score(json& to, const std::string& prefix, const knn::score& result) {
@@ -48,7 +49,7 @@ void add_score(json& to, const std::string& prefix, const knn::score& result) {
   if (result.root_mean_squared_error) to[prefix + "rmse"] = *result.root_mean_squared_error;
 }
 
-json to_json(const table::dataset& data, const knn::study_settings& settings, const knn::validation& on,
+json to_json(const tabular::dataset& data, const knn::study_settings& settings, const knn::validation& on,
              const knn::score& result) {
   json out{{"format_version", 1},
            {"task", data.columns.label.is_nominal ? "classification" : "regression"},
@@ -84,7 +85,7 @@ json to_json(const knn::search_settings& search) {
 void print(const json& out) { fmt::print("{}\n", out.dump(2, ' ', false, json::error_handler_t::replace)); }
 
 /// Where the kept rows or features are in the file.
-knn::indices positions_in_file(knn::target of, const table::dataset& data, knn::indices kept) {
+knn::indices positions_in_file(knn::target of, const tabular::dataset& data, knn::indices kept) {
   for (std::size_t& k : kept)
     k = of == knn::target::instances ? data.source_rows[k] : data.columns.features[k].position;
   return kept;
@@ -95,6 +96,19 @@ std::string excerpt(knn::target of, const tables& input, knn::indices positions)
   const std::size_t label = input.data.columns.label.position;
   positions.insert(std::ranges::lower_bound(positions, label), label);
   return input.file.with_columns(positions);
+}
+
+void warn_of_lost_classes(const tabular::dataset& data, const knn::indices& kept_rows) {
+  const std::vector<std::string>& classes = data.columns.label.words;
+  if (classes.empty()) return;
+  std::vector<bool> is_kept(classes.size());
+  for (const std::size_t row : kept_rows) is_kept[static_cast<std::size_t>(data.labels[row])] = true;
+  const auto lost = std::ranges::find(is_kept, false);
+  if (lost == is_kept.end()) return;
+  fmt::print(stderr,
+             "yoke: warning: the kept rows lack {} of the {} classes, such as {}. A higher --alpha keeps more.\n",
+             std::ranges::count(is_kept, false), classes.size(),
+             tabular::shown(classes[static_cast<std::size_t>(lost - is_kept.begin())]));
 }
 
 std::string draw(const std::vector<knn::champion>& history, const std::string& name, const char* noun) {
@@ -119,7 +133,7 @@ void run_knn_evaluation(const knn_request& request) {
     return knn::evaluate(input.data, settings);
   }();
   if (request.json) return print(to_json(input.data, settings, found.on, found.result));
-  print_heading(input.data, settings.k);
+  print_heading(input, settings.k);
   fmt::print("Accuracy {}: {}\n", describe(found.on), describe(found.result));
 }
 
@@ -148,6 +162,7 @@ void run_knn_selection(knn::target of, const knn_request& request) {
   knn::indices positions = positions_in_file(of, input.data, found.kept);
   files::write(request.output, excerpt(of, input, positions));
   if (!request.plot.empty()) files::write(request.plot, draw(found.history, paths.data.filename().string(), noun));
+  if (of_rows) warn_of_lost_classes(input.data, found.kept);
   if (request.json) {
     json out = to_json(input.data, settings.study, found.on, found.reduced);
     add_score(out, "baseline_", found.baseline);
@@ -159,7 +174,7 @@ void run_knn_selection(knn::target of, const knn_request& request) {
     out[of_rows ? "kept_rows" : "kept_columns"] = positions;
     return print(out);
   }
-  print_heading(input.data, settings.study.k);
+  print_heading(input, settings.study.k);
   fmt::print("Kept {} of {} {} ({:.1f}%) in {}\n", found.kept.size(), whole, noun, 100 * fraction,
              request.output.string());
   for (std::size_t k = 0; k < positions.size() && !of_rows && positions.size() <= 30; ++k)

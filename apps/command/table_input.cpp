@@ -7,11 +7,11 @@
 namespace command {
 namespace {
 
-void print_notices(const table::dataset& data) {
+void print_notices(const tabular::dataset& data) {
   for (const std::string& notice : data.notices) fmt::print(stderr, "yoke: {}\n", notice);
 }
 
-void require_labels(const table::source& file, const std::filesystem::path& labels, const table_input& input,
+void require_labels(const tabular::source& file, const std::filesystem::path& labels, const table_input& input,
                     const char* flag) {
   if (!file.is_text() && labels.empty() && input.columns.label.empty())
     throw std::runtime_error(
@@ -23,12 +23,12 @@ void require_labels(const table::source& file, const std::filesystem::path& labe
 tables::tables(const table_input& input) : file(input.data, input.labels, input.hints) {
   const yoke::scoped_timer timer("read tables");
   require_labels(file, input.labels, input, "--labels");
-  data = table::read_dataset(file, input.columns);
+  data = tabular::read_dataset(file, input.columns);
   print_notices(data);
   if (input.test.empty()) return;
-  const table::source test_file(input.test, input.test_labels, input.hints);
+  const tabular::source test_file(input.test, input.test_labels, input.hints);
   require_labels(test_file, input.test_labels, input, "--test-labels");
-  test = table::read_dataset(test_file, data.columns);
+  test = tabular::read_dataset(test_file, data.columns);
   print_notices(*test);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "table/dataset.hpp"
+#include "tabular/dataset.hpp"
 
 namespace command {
 
@@ -10,17 +10,17 @@ struct table_input {
   std::filesystem::path labels;
   std::filesystem::path test;
   std::filesystem::path test_labels;
-  table::hints hints;
-  table::column_choice columns;
+  tabular::hints hints;
+  tabular::column_choice columns;
 };
 
 /// Those tables. Reading them prints their notices on standard error.
 struct tables {
   explicit tables(const table_input& input);
 
-  table::source file;
-  table::dataset data;
-  std::optional<table::dataset> test;
+  tabular::source file;
+  tabular::dataset data;
+  std::optional<tabular::dataset> test;
 };
 
 }  // namespace command

@@ -33,7 +33,7 @@ void add_table_options(CLI::App& to, table_input& input) {
     option->group("Table");
   }
   add_choice("--separator", "Where the guess is wrong", input.hints.separator,
-             {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"spaces", table::blanks}});
+             {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"spaces", tabular::blanks}});
   add_choice("--decimal", "The decimal mark, where it is in doubt", input.hints.decimal,
              {{"point", '.'}, {"comma", ','}});
 }

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <set>
 
 namespace knn {
 namespace {
@@ -180,9 +181,11 @@ search_result search::run(const progress& done) {
   const auto choose_parents = parents_kernel();
   const auto breed = breeding_kernel();
   search_result result;
+  std::set<std::pair<float, int>> champions;
   for (int generation = 0, unchanged = 0;; ++generation) {
     const champion best = judge(generation == 0 ? 0 : elite_);
-    unchanged = generation > 0 && best == result.history.back() ? unchanged + 1 : 0;
+    // Fitness is relative, so two masks can take turns.
+    unchanged = champions.emplace(best.accuracy, best.size).second ? 0 : unchanged + 1;
     result.history.push_back(best);
     if (done) done((generation + 1.0) / (settings_.generations + 1.0));
     if (generation == settings_.generations || (settings_.patience > 0 && unchanged == settings_.patience)) break;

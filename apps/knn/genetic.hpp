@@ -18,7 +18,7 @@ enum class parent_choice : std::uint8_t {
 struct search_settings {
   int population;
   int generations;
-  /// It ends early when the best mask has been the same in accuracy and size for this many generations. 0 is never.
+  /// It ends early when the fittest mask has had no new accuracy or size for this many generations. 0 is never.
   int patience;
   /// Fitness is (alpha · accuracy / mean accuracy + (1 - alpha) · mean size / size)², with the population's means.
   double alpha;

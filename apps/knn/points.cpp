@@ -27,12 +27,12 @@ indices all_indices(std::size_t count) {
   return all;
 }
 
-scaling no_scaling(const table::dataset& data) {
+scaling no_scaling(const tabular::dataset& data) {
   const std::size_t columns = data.columns.features.size();
   return {std::vector<float>(columns, 0), std::vector<float>(columns, 1)};
 }
 
-scaling scaling_of(const table::dataset& data, std::span<const std::size_t> rows) {
+scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> rows) {
   scaling result = no_scaling(data);
   const std::size_t columns = result.least.size();
   std::vector<float> least(columns);
@@ -86,9 +86,9 @@ void points::fill(std::span<const std::size_t> rows, const Value& value_of, cons
   yoke::parallel_for(padded_count(), name, settings);
 }
 
-points::points(const table::dataset& data, std::span<const std::size_t> rows, const scaling& scale)
+points::points(const tabular::dataset& data, std::span<const std::size_t> rows, const scaling& scale)
     : count(std::ssize(rows)), columns(std::ssize(data.columns.features)) {
-  for (const table::column& feature : data.columns.features) is_nominal.push_back(feature.is_nominal);
+  for (const tabular::column& feature : data.columns.features) is_nominal.push_back(feature.is_nominal);
   const auto scaled = [&](const yoke::i64& row, const yoke::i64& column) {
     // Sums of squares stay finite.
     constexpr float largest = 1e15F;

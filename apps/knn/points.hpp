@@ -4,7 +4,7 @@
 #include <vector>
 #include <yoke/yoke.hpp>
 
-#include "table/dataset.hpp"
+#include "tabular/dataset.hpp"
 
 namespace knn {
 
@@ -20,15 +20,15 @@ struct scaling {
 };
 
 /// Takes the numeric features of those rows to [0, 1].
-scaling scaling_of(const table::dataset& data, std::span<const std::size_t> rows);
-scaling no_scaling(const table::dataset& data);
+scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> rows);
+scaling no_scaling(const tabular::dataset& data);
 
 /// Queries are searched for in blocks of this many.
 inline constexpr std::int64_t block_size = 16;
 
 /// Rows that are ready to be compared, and stay on the devices.
 struct points {
-  points(const table::dataset& data, std::span<const std::size_t> rows, const scaling& scale);
+  points(const tabular::dataset& data, std::span<const std::size_t> rows, const scaling& scale);
   /// Some of `all`, of which there must be one at least.
   points(const points& all, std::span<const std::size_t> rows);
 

@@ -7,15 +7,15 @@
 namespace knn {
 
 /// For each row, its class. In regression, the fifth of `rows`' labels that it lies in.
-std::vector<float> strata_of(const table::dataset& data, const indices& rows);
+std::vector<float> strata_of(const tabular::dataset& data, const indices& rows);
 
 /// Their sizes differ by one at most.
-std::vector<indices> stratified_folds(const table::dataset& data, std::size_t folds, std::uint64_t seed);
+std::vector<indices> stratified_folds(const tabular::dataset& data, std::size_t folds, std::uint64_t seed);
 
 /// `count` of the rows.
-indices stratified_sample(const table::dataset& data, const indices& rows, std::size_t count, std::uint64_t seed);
+indices stratified_sample(const tabular::dataset& data, const indices& rows, std::size_t count, std::uint64_t seed);
 
 /// The data's rows that are not among those.
-indices all_but(const table::dataset& data, const indices& rows);
+indices all_but(const tabular::dataset& data, const indices& rows);
 
 }  // namespace knn

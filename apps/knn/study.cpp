@@ -17,7 +17,7 @@ namespace {
 class trials {
  public:
   /// `spare_rows` is how many more than k a round must have to learn from.
-  trials(const table::dataset& data, const study_settings& settings, std::size_t spare_rows,
+  trials(const tabular::dataset& data, const study_settings& settings, std::size_t spare_rows,
          std::size_t most_rows_for_folds)
       : how{settings.k, 0, data.columns.label.is_nominal ? 0 : spread_of(data.labels)},
         data_(data),
@@ -84,7 +84,7 @@ class trials {
                          how.k));
   }
 
-  const table::dataset& data_;
+  const tabular::dataset& data_;
   const study_settings& settings_;
   std::vector<indices> held_out_;
 };
@@ -125,15 +125,15 @@ struct selector {
     return losses_of(known, queries, plain, lists);
   }
 
-  const table::dataset& data;
+  const tabular::dataset& data;
   const selection_settings& settings;
   rule how;
 };
 
 }  // namespace
 
-evaluation evaluate(const table::dataset& data, const study_settings& settings) {
-  const trials plan(data, settings, 0, table::most_rows);
+evaluation evaluate(const tabular::dataset& data, const study_settings& settings) {
+  const trials plan(data, settings, 0, tabular::most_rows);
   std::vector<float> losses;
   for (std::size_t round = 0; round < plan.count(); ++round) {
     const indices rows = plan.training_rows(round);
@@ -147,7 +147,7 @@ evaluation evaluate(const table::dataset& data, const study_settings& settings) 
   return {plan.on, plan.score_of(losses)};
 }
 
-selection select(const table::dataset& data, const selection_settings& settings) {
+selection select(const tabular::dataset& data, const selection_settings& settings) {
   constexpr std::size_t most_rows_for_folds = 5000;
   settings.search.check();
   const trials plan(data, settings.study, 1, most_rows_for_folds);

@@ -9,8 +9,8 @@ namespace knn {
 
 /// Which rows an accuracy is measured on. The first of these that is set counts.
 struct validation {
-  const table::dataset* test = nullptr;  ///< Read with the training data's schema.
-  bool leave_one_out = false;            ///< Not for a selection.
+  const tabular::dataset* test = nullptr;  ///< Read with the training data's schema.
+  bool leave_one_out = false;              ///< Not for a selection.
   std::optional<int> folds{};
   std::optional<double> holdout{};  ///< The part of the rows.
 };
@@ -39,7 +39,7 @@ struct evaluation {
   score result;
 };
 
-evaluation evaluate(const table::dataset& data, const study_settings& settings);
+evaluation evaluate(const tabular::dataset& data, const study_settings& settings);
 
 enum class target : std::uint8_t { instances, features };
 enum class method : std::uint8_t { ga, drop3, drop3_then_ga };
@@ -69,6 +69,6 @@ struct selection {
   double validated_fraction = 0;
 };
 
-selection select(const table::dataset& data, const selection_settings& settings);
+selection select(const tabular::dataset& data, const selection_settings& settings);
 
 }  // namespace knn

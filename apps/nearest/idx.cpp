@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "files/input.hpp"
-#include "table/idx.hpp"
+#include "tabular/idx.hpp"
 
 namespace nearest {
 namespace {
@@ -13,8 +13,8 @@ namespace {
 /// With one dimension, each element is an image of no size.
 images read_bytes(const std::filesystem::path& file, std::size_t rank, std::string_view content) {
   const std::string bytes = files::read(file);
-  table::idx_array array = table::parse_idx(file.string(), bytes);
-  if (array.type != table::idx_type::u8)
+  tabular::idx_array array = tabular::parse_idx(file.string(), bytes);
+  if (array.type != tabular::idx_type::u8)
     throw std::runtime_error(file.string() + " has elements that are not unsigned bytes.");
   if (array.sizes.size() != rank) {
     throw std::runtime_error(fmt::format("{} has {} dimensions, and a file of {} has {}.", file.string(),

@@ -1,4 +1,4 @@
-#include "table/numbers.hpp"
+#include "tabular/numbers.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-namespace table {
+namespace tabular {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -68,4 +68,4 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
   return size && negative ? -*size : size;
 }
 
-}  // namespace table
+}  // namespace tabular

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <span>
 
-#include "table/idx.hpp"
-#include "table/sheet.hpp"
+#include "tabular/idx.hpp"
+#include "tabular/sheet.hpp"
 
-namespace table {
+namespace tabular {
 
 /// A table's file, in memory: delimited text, ARFF or IDX, with or without gzip.
 class source {
@@ -44,4 +44,4 @@ class source {
   std::optional<idx_array> labels_;
 };
 
-}  // namespace table
+}  // namespace tabular

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "table/sheet.hpp"
+#include "tabular/sheet.hpp"
 
-namespace table {
+namespace tabular {
 
 /// Finds the separator, the title, the header and the decimal mark. `text` is the sheet's, without a byte order mark.
 void read_delimited(sheet& into, std::string_view text, const hints& given);
 
-}  // namespace table
+}  // namespace tabular

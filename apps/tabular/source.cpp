@@ -1,4 +1,4 @@
-#include "table/source.hpp"
+#include "tabular/source.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "files/input.hpp"
 
-namespace table {
+namespace tabular {
 namespace {
 
 std::vector<std::size_t> all_of(std::size_t count) {
@@ -103,4 +103,4 @@ std::string source::with_columns(std::span<const std::size_t> kept) const {
   return text;
 }
 
-}  // namespace table
+}  // namespace tabular

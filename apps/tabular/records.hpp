@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace table {
+namespace tabular {
 
 /// As a separator, it stands for any run of spaces and tabs.
 inline constexpr char blanks = ' ';
@@ -67,4 +67,4 @@ class record_reader {
 /// The text in quotes for a message: shortened, and with control characters escaped.
 std::string shown(std::string_view text);
 
-}  // namespace table
+}  // namespace tabular

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-namespace table {
+namespace tabular {
 
 /// `?`, `NA`, `N/A`, `#N/A`, `NaN` or `null` in any letter case, or nothing.
 bool is_missing(std::string_view text);
@@ -18,4 +18,4 @@ inline bool is_number(std::string_view text) { return parse_number(text, '.') ||
 /// For ASCII letters.
 bool equal_but_for_case(std::string_view a, std::string_view b);
 
-}  // namespace table
+}  // namespace tabular

@@ -2,9 +2,9 @@
 
 // A table as numbers to learn from.
 
-#include "table/source.hpp"
+#include "tabular/source.hpp"
 
-namespace table {
+namespace tabular {
 
 inline constexpr std::size_t most_rows = std::size_t{1} << 24;
 inline constexpr double largest_number = 1e37;
@@ -51,4 +51,4 @@ dataset read_dataset(const source& file, const column_choice& choice = {});
 /// For test rows. If both files have names, columns are matched by those. New words are added to the result's schema.
 dataset read_dataset(const source& file, schema like);
 
-}  // namespace table
+}  // namespace tabular

@@ -1,4 +1,4 @@
-#include "table/columns.hpp"
+#include "tabular/columns.hpp"
 
 #include <fmt/format.h>
 
@@ -7,9 +7,9 @@
 #include <cmath>
 #include <set>
 
-#include "table/numbers.hpp"
+#include "tabular/numbers.hpp"
 
-namespace table {
+namespace tabular {
 namespace {
 
 std::optional<std::size_t> position_from(std::string_view digits, std::size_t width) {
@@ -142,4 +142,4 @@ void place_columns(schema& columns, const sheet& in) {
   columns.width = in.width;
 }
 
-}  // namespace table
+}  // namespace tabular

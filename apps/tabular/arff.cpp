@@ -1,13 +1,13 @@
-#include "table/arff.hpp"
+#include "tabular/arff.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "table/numbers.hpp"
+#include "tabular/numbers.hpp"
 
-namespace table {
+namespace tabular {
 namespace {
 
 constexpr dialect words{.separator = blanks, .is_arff = true};
@@ -84,4 +84,4 @@ void read_arff(sheet& into, std::string_view text) {
   }
 }
 
-}  // namespace table
+}  // namespace tabular

@@ -2,9 +2,9 @@
 
 // Which columns are used, and as what.
 
-#include "table/dataset.hpp"
+#include "tabular/dataset.hpp"
 
-namespace table {
+namespace tabular {
 
 /// A column is numeric if most of its values are numbers. Those with no value at all are left out, with a notice.
 schema find_schema(const source& file, const column_choice& choice, std::vector<std::string>& notices);
@@ -12,4 +12,4 @@ schema find_schema(const source& file, const column_choice& choice, std::vector<
 /// Gives the columns their positions in another file.
 void place_columns(schema& columns, const sheet& in);
 
-}  // namespace table
+}  // namespace tabular

@@ -1,11 +1,11 @@
-#include "table/sheet.hpp"
+#include "tabular/sheet.hpp"
 
 #include <fmt/format.h>
 
-#include "table/arff.hpp"
-#include "table/delimited.hpp"
+#include "tabular/arff.hpp"
+#include "tabular/delimited.hpp"
 
-namespace table {
+namespace tabular {
 namespace {
 
 void require_text(const std::string& name, std::string_view text) {
@@ -55,4 +55,4 @@ sheet parse_sheet(std::string name, std::string_view text, const hints& given) {
   return result;
 }
 
-}  // namespace table
+}  // namespace tabular

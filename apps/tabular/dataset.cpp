@@ -1,4 +1,4 @@
-#include "table/dataset.hpp"
+#include "tabular/dataset.hpp"
 
 #include <fmt/format.h>
 
@@ -6,10 +6,10 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "table/columns.hpp"
-#include "table/numbers.hpp"
+#include "tabular/columns.hpp"
+#include "tabular/numbers.hpp"
 
-namespace table {
+namespace tabular {
 namespace {
 
 /// Turns one column's cells into floats.
@@ -119,9 +119,7 @@ bool looks_like_id(const dataset& data, std::size_t feature) {
          (rises || values.back() - values.front() < static_cast<float>(data.rows() + data.rows_left_out));
 }
 
-void check_columns(const source& file, dataset& data) {
-  const sheet& shape = file.shape();
-  const column& label = data.columns.label;
+void warn_of_ids(const sheet& shape, dataset& data) {
   for (std::size_t k = 0; k < data.columns.features.size(); ++k) {
     if (!looks_like_id(data, k)) continue;
     const std::size_t position = data.columns.features[k].position;
@@ -129,16 +127,38 @@ void check_columns(const source& file, dataset& data) {
         "warning: {}: {} looks like a row id, which may give the label away. Leave it out with --ignore {}.",
         shape.name, shape.describe(position), position + 1));
   }
-  if (std::ranges::adjacent_find(data.labels, std::not_equal_to()) == data.labels.end()) {
-    throw file.fault(data.source_rows[0], fmt::format("{} is the label, and has only one {}.\nGive another --label.",
-                                                      shape.describe(label.position),
-                                                      label.is_nominal ? "class, " + shown(label.words[0]) : "value"));
-  }
-  constexpr std::size_t many_classes = 20;
-  if (label.words.size() > many_classes && 4 * label.words.size() > data.rows()) {
-    data.notices.push_back(
-        fmt::format("warning: {}: the label, {}, has {} classes in {} rows. Check --label, or give --regression.",
-                    shape.name, shape.describe(label.position), label.words.size(), data.rows()));
+}
+
+void check_label(const source& file, dataset& data) {
+  const column& label = data.columns.label;
+  const auto about = [&](std::size_t row, const std::string& cause) {
+    return file.fault(data.source_rows[row],
+                      fmt::format("{} is the label, and {}", file.shape().describe(label.position), cause));
+  };
+  if (data.rows() == 1) throw file.fault(data.source_rows[0], "this is the only row of data.");
+  if (std::ranges::adjacent_find(data.labels, std::not_equal_to()) == data.labels.end())
+    throw about(0, fmt::format("has only one {}.\nGive another --label.",
+                               label.is_nominal ? "class, " + shown(label.words[0]) : "value"));
+  if (!label.is_nominal) return;
+
+  std::vector<std::size_t> members(label.words.size());
+  for (const float code : data.labels) ++members[static_cast<std::size_t>(code)];
+  const auto is_fraction = [](const std::string& word) {
+    return std::fmod(parse_number(word, '.').value_or(0), 1) != 0;
+  };
+  const auto alone =
+      std::ranges::find_if(data.labels, [&](float code) { return members[static_cast<std::size_t>(code)] == 1; });
+  const auto warn = [&](std::size_t row, const std::string& cause) {
+    data.notices.push_back(fmt::format("warning: {}", about(row, cause).what()));
+  };
+  constexpr std::size_t many_classes = 10;
+  if (members.size() > many_classes &&
+      (4 * members.size() > data.rows() || std::ranges::any_of(label.words, is_fraction))) {
+    warn(0,
+         fmt::format("has {} classes in {} rows. Check --label, or give --regression.", members.size(), data.rows()));
+  } else if (alone != data.labels.end()) {
+    warn(static_cast<std::size_t>(alone - data.labels.begin()),
+         fmt::format("no other row has the class {}.", shown(label.words[static_cast<std::size_t>(*alone)])));
   }
 }
 
@@ -149,7 +169,8 @@ dataset read_dataset(const source& file, const column_choice& choice) {
   dataset result{file.shape().name, find_schema(file, choice, notices)};
   result.notices = std::move(notices);
   read_rows(file, result);
-  check_columns(file, result);
+  check_label(file, result);
+  warn_of_ids(file.shape(), result);
   return result;
 }
 
@@ -165,4 +186,4 @@ dataset read_dataset(const source& file, schema like) {
   return result;
 }
 
-}  // namespace table
+}  // namespace tabular

@@ -5,9 +5,9 @@
 #include <optional>
 #include <stdexcept>
 
-#include "table/records.hpp"
+#include "tabular/records.hpp"
 
-namespace table {
+namespace tabular {
 
 inline constexpr std::size_t most_columns = 1'000'000;
 
@@ -62,4 +62,4 @@ struct sheet {
 /// Reads delimited text or ARFF. Throws a std::runtime_error with the file, the line and the column.
 sheet parse_sheet(std::string name, std::string_view text, const hints& given = {});
 
-}  // namespace table
+}  // namespace tabular

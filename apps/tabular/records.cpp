@@ -1,10 +1,10 @@
-#include "table/records.hpp"
+#include "tabular/records.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace table {
+namespace tabular {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
@@ -110,4 +110,4 @@ std::string shown(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
-}  // namespace table
+}  // namespace tabular

@@ -1,14 +1,20 @@
-#include "table/delimited.hpp"
+#include "tabular/delimited.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "table/numbers.hpp"
+#include "tabular/numbers.hpp"
 
-namespace table {
+namespace tabular {
 namespace {
+
+/// Several numbers with spaces between them.
+bool is_uncut(std::string_view text) {
+  record_reader reader(text, {blanks});
+  return reader.next() && std::ranges::all_of(reader.fields(), is_number, &field::core);
+}
 
 /// The first records that are not blank, as one separator cuts them.
 struct sample {
@@ -38,7 +44,12 @@ struct sample {
       if (any.fields.size() != usual_count) continue;
       width = std::max(width, any.filled_width);
       for (const field& part : any.fields) {
-        if (!is_missing(part.core)) (is_number(part.core) ? numbers : words) += 1.0 / static_cast<double>(usual_rows);
+        const double share = 1.0 / static_cast<double>(usual_rows);
+        if (is_number(part.core)) {
+          numbers += share;
+        } else if (!is_missing(part.core)) {
+          words += is_uncut(part.core) ? 2 * share : share;
+        }
       }
     }
   }
@@ -207,4 +218,4 @@ void read_delimited(sheet& into, std::string_view text, const hints& given) {
   into.form.decimal = given.decimal ? *given.decimal : marks.decide(into);
 }
 
-}  // namespace table
+}  // namespace tabular

@@ -1,4 +1,4 @@
-#include "table/idx.hpp"
+#include "tabular/idx.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "files/input.hpp"
 
-namespace table {
+namespace tabular {
 namespace {
 
 std::uint64_t big_endian(std::string_view bytes) {
@@ -72,4 +72,4 @@ idx_array parse_idx(const std::string& name, std::string_view bytes) {
   return result;
 }
 
-}  // namespace table
+}  // namespace tabular

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace table {
+namespace tabular {
 
 enum class idx_type : std::uint8_t { u8 = 8, i8 = 9, i16 = 11, i32 = 12, f32 = 13, f64 = 14 };
 
@@ -26,4 +26,4 @@ bool is_idx(std::string_view bytes);
 /// Throws a std::runtime_error that names the file and what is wrong with it.
 idx_array parse_idx(const std::string& name, std::string_view bytes);
 
-}  // namespace table
+}  // namespace tabular

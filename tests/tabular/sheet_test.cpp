@@ -1,0 +1,108 @@
+#include "tabular/sheet.hpp"
+
+#include <fmt/format.h>
+
+#include "support/support.hpp"
+#include "tabular/numbers.hpp"
+
+namespace yoke::testing {
+namespace {
+
+/// "names / row / row", with numbers in one spelling.
+std::string content_of(std::string_view text, const tabular::hints& given = {}) {
+  const tabular::sheet read = tabular::parse_sheet("t", text, given);
+  std::string content = fmt::format("{}", fmt::join(read.names, "|"));
+  read.for_each_row([&](std::size_t /*row*/, const std::vector<tabular::field>& fields) {
+    for (std::size_t k = 0; k < read.width; ++k) {
+      const auto number = tabular::parse_number(fields[k].core, read.form.decimal);
+      content += (k == 0 ? " / " : "|") + (number ? fmt::format("{}", *number) : fields[k].text());
+    }
+  });
+  return content;
+}
+
+std::string fault_in(std::string_view text) {
+  return message_of<std::runtime_error>([&] { content_of(text); });
+}
+
+TEST(sheets, every_way_of_saving_gives_the_same_table) {
+  for (const char* text : {
+           "w,h,kind\n1.5,2000,a b\n-3,0.25,c\n4,5,c\n",
+           "\xef\xbb\xbfw,h,kind\r\n1.5,2e3,a b\r\n\r\n-3,.25,c\r\n+4,5.,c",
+           "w,h,kind\r1.5,2000,a b\r-3,0.25,c\r4,5,c\r",
+           "w;h;kind\n1,5;2.000;a b\n\u22123;0,25;c\n4;5;c\n",
+           "sep=;\nw;h;kind\n1,5;2 000;a b\n-3;0,25;c\n4;5;c\n",
+           "w\th\tkind\n1.5\t2,000\ta b\n-3\t0.25\tc\n4\t5\tc\n",
+           "w|h|kind\n1.5|2'000|a b\n-3|0.25|c\n4|5|c\n",
+           "  w   h kind\n1.5 2000\t\"a b\"\n -3 0.25\tc  \n  4    5\tc\n",
+           "w h kind\n1,5 2000 \"a b\"\n-3 0,25 c\n4 5 c\n",
+           "\"w\",\"h\",\"kind\"\n\"1,5\",\"2000\",\"a b\"\n\"-3\",\"0,25\",c\n4,5,c\n",
+           "w, h, kind\n1.5, 2000, \"a b\"\n-3 , 0.25, c\n4, 5, c\n",
+           "w,h,kind,\n1.5,2000,a b,\n-3,0.25,c,\n4,5,c,\n,,,\n",
+           "Sizes, 2024\n\nw,h,kind\n1.5,2000,a b\n-3,0.25,c\n4,5,c\n",
+           "\"Sizes\" of things;;\n;;\nw;h;kind\n1.5;2000;a b\n-3;0.25;c\n4;5;c\n",
+           "% Sizes\n@RELATION r\n@attribute w REAL\n@attribute 'h' numeric % cm\n@attribute kind{'a b', c}\n@data\n"
+           "1.5,2000,'a b'\n% it's a comment\n-3,0.25,c\n4, 5, c % last\n",
+           "@relation r\n@attribute w real\n@attribute h integer\n@attribute kind string\n@data\n1.5\t2000\t'a b'\n-3 "
+           "0.25 c\n4 5 c",
+       }) {
+    EXPECT_EQ(content_of(text), "w|h|kind / 1.5|2000|a b / -3|0.25|c / 4|5|c") << text;
+  }
+}
+
+TEST(sheets, quotes_keep_separators_line_ends_and_quotes) {
+  EXPECT_EQ(content_of("1,\"a,\"\"b\"\"\nc\"\n2,5\" nail\n"), " / 1|a,\"b\"\nc / 2|5\" nail");
+  EXPECT_EQ(content_of("@relation r\n@attribute 'it\\'s' string\n@attribute b real\n@data\n'5\\%',1"), "it's|b / 5%|1");
+  EXPECT_THAT(fault_in("1,\"a\nb\"\n2,c\n3\n4,c\n"), HasSubstr("t:4:"));
+}
+
+TEST(sheets, a_header_is_told_from_data) {
+  const auto has_header = [](const char* text) { return tabular::parse_sheet("t", text).header.has_value(); };
+  EXPECT_FALSE(has_header("1,2,a\n3,4,b\n5,6,a\n"));
+  EXPECT_FALSE(has_header("1,7,rare\n3,4,b\n5,6,b\n"));
+  EXPECT_FALSE(has_header("?,2,a\n3,4,b\n5,6,b\n"));
+  EXPECT_FALSE(has_header("oops,2,a\n3,4,b\n5,6,a\n"));
+  EXPECT_FALSE(has_header("red,big,yes\nblue,big,no\nred,small,no\n"));
+  EXPECT_TRUE(has_header("colour,size,ok\nblue,big,no\nred,big,no\nred,small,yes\n"));
+  EXPECT_TRUE(has_header(",x,y\n0,1.5,1\n1,2.5,0\n"));
+  EXPECT_TRUE(has_header("2019,2020,kind\n3,4,b\n5,6,b\n7,7,b\n"));
+  EXPECT_TRUE(has_header("0,1,2,3\n.1,.2,.3,1\n.4,.5,.6,0\n"));
+  EXPECT_EQ(content_of("5,9\n3,4\n", {.has_header = true}), "5|9 / 3|4");
+  EXPECT_EQ(content_of("x,y\n3,4\n", {.has_header = false}), " / x|y / 3|4");
+}
+
+TEST(sheets, a_number_with_two_readings_is_not_guessed) {
+  EXPECT_THAT(fault_in("5;a\n1,234;b\n"), AllOf(HasSubstr("t:2: column 1 has \"1,234\""), HasSubstr("--decimal")));
+  EXPECT_THAT(fault_in("5;a\n1.234;b\n"), HasSubstr("--decimal"));
+  EXPECT_EQ(content_of("5;a\n1,234;b\n", {.decimal = ','}), " / 5|a / 1.234|b");
+  EXPECT_EQ(content_of("5;a\n1,234;b\n", {.decimal = '.'}), " / 5|a / 1234|b");
+  EXPECT_EQ(content_of("5,a\n1.234,b\n"), " / 5|a / 1.234|b");
+}
+
+TEST(sheets, only_numbers_are_numbers) {
+  for (const char* text :
+       {"", "-", ".", "--1", "1e", "0x10", "inf", "1.2.3", "12,34", "0,123", "1 2", "1,234,5", "2024-01-02"})
+    EXPECT_FALSE(tabular::parse_number(text, '.')) << text;
+  EXPECT_EQ(tabular::parse_number("-1.234.567,5e1", ','), -12345675);
+  EXPECT_EQ(tabular::parse_number("1e999", '.'), HUGE_VAL);
+  EXPECT_EQ(tabular::parse_number("1e-999", '.'), 0);
+}
+
+TEST(sheets, each_fault_has_its_place) {
+  EXPECT_THAT(fault_in("x,y,z\n1,2,a\n3,4\n5,6,a\n"), HasSubstr("t:3: the row ends before column 3 (\"z\")"));
+  EXPECT_THAT(fault_in("1,a\n3,4,b\n5,6,a\n"), HasSubstr("t:1: the row ends before column 3"));
+  EXPECT_THAT(fault_in("1,2,a\n\n3,4,5,b\n5,6,a\n"), HasSubstr("t:3: the row goes on to column 4"));
+  EXPECT_THAT(fault_in("1,2,a\n3,4,\"b\n5,6,a\n"), HasSubstr("t:2: column 3 opens a quote"));
+  EXPECT_THAT(fault_in("\n \n"), HasSubstr("no rows"));
+  EXPECT_THAT(fault_in("\xff\xfex"), HasSubstr("UTF-16"));
+  EXPECT_THAT(fault_in("PK\3\4"), HasSubstr("workbook"));
+  EXPECT_THAT(fault_in("@relation r\n@attribute a relational\n"), HasSubstr("t:2: column 1 (\"a\") has no type"));
+  EXPECT_THAT(fault_in("@relation r\n@attribute a real\n1\n"), HasSubstr("t:3: \"1\" stands where"));
+  EXPECT_THAT(fault_in("@relation r\n@attribute a real\n@data\n{0 1}"), HasSubstr("t:4: the row is sparse"));
+  std::string wide;
+  for (std::size_t k = 0; k <= tabular::most_columns; ++k) wide += "1\t";
+  EXPECT_THAT(fault_in(wide), HasSubstr("the limit is 1000000"));
+}
+
+}  // namespace
+}  // namespace yoke::testing
