@@ -76,7 +76,9 @@ def time_all_pairs(title: str, table: Floats) -> None:
 def accuracy_of(labels: Floats, neighbours: Rows) -> float:
     """By a vote of one or three."""
     votes = labels[neighbours].T
-    return float(np.mean(labels == (votes[0] if len(votes) == 1 else np.where(votes[1] == votes[2], votes[1], votes[0]))))
+    return float(
+        np.mean(labels == (votes[0] if len(votes) == 1 else np.where(votes[1] == votes[2], votes[1], votes[0])))
+    )
 
 
 @dataclass
@@ -112,7 +114,9 @@ class Search:
 
 def time_search(rows: int, columns: int, of_rows: bool, k: int) -> str:
     values, classes = make_classification(rows, columns, n_informative=columns // 2, n_classes=4, random_state=1)
-    search = Search(minmax_scale(values).astype(np.float32), classes.astype(np.float32), of_rows, k, 100 if of_rows else 10)
+    search = Search(
+        minmax_scale(values).astype(np.float32), classes.astype(np.float32), of_rows, k, 100 if of_rows else 10
+    )
     accuracy = search.run()[1]
     own = statistics.median(rested(search.run)[0] for _ in range(ROUNDS))
     peer, peers_accuracy = min(rested(partial(search.run, algorithm)) for algorithm in ALGORITHMS)

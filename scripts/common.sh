@@ -20,6 +20,12 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# Installs those packages from PyPI into build/python, in the versions of python-versions.txt.
+python_tools() {
+  [[ -x $root/build/python/bin/pip ]] || python3 -m venv "$root/build/python"
+  "$root/build/python/bin/pip" install --quiet --disable-pip-version-check -c "$root/scripts/python-versions.txt" "$@" >&2
+}
+
 # configure FOLDER OPTION...
 configure() {
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$1" --log-level=WARNING "${@:2}" >&2

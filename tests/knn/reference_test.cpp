@@ -54,8 +54,9 @@ TEST_F(uci_sets, leaving_one_out_gives_the_reference_counts) {
 }
 
 TEST_F(uci_sets, both_files_of_cars_are_read) {
-  EXPECT_EQ(knn_json("evaluate --regression --label 1 --ignore 9 " + quoted(folder / "auto-mpg.data")).at("rows_used"),
-            392);
+  EXPECT_EQ(knn_json("evaluate --regression --label 1 --ignore 9 " + quoted(folder / "auto-mpg.data")).at("features"),
+            7);
+  EXPECT_EQ(knn_json("evaluate --regression " + quoted(folder / "autompg.arff")).at("rows_used"), 392);
   EXPECT_LT(knn_json("evaluate --regression " + quoted(folder / "autompg.arff")).at("rmse"), 3.5);
 }
 
