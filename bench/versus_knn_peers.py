@@ -132,7 +132,7 @@ def main() -> None:
     print("| Seconds | Yoke | FAISS | scikit-learn | Yoke over the faster |\n|---|---|---|---|---|")
     time_all_pairs("50,000 × 16, uniform", random.random((50_000, 16), np.float32))
     time_all_pairs("10,000 × 784, uniform", random.random((10_000, 784), np.float32))
-    time_all_pairs("10,000 × 784, Fashion-MNIST", images.astype(np.float32) / 255)
+    time_all_pairs("10,000 × 784, Fashion-MNIST", (images / 255).astype(np.float32))
     print("\n| ms | Rows, k = 1 | Rows, k = 3 | Columns, k = 1 | Columns, k = 3 |\n|---|---|---|---|---|")
     for rows, columns in ((200, 60), (800, 18), (2_300, 19)):
         cells = [time_search(rows, columns, of_rows, k) for of_rows in (True, False) for k in (1, 3)]
