@@ -2,6 +2,7 @@
 find_package(CLI11 REQUIRED CONFIG)
 find_package(pugixml REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET stb libturbojpeg)
 
 # A library yoke_FOLDER, of those sources in that folder.
 function(yoke_app_library folder)
@@ -10,6 +11,8 @@ function(yoke_app_library folder)
   target_include_directories(yoke_${folder} PUBLIC .)
   target_link_libraries(yoke_${folder} PRIVATE fmt::fmt)
   set_target_properties(yoke_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # The host's own arithmetic takes part in results too.
+  target_compile_options(yoke_${folder} PRIVATE -ffp-contract=off)
 endfunction()
 
 yoke_app_library(files input.cpp output.cpp)
@@ -19,7 +22,7 @@ yoke_app_library(plot curves.cpp svg.cpp)
 target_link_libraries(yoke_plot PUBLIC pugixml::pugixml PRIVATE nlohmann_json::nlohmann_json)
 
 yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp delimited.cpp idx.cpp numbers.cpp records.cpp sheet.cpp
-  source.cpp)
+  source.cpp splits.cpp)
 target_link_libraries(yoke_tabular PUBLIC yoke_files)
 
 yoke_app_library(nearest idx.cpp nearest.cpp plain_loop.cpp)
@@ -29,17 +32,21 @@ yoke_app_library(suite chart.cpp harness.cpp kernels.cpp problems.cpp race.cpp r
 target_link_libraries(yoke_suite PUBLIC yoke::yoke PRIVATE yoke_plot nlohmann_json::nlohmann_json)
 
 yoke_app_library(knn by_products.cpp drop3.cpp feature_scorer.cpp genetic.cpp instance_scorer.cpp neighbours.cpp
-  points.cpp presets.cpp rule.cpp splits.cpp study.cpp)
+  points.cpp presets.cpp rule.cpp study.cpp)
 target_link_libraries(yoke_knn PUBLIC yoke::yoke yoke_tabular)
-# The host's own arithmetic takes part in decisions too.
-target_compile_options(yoke_knn PRIVATE -ffp-contract=off)
 
-set(sources bench.cpp cache.cpp demo.cpp devices.cpp knn.cpp knn_options.cpp main.cpp progress_line.cpp table_input.cpp
-  table_options.cpp)
+yoke_app_library(mlp descent.cpp model.cpp model_file.cpp network.cpp prediction.cpp product.cpp training.cpp)
+target_link_libraries(yoke_mlp PUBLIC yoke::yoke yoke_tabular PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+yoke_app_library(find best_finder.cpp finder.cpp fragment.cpp image.cpp ppm.cpp)
+target_link_libraries(yoke_find PUBLIC yoke::yoke PRIVATE yoke_files PkgConfig::image_codecs)
+
+set(sources bench.cpp cache.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mlp.cpp mlp_options.cpp
+  progress_line.cpp table_input.cpp table_options.cpp)
 list(TRANSFORM sources PREPEND command/)
 add_executable(yoke_command ${sources})
-target_link_libraries(yoke_command PRIVATE yoke_knn yoke_nearest yoke_plot yoke_suite CLI11::CLI11 fmt::fmt
-  nlohmann_json::nlohmann_json TBB::tbb)
+target_link_libraries(yoke_command PRIVATE yoke_find yoke_knn yoke_mlp yoke_nearest yoke_plot yoke_suite CLI11::CLI11
+  fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
 target_compile_definitions(yoke_command PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
 # It only parses and prints, and most of its build goes to optimising CLI11.
 target_compile_options(yoke_command PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -140,12 +140,11 @@ void run_knn_evaluation(const knn_request& request) {
 void run_knn_selection(knn::target of, const knn_request& request) {
   knn::selection_settings settings = settings_for(of, request);
   const table_input& paths = request.input;
-  files::require_writable(request.output, std::array{paths.data, paths.labels, paths.test, paths.test_labels});
+  paths.require_writable(request.output);
   if (!request.plot.empty()) {
     if (settings.by == knn::method::drop3)
       throw std::invalid_argument("--plot draws generations, and drop3 has none.\nUse --method drop3+ga.");
-    files::require_writable(request.plot,
-                            std::array{paths.data, paths.labels, paths.test, paths.test_labels, request.output});
+    paths.require_writable(request.plot, request.output);
   }
   const tables input(request.input);
   settings.study.on.test = input.test ? &*input.test : nullptr;

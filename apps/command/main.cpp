@@ -3,6 +3,7 @@
 #include <yoke/cache.hpp>
 
 #include "command/commands.hpp"
+#include "command/find.hpp"
 #include "command/parsing.hpp"
 
 namespace {
@@ -53,6 +54,25 @@ void add_cache(CLI::App& app) {
   cache->add_subcommand("clear", "The same as --clear")->fallthrough()->callback([flag = clears] { *flag = true; });
 }
 
+void add_find(CLI::App& app) {
+  const auto [find, request] = add_command<command::find_request>(
+      app, "find", "Find fragments, such as buttons, in screenshots", command::run_find);
+  find->footer(
+      "The exit status is 0 if something was found, 1 if nothing was, and 2 for an error.\nExample: yoke find "
+      "screen.png --fragment buttons/ --tolerance 8");
+  find->add_option("FRAME", request->frames, "Images to search. With - or none, a stream of PPM on standard input");
+  find->add_option("-f,--fragment", request->fragments, "Images to look for, or folders of them")->required();
+  find->add_option("--tolerance", request->tolerance, "How far each channel may differ")->check(CLI::Range(0, 255));
+  find->add_flag("--best", request->best, "Report each fragment's place with the least squared difference")
+      ->excludes("--tolerance");
+  find->add_option("--limit", request->limit, "The most matches of one fragment in one frame")
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 26))
+      ->capture_default_str();
+  find->add_flag("--json", request->json, "Print a line of JSON for each frame");
+  find->add_option("--annotate", request->annotate,
+                   "Write the frame with boxes to this PNG file, or each into this folder");
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Yoke runs one C++ loop on every processor in the machine.", "yoke");
   app.set_version_flag("--version", "yoke " YOKE_VERSION);
@@ -61,20 +81,26 @@ int run(int argc, char** argv) {
       "YOKE_SCHEDULE shares the work between them: adaptive, even, predicted or farm.\n"
       "YOKE_EXPLAIN=1 prints what each launch did, and YOKE_TRACE=FILE writes a timeline.");
   app.require_subcommand(0, 1);
-  for (const auto add : {add_devices, add_demo, add_bench, add_cache, command::add_knn}) add(app);
+  for (const auto add : {add_devices, add_demo, add_bench, add_cache, command::add_knn, command::add_mlp, add_find})
+    add(app);
 
-  CLI11_PARSE(app, argc, argv);
+  // For `find`, as for grep, 1 means that nothing was found.
+  const auto as_failure = [&](int status) { return status != 0 && app.got_subcommand("find") ? 2 : status; };
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::RuntimeError& outcome) {
+    return outcome.get_exit_code();
+  } catch (const CLI::ParseError& misuse) {
+    return as_failure(app.exit(misuse));
+  } catch (const std::exception& failure) {
+    std::cerr << "yoke: " << failure.what() << '\n';
+    return as_failure(1);
+  }
   if (app.get_subcommands().empty()) std::cout << app.help();
   return 0;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& failure) {
-    std::cerr << "yoke: " << failure.what() << '\n';
-    return 1;
-  }
-}
+// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in declaring an option throws outside the parsing.
+int main(int argc, char** argv) { return run(argc, argv); }

@@ -11,7 +11,7 @@
 
 namespace command {
 
-/// Adds a command that runs `action` with its settings, and can be profiled.
+/// Adds a command that runs `action` with its settings, and can be profiled. The action may return an exit status.
 template <class Settings, class Action>
 std::pair<CLI::App*, Settings*> add_command(CLI::App& app, const char* name, const char* description, Action action) {
   const auto settings = std::make_shared<Settings>();
@@ -21,19 +21,36 @@ std::pair<CLI::App*, Settings*> add_command(CLI::App& app, const char* name, con
   const std::string title = app.get_parent() == nullptr ? name : app.get_name() + ' ' + name;
   added->callback([=] {
     if (*profile) yoke::start_profile();
+    int status = 0;
     {
       const yoke::scoped_timer timer("yoke " + title);
-      action(*settings);
+      if constexpr (std::is_void_v<decltype(action(*settings))>) {
+        action(*settings);
+      } else {
+        status = action(*settings);
+      }
     }
     if (std::fflush(stdout) != 0) throw std::runtime_error("The output could not be written.");
     if (*profile) std::cerr << '\n' << yoke::profile_table();
+    if (status != 0) throw CLI::RuntimeError(status);
   });
   return {added, settings.get()};
 }
 
+/// An option that takes one of some words.
+template <class Target, class Choice>
+CLI::Option* add_choice(CLI::App& to, const char* name, const char* description, Target& target,
+                        const std::map<std::string, Choice>& choices) {
+  const auto set = [&target, choices](const std::string& word) { target = choices.at(word); };
+  return to.add_option_function<std::string>(name, set, description)->check(CLI::IsMember(choices));
+}
+
 /// The data's file, and the flags that say how to read it.
+void add_file_options(CLI::App& to, table_input& input);
+/// Those, the flags that choose its columns, and a table to test on.
 void add_table_options(CLI::App& to, table_input& input);
 
 void add_knn(CLI::App& app);
+void add_mlp(CLI::App& app);
 
 }  // namespace command

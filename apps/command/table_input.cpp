@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <yoke/profile.hpp>
+
+#include "files/output.hpp"
 
 namespace command {
 namespace {
-
-void print_notices(const tabular::dataset& data) {
-  for (const std::string& notice : data.notices) fmt::print(stderr, "yoke: {}\n", notice);
-}
 
 void require_labels(const tabular::source& file, const std::filesystem::path& labels, const table_input& input,
                     const char* flag) {
@@ -19,6 +18,14 @@ void require_labels(const tabular::source& file, const std::filesystem::path& la
 }
 
 }  // namespace
+
+void table_input::require_writable(const std::filesystem::path& output, const std::filesystem::path& other) const {
+  files::require_writable(output, std::array{data, labels, test, test_labels, other});
+}
+
+void print_notices(const tabular::dataset& data) {
+  for (const std::string& notice : data.notices) fmt::print(stderr, "yoke: {}\n", notice);
+}
 
 tables::tables(const table_input& input) : file(input.data, input.labels, input.hints) {
   const yoke::scoped_timer timer("read tables");

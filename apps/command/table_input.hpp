@@ -12,7 +12,13 @@ struct table_input {
   std::filesystem::path test_labels;
   tabular::hints hints;
   tabular::column_choice columns;
+
+  /// Refuses an output that cannot be written, or would replace one of these files or `other`.
+  void require_writable(const std::filesystem::path& output, const std::filesystem::path& other = {}) const;
 };
+
+/// On standard error.
+void print_notices(const tabular::dataset& data);
 
 /// Those tables. Reading them prints their notices on standard error.
 struct tables {

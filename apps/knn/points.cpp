@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 namespace knn {
 namespace {
@@ -20,12 +19,6 @@ float factor_for(float range, bool is_whole) {
 }
 
 }  // namespace
-
-indices all_indices(std::size_t count) {
-  indices all(count);
-  std::iota(all.begin(), all.end(), 0);
-  return all;
-}
 
 scaling no_scaling(const tabular::dataset& data) {
   const std::size_t columns = data.columns.features.size();

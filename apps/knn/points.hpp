@@ -8,10 +8,8 @@
 
 namespace knn {
 
-/// Positions of rows or of columns, rising.
-using indices = std::vector<std::size_t>;
-
-indices all_indices(std::size_t count);
+using tabular::all_indices;
+using tabular::indices;
 
 /// `(value - least) * factor`, for each feature.
 struct scaling {

@@ -8,7 +8,7 @@
 #include "knn/drop3.hpp"
 #include "knn/feature_scorer.hpp"
 #include "knn/instance_scorer.hpp"
-#include "knn/splits.hpp"
+#include "tabular/splits.hpp"
 
 namespace knn {
 namespace {

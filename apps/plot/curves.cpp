@@ -33,9 +33,9 @@ struct axis {
   int steps;
 };
 
-void draw_panel(drawing& picture, const curve& shown, double top) {
+void draw_panel(drawing& picture, const curve& shown, double top, double first_step) {
   const auto [least, most] = std::ranges::minmax(shown.values);
-  const axis across(0, static_cast<double>(shown.values.size() - 1), 1);
+  const axis across(first_step, first_step + static_cast<double>(shown.values.size() - 1), 1);
   const axis up(least, most, std::max(std::abs(most) / 1000, 1e-30));
   const auto x = [&](double step) { return left_edge + panel_width * across.fraction(step); };
   const auto y = [&](double value) { return top + panel_height * (1 - up.fraction(value)); };
@@ -51,7 +51,8 @@ void draw_panel(drawing& picture, const curve& shown, double top) {
         .append_attribute("text-anchor") = "middle";
   }
   std::string points;
-  for (double step = 0; const double value : shown.values) points += fmt::format("{:.1f},{:.1f} ", x(step++), y(value));
+  for (double step = first_step; const double value : shown.values)
+    points += fmt::format("{:.1f},{:.1f} ", x(step++), y(value));
   pugi::xml_node line = picture.add("polyline", {{"stroke-width", 2}});
   line.append_attribute("points") = points.c_str();
   line.append_attribute("stroke") = "#2b6cb0";
@@ -60,12 +61,13 @@ void draw_panel(drawing& picture, const curve& shown, double top) {
 
 }  // namespace
 
-std::string draw_curves(const std::string& title, const std::string& step_name, std::span<const curve> curves) {
+std::string draw_curves(const std::string& title, const std::string& step_name, std::span<const curve> curves,
+                        int first_step) {
   drawing picture(left_edge + panel_width + 40);
   picture.label(left_edge, 28, title).append_attribute("font-weight") = "bold";
   double top = 66;
   for (const curve& shown : curves) {
-    draw_panel(picture, shown, top);
+    draw_panel(picture, shown, top, first_step);
     top += panel_pitch;
   }
   picture.label(left_edge + panel_width / 2, top - 22, step_name).append_attribute("text-anchor") = "middle";

@@ -121,23 +121,26 @@ schema find_schema(const source& file, const column_choice& choice, std::vector<
   return result;
 }
 
-void place_columns(schema& columns, const sheet& in) {
+void place_columns(schema& columns, const sheet& in, bool needs_label) {
   std::vector<column*> all{&columns.label};
   for (column& feature : columns.features) all.push_back(&feature);
   const auto is_in_place = [&](const column* own) {
     return own->position < in.names.size() && in.names[own->position] == own->name;
   };
   const bool by_name = !in.names.empty() && std::ranges::none_of(all, &std::string::empty, &column::name);
-  if (!by_name && in.width != columns.width)
+  if (!by_name && !needs_label && in.width + 1 == columns.width) {
+    for (column& feature : columns.features) feature.position -= feature.position > columns.label.position ? 1 : 0;
+    columns.label.position = absent;
+  } else if (!by_name && in.width != columns.width)
     throw std::runtime_error(
         fmt::format("{} has {} columns, and the training table has {}.", in.name, in.width, columns.width));
   for (column* own : all) {
     if (!by_name || is_in_place(own)) continue;
     const auto position = position_named(in, own->name);
-    if (!position)
+    if (!position && (needs_label || own != &columns.label))
       throw std::runtime_error(
           fmt::format("{} has no column {}, which the training table has.", in.name, shown(own->name)));
-    own->position = *position;
+    own->position = position.value_or(absent);
   }
   columns.width = in.width;
 }

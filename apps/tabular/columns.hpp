@@ -10,6 +10,6 @@ namespace tabular {
 schema find_schema(const source& file, const column_choice& choice, std::vector<std::string>& notices);
 
 /// Gives the columns their positions in another file.
-void place_columns(schema& columns, const sheet& in);
+void place_columns(schema& columns, const sheet& in, bool needs_label);
 
 }  // namespace tabular

@@ -68,7 +68,7 @@ class converter {
   std::unordered_map<std::string, std::size_t> codes_;
 };
 
-void read_rows(const source& file, dataset& into) {
+void read_rows(const source& file, dataset& into, bool needs_label = true) {
   if (file.rows() > most_rows) throw file.fault(most_rows, fmt::format("the limit is {} rows.", most_rows));
   std::vector<converter> features;
   for (column& own : into.columns.features) features.emplace_back(file, own);
@@ -76,14 +76,17 @@ void read_rows(const source& file, dataset& into) {
   into.values.reserve(file.rows() * features.size());
   std::string first_gap;
   const auto add = [&](std::size_t row, const auto& cell_at, const auto& is_absent) {
-    const auto lacks = [&](const converter& own) { return is_absent(cell_at(own.position())); };
-    if (const auto gap = std::ranges::find_if(features, lacks); gap != features.end() || lacks(label)) {
+    const auto lacks = [&](const converter& own) {
+      return own.position() == absent || is_absent(cell_at(own.position()));
+    };
+    if (const auto gap = std::ranges::find_if(features, lacks);
+        gap != features.end() || (needs_label && lacks(label))) {
       if (into.rows_left_out++ == 0)
         first_gap = file.fault(row, file.shape().describe((gap != features.end() ? *gap : label).position())).what();
       return;
     }
     for (converter& own : features) into.values.push_back(own(row, cell_at(own.position())));
-    into.labels.push_back(label(row, cell_at(label.position())));
+    into.labels.push_back(lacks(label) ? NAN : label(row, cell_at(label.position())));
     into.source_rows.push_back(row);
   };
   for (std::size_t row = 0; row < file.rows() && !file.is_text(); ++row)
@@ -162,6 +165,18 @@ void check_label(const source& file, dataset& data) {
   }
 }
 
+dataset read_like(const source& file, schema like, bool needs_label) {
+  const std::size_t known_classes = like.label.words.size();
+  place_columns(like, file.shape(), needs_label);
+  dataset result{.name = file.shape().name, .columns = std::move(like), .notices = file.shape().notices};
+  read_rows(file, result, needs_label);
+  if (const auto& classes = result.columns.label.words; classes.size() > known_classes) {
+    result.notices.push_back(fmt::format("warning: {} has {} classes that the training table lacks, such as {}.",
+                                         result.name, classes.size() - known_classes, shown(classes[known_classes])));
+  }
+  return result;
+}
+
 }  // namespace
 
 dataset read_dataset(const source& file, const column_choice& choice) {
@@ -174,16 +189,8 @@ dataset read_dataset(const source& file, const column_choice& choice) {
   return result;
 }
 
-dataset read_dataset(const source& file, schema like) {
-  const std::size_t known_classes = like.label.words.size();
-  place_columns(like, file.shape());
-  dataset result{.name = file.shape().name, .columns = std::move(like), .notices = file.shape().notices};
-  read_rows(file, result);
-  if (const auto& classes = result.columns.label.words; classes.size() > known_classes) {
-    result.notices.push_back(fmt::format("warning: {} has {} classes that the training table lacks, such as {}.",
-                                         result.name, classes.size() - known_classes, shown(classes[known_classes])));
-  }
-  return result;
-}
+dataset read_dataset(const source& file, schema like) { return read_like(file, std::move(like), true); }
+
+dataset read_unlabelled(const source& file, schema like) { return read_like(file, std::move(like), false); }
 
 }  // namespace tabular

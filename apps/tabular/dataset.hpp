@@ -27,6 +27,9 @@ struct column {
   std::vector<std::string> words{};
 };
 
+/// The position of a label that a file does not have.
+inline constexpr std::size_t absent = ~std::size_t{0};
+
 struct schema {
   std::vector<column> features;
   column label;
@@ -50,5 +53,7 @@ struct dataset {
 dataset read_dataset(const source& file, const column_choice& choice = {});
 /// For test rows. If both files have names, columns are matched by those. New words are added to the result's schema.
 dataset read_dataset(const source& file, schema like);
+/// The same for rows to predict. The file may lack the label's column, and a label that is missing is NaN.
+dataset read_unlabelled(const source& file, schema like);
 
 }  // namespace tabular

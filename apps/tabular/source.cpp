@@ -10,12 +10,6 @@
 namespace tabular {
 namespace {
 
-std::vector<std::size_t> all_of(std::size_t count) {
-  std::vector<std::size_t> positions(count);
-  std::iota(positions.begin(), positions.end(), 0);
-  return positions;
-}
-
 void append_fields(std::string& to, const record& row, const dialect& form, std::span<const std::size_t> kept) {
   record_reader reader(row.typed, form);
   reader.next();
@@ -30,6 +24,12 @@ void append_fields(std::string& to, const record& row, const dialect& form, std:
 }
 
 }  // namespace
+
+indices all_indices(std::size_t count) {
+  indices positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
 
 source::source(const std::filesystem::path& path, const std::filesystem::path& labels, const hints& given)
     : bytes_(files::read(path)), sheet_{path.string(), {}} {
@@ -80,14 +80,14 @@ std::string source::numbers_as_csv(std::span<const std::size_t> kept_rows, std::
 }
 
 std::string source::with_rows(std::span<const std::size_t> kept) const {
-  if (!is_text()) return numbers_as_csv(kept, all_of(sheet_.width));
+  if (!is_text()) return numbers_as_csv(kept, all_indices(sheet_.width));
   std::string text(sheet_.text.substr(0, sheet_.offset_of(sheet_.rows[0])));
   for (const std::size_t row : kept) text += sheet_.rows[row].typed;
   return text;
 }
 
 std::string source::with_columns(std::span<const std::size_t> kept) const {
-  if (!is_text()) return numbers_as_csv(all_of(rows()), kept);
+  if (!is_text()) return numbers_as_csv(all_indices(rows()), kept);
   std::string text;
   std::size_t copied = 0;
   const auto pass_over = [&](const record& part) {

@@ -8,6 +8,11 @@
 
 namespace tabular {
 
+/// Positions of rows or of columns, rising.
+using indices = std::vector<std::size_t>;
+
+indices all_indices(std::size_t count);
+
 /// A table's file, in memory: delimited text, ARFF or IDX, with or without gzip.
 class source {
  public:

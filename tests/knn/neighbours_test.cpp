@@ -1,7 +1,7 @@
 #include "knn/brute_force.hpp"
 #include "knn/by_products.hpp"
-#include "knn/splits.hpp"
 #include "knn/study.hpp"
+#include "tabular/splits.hpp"
 
 namespace yoke::testing {
 namespace {
@@ -87,7 +87,7 @@ TEST(scaled_points, come_from_the_training_rows_and_keep_equal_steps_equal) {
 TEST(folds, hold_each_row_once_and_each_class_evenly) {
   const tabular::dataset data = made_up_table(103, 2, 10);
   knn::indices all;
-  for (const knn::indices& fold : knn::stratified_folds(data, 5, 1)) {
+  for (const knn::indices& fold : tabular::stratified_folds(data, 5, 1)) {
     all.insert(all.end(), fold.begin(), fold.end());
     for (const float label : {0.0F, 1.0F, 2.0F}) {
       const auto members = std::ranges::count(fold, label, [&](std::size_t row) { return data.labels[row]; });
@@ -96,7 +96,7 @@ TEST(folds, hold_each_row_once_and_each_class_evenly) {
   }
   std::ranges::sort(all);
   EXPECT_EQ(all, knn::all_indices(103));
-  EXPECT_NE(knn::stratified_folds(data, 5, 1), knn::stratified_folds(data, 5, 2));
+  EXPECT_NE(tabular::stratified_folds(data, 5, 1), tabular::stratified_folds(data, 5, 2));
   EXPECT_EQ(knn::evaluate(data, {.k = 3, .scale = false, .on = {.folds = 103}}).result.correct,
             knn::evaluate(data, {.k = 3, .scale = false, .on = {.leave_one_out = true}}).result.correct);
 }

@@ -1,13 +1,13 @@
-#include "knn/splits.hpp"
+#include "tabular/splits.hpp"
 
 #include <algorithm>
 #include <random>
 
-namespace knn {
+namespace tabular {
 namespace {
 
 /// By stratum, and at random within each. std::shuffle would differ between standard libraries.
-indices shuffled(const tabular::dataset& data, const indices& rows, std::uint64_t seed) {
+indices shuffled(const dataset& data, const indices& rows, std::uint64_t seed) {
   const std::vector<float> strata = strata_of(data, rows);
   std::mt19937_64 random(seed);
   std::vector<std::tuple<float, std::uint64_t, std::size_t>> keyed;
@@ -20,7 +20,7 @@ indices shuffled(const tabular::dataset& data, const indices& rows, std::uint64_
 
 }  // namespace
 
-std::vector<float> strata_of(const tabular::dataset& data, const indices& rows) {
+std::vector<float> strata_of(const dataset& data, const indices& rows) {
   std::vector<float> strata(rows.size());
   std::ranges::transform(rows, strata.begin(), [&](std::size_t row) { return data.labels[row]; });
   if (data.columns.label.is_nominal) return strata;
@@ -33,7 +33,7 @@ std::vector<float> strata_of(const tabular::dataset& data, const indices& rows) 
   return strata;
 }
 
-std::vector<indices> stratified_folds(const tabular::dataset& data, std::size_t folds, std::uint64_t seed) {
+std::vector<indices> stratified_folds(const dataset& data, std::size_t folds, std::uint64_t seed) {
   std::vector<indices> result(folds);
   for (std::size_t dealt = 0; const std::size_t row : shuffled(data, all_indices(data.rows()), seed))
     result[dealt++ % folds].push_back(row);
@@ -41,7 +41,7 @@ std::vector<indices> stratified_folds(const tabular::dataset& data, std::size_t 
   return result;
 }
 
-indices stratified_sample(const tabular::dataset& data, const indices& rows, std::size_t count, std::uint64_t seed) {
+indices stratified_sample(const dataset& data, const indices& rows, std::size_t count, std::uint64_t seed) {
   const indices order = shuffled(data, rows, seed);
   indices sample(count);
   for (std::size_t k = 0; k < count; ++k) sample[k] = order[(2 * k + 1) * order.size() / (2 * count)];
@@ -49,10 +49,10 @@ indices stratified_sample(const tabular::dataset& data, const indices& rows, std
   return sample;
 }
 
-indices all_but(const tabular::dataset& data, const indices& rows) {
+indices all_but(const dataset& data, const indices& rows) {
   indices rest;
   std::ranges::set_difference(all_indices(data.rows()), rows, std::back_inserter(rest));
   return rest;
 }
 
-}  // namespace knn
+}  // namespace tabular

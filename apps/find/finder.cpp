@@ -1,0 +1,172 @@
+#include "find/finder.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <numeric>
+
+namespace find {
+namespace {
+
+using yoke::for_;
+using yoke::i64;
+using yoke::if_;
+using yoke::u32;
+
+constexpr std::int64_t strip_rows = 32;
+/// The bit above each channel's eight.
+constexpr std::uint32_t guards = 1U << 8 | 1U << 18 | 1U << 28;
+
+std::int64_t strips_in(const screen& frame) { return (frame.height + strip_rows - 1) / strip_rows; }
+
+/// The opaque pixels, as y · width + x, in an order that soon tells a place that does not match. They take turns among
+/// the fragment's kinds of colour, so a flat area fails at once, and jump about within each kind.
+std::vector<std::int64_t> telling_order(const fragment& wanted) {
+  const std::int64_t width = wanted.picture.width;
+  const std::int64_t count = width * wanted.picture.height;
+  std::int64_t jump = count * 618 / 1000 + 1;
+  while (std::gcd(jump, count) != 1) ++jump;
+  std::map<int, std::vector<std::int64_t>> by_kind;
+  for (std::int64_t k = 0, at = count / 2; k < count; ++k, at = (at + jump) % count) {
+    const std::uint8_t* pixel = wanted.at(at % width, at / width);
+    if (wanted.is_opaque(at % width, at / width))
+      by_kind[pixel[0] / 32 + pixel[1] / 32 * 8 + pixel[2] / 32 * 64].push_back(at);
+  }
+  std::vector<std::span<const std::int64_t>> kinds;
+  kinds.reserve(by_kind.size());
+  for (const auto& entry : by_kind) kinds.emplace_back(entry.second);
+  std::ranges::sort(kinds, {}, [](const auto& kind) { return std::pair(kind.size(), kind[0]); });
+  std::vector<std::int64_t> order;
+  for (std::size_t turn = 0; !kinds.empty();
+       std::erase_if(kinds, [&](const auto& kind) { return kind.size() == turn; })) {
+    for (const auto& kind : kinds) order.push_back(kind[turn]);
+    ++turn;
+  }
+  return order;
+}
+
+}  // namespace
+
+void screen::upload(const image& frame) {
+  width = frame.width;
+  height = frame.height;
+  if (std::ssize(pixels) != width * height) pixels = yoke::buffer<std::uint32_t>(width * height);
+  const yoke::view bytes{frame.bytes};
+  const auto spread = [&](auto k) {
+    pixels[k] = bytes[k * frame.channels] | bytes[k * frame.channels + 1] << 10 | bytes[k * frame.channels + 2] << 20;
+  };
+  yoke::parallel_for(pixels.size(), spread, {.name = "upload"});
+}
+
+finder::finder(std::span<const fragment> fragments, int tolerance) : tolerance_(tolerance) {
+  if (tolerance < 0 || tolerance > 255) throw std::invalid_argument("The tolerance must be from 0 to 255.");
+  std::vector<shape> shapes;
+  std::vector<probe> probes;
+  for (const fragment& wanted : fragments) {
+    const auto width = static_cast<int>(wanted.picture.width);
+    const auto first = static_cast<int>(probes.size());
+    for (const std::int64_t at : telling_order(wanted)) {
+      probe& next =
+          probes.emplace_back(probe{static_cast<int>(at % width), static_cast<int>(at / width), 0, guards, guards});
+      for (int channel = 0; channel < 3; ++channel) {
+        const int value = wanted.at(next.x, next.y)[channel];
+        const auto placed = [&](int level) {
+          return static_cast<std::uint32_t>(std::clamp(level, 0, 255)) << (10 * channel);
+        };
+        next.colour += placed(value);
+        next.from_below -= placed(value - tolerance);
+        next.from_above += placed(value + tolerance);
+      }
+    }
+    shapes.push_back({width, static_cast<int>(wanted.picture.height), first, static_cast<int>(probes.size())});
+  }
+  shapes_ = yoke::buffer<shape>(shapes);
+  probes_ = yoke::buffer<probe>(probes);
+}
+
+// A strip of the frame stays in the cache while all fragments are tried on it.
+void finder::mark(const screen& frame, std::int64_t first, std::int64_t count) {
+  const std::int64_t strips = strips_in(frame);
+  const auto shape_of = [&](auto member, const i64& k) { return shapes_.all().field(member)[first + k]; };
+  const auto probe_of = [&](auto member, const i64& k) { return probes_.all().field(member)[k]; };
+  const auto search = [&](auto strip, auto k, auto x) {
+    u32 rows;
+    if_(x + shape_of(&shape::width, k) <= frame.width, [&] {
+      const i64 top = strip * strip_rows;
+      for_(0, min(frame.height - shape_of(&shape::height, k) + 1 - top, strip_rows), [&](auto row) {
+        u32 fits = 1U;
+        for_(shape_of(&shape::first_probe, k), shape_of(&shape::last_probe, k), [&](auto p) {
+          const u32 pixel =
+              frame.pixels[(top + row + probe_of(&probe::y, p)) * frame.width + x + probe_of(&probe::x, p)];
+          // A guard survives the first sum where its channel is high enough, and the second where it is low enough.
+          if_(((pixel + probe_of(&probe::from_below, p)) & (probe_of(&probe::from_above, p) - pixel) & guards) !=
+                  guards,
+              [&] {
+                fits = 0U;
+                yoke::break_();
+              });
+        });
+        rows |= fits << row;
+      });
+    });
+    marks_[(k * strips + strip) * frame.width + x] = rows;
+  };
+  yoke::parallel_for(yoke::range3{strips, count, frame.width}, search, {.name = "search"});
+}
+
+void finder::collect(const screen& frame, std::size_t number, std::span<const std::uint32_t> marks, std::size_t limit,
+                     findings& into) const {
+  const auto width = static_cast<std::size_t>(frame.width);
+  for (std::int64_t top = 0; top < frame.height; top += strip_rows, marks = marks.subspan(width)) {
+    for (std::uint32_t rows = std::reduce(marks.data(), marks.data() + width, 0U, std::bit_or()); rows != 0;
+         rows &= rows - 1) {
+      const int row = std::countr_zero(rows);
+      for (std::size_t x = 0; x < width; ++x) {
+        if ((marks[x] >> row & 1) == 0) continue;
+        if (limit-- == 0) return into.cut_short.push_back(number);
+        into.matches.push_back({number, static_cast<std::int64_t>(x), top + row, 0});
+      }
+    }
+  }
+}
+
+void finder::score(const screen& frame, std::vector<match>& matches) const {
+  const auto measure = [&](auto k) {
+    const auto own = [&](auto member) -> auto& { return yoke::view{matches}.field(member)[k]; };
+    const i64 number = own(&match::fragment);
+    i64 total;
+    for_(
+        shapes_.all().field(&shape::first_probe)[number], shapes_.all().field(&shape::last_probe)[number], [&](auto p) {
+          const auto probe_of = [&](auto member) { return probes_.all().field(member)[p]; };
+          const u32 pixel =
+              frame.pixels[(own(&match::y) + probe_of(&probe::y)) * frame.width + own(&match::x) + probe_of(&probe::x)];
+          for (int channel = 0; channel < 3; ++channel) {
+            const yoke::i32 difference =
+                screen::channel_of(pixel, channel) - screen::channel_of(probe_of(&probe::colour), channel);
+            total += difference * difference;
+          }
+        });
+    own(&match::score) = total;
+  };
+  yoke::parallel_for(matches.size(), measure, {.name = "score"});
+}
+
+findings finder::search(const screen& frame, std::size_t limit) {
+  constexpr std::int64_t most_marks = 1 << 24;
+  const std::int64_t words = strips_in(frame) * frame.width;
+  const std::int64_t at_once = std::min(std::max<std::int64_t>(most_marks / words, 1), std::ssize(shapes_));
+  if (std::ssize(marks_) < at_once * words) marks_ = yoke::buffer<std::uint32_t>(at_once * words);
+  findings found;
+  for (std::int64_t first = 0; first < std::ssize(shapes_); first += at_once) {
+    const std::int64_t count = std::min(at_once, std::ssize(shapes_) - first);
+    mark(frame, first, count);
+    const auto marks = marks_.read_span(0, static_cast<std::size_t>(count * words));
+    for (std::int64_t k = 0; k < count; ++k)
+      collect(frame, static_cast<std::size_t>(first + k), {marks.data() + k * words, static_cast<std::size_t>(words)},
+              limit, found);
+  }
+  if (tolerance_ > 0) score(frame, found.matches);
+  return found;
+}
+
+}  // namespace find

@@ -1,0 +1,134 @@
+#include "find/image.hpp"
+
+#include <fmt/format.h>
+#include <stb_image.h>
+#include <stb_image_write.h>
+#include <turbojpeg.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+
+#include "files/input.hpp"
+#include "find/ppm.hpp"
+
+namespace find {
+namespace {
+
+[[noreturn]] void refuse_damage(const std::string& name, std::string_view cause) {
+  throw std::runtime_error(fmt::format("{} cannot be decoded: {}.", name, cause));
+}
+
+/// By libjpeg, so that the pixels are those that other programs see.
+void decode_jpeg(const std::string& name, std::string_view file, image& into) {
+  const std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(), tjDestroy);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
+  int width = 0;
+  int height = 0;
+  int unused = 0;
+  if (tjDecompressHeader3(decoder.get(), bytes, file.size(), &width, &height, &unused, &unused) != 0)
+    refuse_damage(name, tjGetErrorStr2(decoder.get()));
+  into.resize(name, width, height);
+  if (tjDecompress2(decoder.get(), bytes, file.size(), into.bytes.data(), width, 0, height,
+                    into.channels == 4 ? TJPF_RGBA : TJPF_RGB,
+                    TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS) != 0)
+    refuse_damage(name, tjGetErrorStr2(decoder.get()));
+}
+
+/// stb_image reads zeros past the end of a file, so it gets the bytes through this, which notices.
+struct watched_bytes {
+  static int read(void* self, char* to, int count) {
+    auto& own = *static_cast<watched_bytes*>(self);
+    const std::size_t copied = own.rest.copy(to, static_cast<std::size_t>(count));
+    // Its small reads only fill a buffer.
+    own.ran_out = own.ran_out || (count > 0 && copied == 0);
+    own.rest.remove_prefix(copied);
+    return static_cast<int>(copied);
+  }
+  static void skip(void* self, int count) {
+    auto& own = *static_cast<watched_bytes*>(self);
+    own.rest.remove_prefix(std::min(own.rest.size(), static_cast<std::size_t>(count)));
+  }
+  static int is_at_end(void* self) { return static_cast<watched_bytes*>(self)->rest.empty() ? 1 : 0; }
+
+  std::string_view rest;
+  bool ran_out = false;
+};
+
+/// From the header, since stb_image words its own limit as damage.
+std::pair<std::int64_t, std::int64_t> size_of_png(std::string_view file) {
+  const auto word = [&](std::size_t at) {
+    std::int64_t value = 0;
+    for (const char byte : file.substr(at, 4)) value = value << 8 | static_cast<std::uint8_t>(byte);
+    return value;
+  };
+  return {word(16), word(20)};
+}
+
+void decode_with_stb(const std::string& name, std::string_view file, image& into) {
+  constexpr stbi_io_callbacks callbacks{watched_bytes::read, watched_bytes::skip, watched_bytes::is_at_end};
+  int width = 0;
+  int height = 0;
+  if (file.size() >= 24 && file.substr(12, 4) == "IHDR") {
+    const auto [declared_width, declared_height] = size_of_png(file);
+    into.resize(name, declared_width, declared_height);
+  } else if (watched_bytes head{file};
+             stbi_info_from_callbacks(&callbacks, &head, &width, &height, nullptr) != 0 && !head.ran_out) {
+    into.resize(name, width, std::abs(std::int64_t{height}));
+  }
+  watched_bytes all{file};
+  const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
+      stbi_load_from_callbacks(&callbacks, &all, &width, &height, nullptr, static_cast<int>(into.channels)),
+      stbi_image_free);
+  const bool lacks_end = file.starts_with("\x89PNG") && !pixels && file.rfind("IEND") == std::string_view::npos;
+  if (all.ran_out || lacks_end) refuse_damage(name, "it is cut short");
+  if (!pixels) refuse_damage(name, stbi_failure_reason() != nullptr ? stbi_failure_reason() : "it is damaged");
+  into.resize(name, width, height);
+  std::memcpy(into.bytes.data(), pixels.get(), into.bytes.size());
+}
+
+}  // namespace
+
+void image::resize(const std::string& name, std::int64_t new_width, std::int64_t new_height) {
+  if (new_width < 1 || new_height < 1) refuse_damage(name, "it has no pixels");
+  if (new_width > most_pixels / new_height)
+    throw std::runtime_error(
+        fmt::format("{} is {} x {}, and the limit is {} pixels.", name, new_width, new_height, most_pixels));
+  width = new_width;
+  height = new_height;
+  bytes.resize(static_cast<std::size_t>(width * height * channels));
+}
+
+image decode(const std::string& name, std::string_view file, int channels) {
+  image result{.channels = channels};
+  if (file.starts_with("\xff\xd8")) {
+    decode_jpeg(name, file, result);
+  } else if (file.starts_with("\x89PNG") || file.starts_with("BM")) {
+    decode_with_stb(name, file, result);
+  } else if (file.starts_with('P')) {
+    const std::unique_ptr<std::FILE, decltype(&std::fclose)> stream(
+        fmemopen(const_cast<char*>(file.data()), file.size(), "rb"), std::fclose);
+    read_ppm(name, stream.get(), result);
+  } else {
+    throw std::runtime_error(name + " is not a PNG, JPEG, BMP or PPM image.");
+  }
+  return result;
+}
+
+image read_image(const std::filesystem::path& path, int channels) {
+  return decode(path.string(), files::read(path, std::size_t{1} << 30), channels);
+}
+
+std::string to_png(const image& picture) {
+  std::string file;
+  const auto append = [](void* to, void* bytes, int count) {
+    static_cast<std::string*>(to)->append(static_cast<char*>(bytes), static_cast<std::size_t>(count));
+  };
+  if (stbi_write_png_to_func(append, &file, static_cast<int>(picture.width), static_cast<int>(picture.height),
+                             static_cast<int>(picture.channels), picture.bytes.data(), 0) == 0)
+    throw std::bad_alloc();
+  return file;
+}
+
+}  // namespace find
