@@ -15,14 +15,14 @@ function(yoke_app_library folder)
   target_compile_options(yoke_${folder} PRIVATE -ffp-contract=off)
 endfunction()
 
-yoke_app_library(files input.cpp output.cpp)
+yoke_app_library(files input.cpp mapping.cpp output.cpp)
 target_link_libraries(yoke_files PRIVATE ZLIB::ZLIB)
 
 yoke_app_library(plot curves.cpp svg.cpp)
 target_link_libraries(yoke_plot PUBLIC pugixml::pugixml PRIVATE nlohmann_json::nlohmann_json)
 
-yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp delimited.cpp idx.cpp numbers.cpp records.cpp sheet.cpp
-  source.cpp splits.cpp)
+yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp delimited.cpp idx.cpp numbers.cpp records.cpp sample.cpp
+  sheet.cpp source.cpp splits.cpp top_rows.cpp)
 target_link_libraries(yoke_tabular PUBLIC yoke_files)
 
 yoke_app_library(nearest idx.cpp nearest.cpp plain_loop.cpp)

@@ -26,8 +26,10 @@ add_executable(host_algorithms_bench algorithms_on_host.cpp)
 target_link_libraries(host_algorithms_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(host_algorithms_bench PRIVATE -O3 -march=native)
 
-add_library(knn_calls MODULE knn_calls.cpp)
-target_link_libraries(knn_calls PRIVATE yoke_knn)
+foreach(application knn mlp find)
+  add_library(${application}_calls MODULE ${application}_calls.cpp)
+  target_link_libraries(${application}_calls PRIVATE yoke_${application})
+endforeach()
 
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)

@@ -7,13 +7,12 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from rounds import ROUNDS, rested
 from sklearn.datasets import make_classification
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import minmax_scale
@@ -25,7 +24,6 @@ Scorer = ctypes.CFUNCTYPE(ctypes.c_float, ctypes.POINTER(ctypes.c_int64), ctypes
 
 FASHION = "/usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz"
 ALGORITHMS = ("brute", "kd_tree")
-ROUNDS = 5
 # FAISS brings an older OpenBLAS, which takes a CPU that it does not know for a Pentium 4. NumPy's knows better.
 os.environ["OPENBLAS_CORETYPE"] = next(pool["architecture"] for pool in threadpool_info() if "architecture" in pool)
 faiss = importlib.import_module("faiss")
@@ -54,12 +52,6 @@ def by_sklearn(table: Floats) -> tuple[float, Rows]:
     start = time.perf_counter()
     found = NearestNeighbors(n_neighbors=5, algorithm="brute").fit(table).kneighbors(table, return_distance=False)
     return time.perf_counter() - start, found
-
-
-def rested(run: Callable[[], Any]) -> Any:
-    """Lets the threads of whatever ran before stop spinning."""
-    time.sleep(0.3)
-    return run()
 
 
 def time_all_pairs(title: str, table: Floats) -> None:

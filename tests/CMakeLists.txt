@@ -59,10 +59,16 @@ yoke_test(tabular dataset_test.cpp files_test.cpp sheet_test.cpp)
 target_link_libraries(tabular_tests PRIVATE yoke_tabular)
 
 yoke_test(knn command_test.cpp neighbours_test.cpp reference_test.cpp search_test.cpp)
-target_link_libraries(knn_tests PRIVATE yoke_knn nlohmann_json::nlohmann_json pugixml::pugixml)
-add_dependencies(knn_tests yoke_command)
-target_compile_definitions(knn_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>"
-  REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data/knn")
+target_compile_definitions(knn_tests PRIVATE REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data/knn")
+yoke_test(mlp command_test.cpp learning_test.cpp model_file_test.cpp)
+yoke_test(find command_test.cpp images_test.cpp search_test.cpp)
+pkg_check_modules(encoders REQUIRED IMPORTED_TARGET libpng libturbojpeg stb)
+target_link_libraries(find_tests PRIVATE yoke_files PkgConfig::encoders)
+foreach(application knn mlp find)
+  target_link_libraries(${application}_tests PRIVATE yoke_${application} nlohmann_json::nlohmann_json pugixml::pugixml)
+  add_dependencies(${application}_tests yoke_command)
+  target_compile_definitions(${application}_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
+endforeach()
 
 set(pages README.md docs/kernels.md docs/devices.md docs/data.md docs/failures.md docs/tools.md
   docs/algorithms.md docs/opencl.md docs/porting.md)

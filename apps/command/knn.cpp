@@ -38,7 +38,8 @@ std::string describe(const knn::score& result) {
 
 void print_heading(const tables& input, int k) {
   const tabular::column& label = input.data.columns.label;
-  fmt::print("{} rows, {} features, {} in {}, k = {}\n", input.data.rows(), input.data.columns.features.size(),
+  fmt::print("{} rows, {} feature{}, {} in {}, k = {}\n", input.data.rows(), input.data.columns.features.size(),
+             input.data.columns.features.size() == 1 ? "" : "s",
              label.is_nominal ? fmt::format("{} classes", label.words.size()) : "a quantity",
              input.file.shape().describe(label.position), k);
 }
@@ -96,6 +97,19 @@ std::string excerpt(knn::target of, const tables& input, knn::indices positions)
   const std::size_t label = input.data.columns.label.position;
   positions.insert(std::ranges::lower_bound(positions, label), label);
   return input.file.with_columns(positions);
+}
+
+/// A part of a table may have too little left to guess its shape from.
+void warn_of_misreading(const std::filesystem::path& path, std::string_view text, const tabular::sheet& whole,
+                        std::size_t width) {
+  try {
+    const tabular::sheet part = tabular::parse_sheet(path.string(), text);
+    if (part.width == width && part.header.has_value() == whole.header.has_value()) return;
+    fmt::print(stderr, "yoke: warning: {} will need {} and --separator to be read rightly.\n", path.string(),
+               whole.header ? "--header" : "--no-header");
+  } catch (const std::runtime_error& doubt) {
+    fmt::print(stderr, "yoke: warning: it is written, but reading it back gives: {}\n", doubt.what());
+  }
 }
 
 void warn_of_lost_classes(const tabular::dataset& data, const knn::indices& kept_rows) {
@@ -159,7 +173,10 @@ void run_knn_selection(knn::target of, const knn_request& request) {
   const std::size_t whole = of_rows ? input.data.rows() : input.data.columns.features.size();
   const double fraction = static_cast<double>(found.kept.size()) / static_cast<double>(whole);
   knn::indices positions = positions_in_file(of, input.data, found.kept);
-  files::write(request.output, excerpt(of, input, positions));
+  const std::string kept = excerpt(of, input, positions);
+  files::write(request.output, kept);
+  warn_of_misreading(request.output, kept, input.file.shape(),
+                     of_rows ? input.file.shape().width : positions.size() + 1);
   if (!request.plot.empty()) files::write(request.plot, draw(found.history, paths.data.filename().string(), noun));
   if (of_rows) warn_of_lost_classes(input.data, found.kept);
   if (request.json) {

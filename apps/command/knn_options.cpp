@@ -50,8 +50,9 @@ void add_study_options(const option_adder& to) {
   to.add<double>("--holdout", "Measure it on this part of the rows, such as 0.2", [](settings& all, double part) {
       all.study.on.holdout = part;
     })->excludes("--test", "--folds");
-  to.add<std::uint64_t>("--seed", "For the folds and the search; by default 1",
-                        [](settings& all, std::uint64_t seed) { all.study.seed = seed; });
+  to.add<std::uint64_t>("--seed", "For the folds and the search; by default 1", [](settings& all, std::uint64_t seed) {
+      all.study.seed = seed;
+    })->check(CLI::NonNegativeNumber);
   to.add_flag("--no-scale", "Do not scale the features to [0, 1]", [](settings& all) { all.study.scale = false; });
   to.app.add_flag("--json", to.request.json, "Print JSON");
 }

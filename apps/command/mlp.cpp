@@ -116,7 +116,7 @@ int run_training(const training_request& request) {
   paths.require_writable(request.output);
   if (!request.plot.empty()) paths.require_writable(request.plot, request.output);
   auto [data, test] = [&] {
-    tables input(paths);
+    tables input(paths, true);
     return std::pair(std::move(input.data), std::move(input.test));
   }();
   mlp::require_storable(data);
@@ -147,7 +147,8 @@ void run_prediction(const prediction_request& request) {
   if (!request.output.empty()) request.input.require_writable(request.output, request.model);
   const mlp::model trained = mlp::from_safetensors(request.model.string(), files::read(request.model));
   const tabular::dataset data = tabular::read_unlabelled(
-      tabular::source(request.input.data, request.input.labels, request.input.hints), trained.columns);
+      tabular::source(request.input.data, request.input.labels, trained.columns.informing(request.input.hints), true),
+      trained.columns);
   print_notices(data);
   const std::vector<double> predictions = mlp::predict(trained, data);
   const mlp::assessment tested = mlp::assess(trained, data, predictions);

@@ -39,7 +39,8 @@ void add_training(CLI::App& mlp_command) {
                              "Stop after this many epochs with no lower validation loss, and keep the best"),
            train->add_option("--validation", settings.validation,
                              "The part of the rows to hold out for that; by default 0.1"),
-           train->add_option("--seed", settings.seed, "For the first weights and the order of the rows; by default 1"),
+           train->add_option("--seed", settings.seed, "For the first weights and the order of the rows; by default 1")
+               ->check(CLI::NonNegativeNumber),
        }) {
     option->group("Learning");
   }

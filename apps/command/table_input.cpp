@@ -27,13 +27,13 @@ void print_notices(const tabular::dataset& data) {
   for (const std::string& notice : data.notices) fmt::print(stderr, "yoke: {}\n", notice);
 }
 
-tables::tables(const table_input& input) : file(input.data, input.labels, input.hints) {
+tables::tables(const table_input& input, bool is_brief) : file(input.data, input.labels, input.hints, is_brief) {
   const yoke::scoped_timer timer("read tables");
   require_labels(file, input.labels, input, "--labels");
   data = tabular::read_dataset(file, input.columns);
   print_notices(data);
   if (input.test.empty()) return;
-  const tabular::source test_file(input.test, input.test_labels, input.hints);
+  const tabular::source test_file(input.test, input.test_labels, data.columns.informing(input.hints), true);
   require_labels(test_file, input.test_labels, input, "--test-labels");
   test = tabular::read_dataset(test_file, data.columns);
   print_notices(*test);

@@ -22,7 +22,8 @@ void print_notices(const tabular::dataset& data);
 
 /// Those tables. Reading them prints their notices on standard error.
 struct tables {
-  explicit tables(const table_input& input);
+  /// `is_brief` is as for a source.
+  explicit tables(const table_input& input, bool is_brief = false);
 
   tabular::source file;
   tabular::dataset data;

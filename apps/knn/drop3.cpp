@@ -23,9 +23,11 @@ indices furthest_from_enemies_first(const points& rows, const indices& kept, std
   // Lists of one entry lie in the queries' order.
   const neighbour_lists enemies = nearest(by_stratum, by_stratum, 1, skip::same_label, done);
   yoke::buffer<float> keys(kept.size());
-  yoke::parallel_for(kept.size(), [&](auto k) { keys[k] = -enemies.distances[k]; }, {.name = "enemies"});
+  yoke::parallel_for(kept.size(), [&](auto k) { keys[k] = enemies.distances[k]; }, {.name = "enemies"});
   indices order = kept;
   yoke::sort_by_key(keys, order);
+  // Of duplicates, the earliest are everyone's neighbours, so they go last.
+  std::ranges::reverse(order);
   return order;
 }
 
@@ -98,6 +100,9 @@ class neighbourhoods {
     indices wanting = all_indices(lists_.size());
     const std::size_t enough = std::min(static_cast<std::size_t>(list_length_) * 3 / 4, count_ - 1);
     std::erase_if(wanting, [&](std::size_t row) { return forget_dropped(row) >= std::max(enough, wanted_); });
+    // Where the same lists keep running out, longer ones save searches.
+    if (++refills_ % 4 == 0 && list_length_ < std::min<std::int64_t>((1 << 25) / rows_.count, rows_.count / 16))
+      list_length_ *= 2;
     refill(wanting);
   }
 
@@ -126,6 +131,7 @@ class neighbourhoods {
   std::vector<std::vector<std::uint32_t>> lists_;  ///< Beyond the first k + 1, some may have been dropped.
   std::vector<indices> associates_;
   std::size_t count_;
+  int refills_ = 0;
 };
 
 }  // namespace

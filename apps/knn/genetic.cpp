@@ -65,10 +65,13 @@ class search {
     std::vector<std::uint32_t> parent(static_cast<std::size_t>(now_.words()));
     for (const std::size_t gene : task_.parent) parent[gene / 32] |= 1U << gene % 32;
     const auto size = static_cast<float>(task_.parent.size());
+    // Masks that are too small have nothing to guide them.
+    const auto density = static_cast<float>(
+        std::max(settings_.density, 1.5 * (task_.least_size - 1) / static_cast<double>(task_.genes)));
     const auto make = [&](auto word, auto member) {
       yoke::random_stream random = stream(0, 0, word * count_ + member);
       const u32 own = yoke::view{parent}[word];
-      const u32 made = task_.parent.empty() ? random_bits(random, static_cast<float>(settings_.density))
+      const u32 made = task_.parent.empty() ? random_bits(random, density)
                                             : select(member == 0, own, swapped(random, own, size / 20 + 1, size));
       now_.bits[word * count_ + member] = made & genes_in(word);
     };

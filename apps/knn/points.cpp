@@ -11,23 +11,25 @@ constexpr const char* where_tables_are = "host";
 
 /// Whole numbers in a short range get a factor with so few bits that their products are exact. Equal differences then
 /// stay equal, so that the rule for ties decides them and rounding does not.
-float factor_for(float range, bool is_whole) {
+float factor_for(float least, float most, bool is_whole) {
+  const float range = most - least;
+  const float largest = std::max(-least, most);
   if (range < 1e-30F) return 0;
-  if (!is_whole || range >= 1024) return 1 / range;
-  const std::uint32_t step = std::bit_ceil(static_cast<std::uint32_t>(range) + 1);
+  if (!is_whole || largest >= 1024) return 1 / range;
+  const std::uint32_t step = std::bit_ceil(static_cast<std::uint32_t>(largest) + 1);
   return std::bit_cast<float>((std::bit_cast<std::uint32_t>(1 / range) + step / 2) / step * step);
 }
 
 }  // namespace
 
 scaling no_scaling(const tabular::dataset& data) {
-  const std::size_t columns = data.columns.features.size();
-  return {std::vector<float>(columns, 0), std::vector<float>(columns, 1)};
+  scaling ones(data.columns.features.size(), 1);
+  return ones;
 }
 
 scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> rows) {
   scaling result = no_scaling(data);
-  const std::size_t columns = result.least.size();
+  const std::size_t columns = result.size();
   std::vector<float> least(columns);
   std::vector<float> most(columns);
   std::vector<int> fractions(columns);
@@ -48,8 +50,7 @@ scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> ro
   yoke::parallel_for(columns, survey, {.name = "ranges", .devices = where_tables_are});
   for (std::size_t k = 0; k < columns; ++k) {
     if (data.columns.features[k].is_nominal) continue;
-    result.least[k] = least[k];
-    result.factor[k] = factor_for(most[k] - least[k], fractions[k] == 0);
+    result[k] = factor_for(least[k], most[k], fractions[k] == 0);
   }
   return result;
 }
@@ -85,8 +86,7 @@ points::points(const tabular::dataset& data, std::span<const std::size_t> rows, 
   const auto scaled = [&](const yoke::i64& row, const yoke::i64& column) {
     // Sums of squares stay finite.
     constexpr float largest = 1e15F;
-    const auto above_least = yoke::view{data.values}[row * columns + column] - yoke::view{scale.least}[column];
-    return clamp(above_least * yoke::view{scale.factor}[column], -largest, largest);
+    return clamp(yoke::view{data.values}[row * columns + column] * yoke::view{scale}[column], -largest, largest);
   };
   fill(
       rows, scaled, [&](const yoke::i64& row) { return yoke::view{data.labels}[row]; }, std::identity(),

@@ -11,13 +11,10 @@ namespace knn {
 using tabular::all_indices;
 using tabular::indices;
 
-/// `(value - least) * factor`, for each feature.
-struct scaling {
-  std::vector<float> least;
-  std::vector<float> factor;
-};
+/// A factor for each feature. Distances do not depend on where a feature starts.
+using scaling = std::vector<float>;
 
-/// Takes the numeric features of those rows to [0, 1].
+/// Gives the numeric features of those rows a span of 1.
 scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> rows);
 scaling no_scaling(const tabular::dataset& data);
 

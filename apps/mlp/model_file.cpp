@@ -31,7 +31,9 @@ json to_json(const tabular::column& own) {
 std::string describe_columns(const tabular::schema& columns) {
   json features = json::array();
   for (const tabular::column& feature : columns.features) features.push_back(to_json(feature));
-  return json{{"features", features}, {"label", to_json(columns.label)}, {"width", columns.width}}.dump();
+  json all{{"features", features}, {"label", to_json(columns.label)}, {"width", columns.width}};
+  if (columns.decimal) all["decimal_comma"] = *columns.decimal == ',';
+  return all.dump();
 }
 
 /// Of all that a change could go unnoticed in.
@@ -95,6 +97,7 @@ tabular::schema parse_columns(std::string_view text) {
     return result;
   };
   tabular::schema result{{}, parse_column(all.at("label")), width};
+  if (all.contains("decimal_comma")) result.decimal = all.at("decimal_comma") ? ',' : '.';
   for (const json& feature : all.at("features")) {
     result.features.push_back(parse_column(feature));
     require(result.features.back().position != result.label.position, "its label is a feature too");
@@ -124,6 +127,8 @@ model parse_model(const json& header, std::string_view data) {
     inputs = own.outputs;
   }
   require(!result.layers.empty() && inputs == output_count(result.columns), "its last layer does not fit its label");
+  require(header.size() == 1 + 2 * (result.layers.size() + (result.is_regression() ? 2 : 1)),
+          "it has a tensor that belongs to no layer");
   require(!about.contains("crc32") || about.at("crc32") == checksum_of(about, data), "its checksum does not match");
   return result;
 }

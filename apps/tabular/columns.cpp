@@ -59,12 +59,16 @@ std::set<std::size_t> positions_of(const sheet& in, const std::vector<std::strin
 struct census {
   std::size_t numbers = 0;
   std::size_t words = 0;
+  std::size_t words_with_digits = 0;
   double least = HUGE_VAL;
+  double most = -HUGE_VAL;
 
   void add(double number) {
     ++numbers;
     least = std::min(least, number);
+    most = std::max(most, number);
   }
+  [[nodiscard]] double origin() const { return std::isfinite(most - least) ? std::clamp(0.0, least, most) : 0; }
   [[nodiscard]] bool is_empty() const { return numbers + words == 0; }
 };
 
@@ -81,6 +85,7 @@ std::vector<census> take_census(const source& file) {
       } else if (!is_missing(fields[k].core)) {
         // With the wrong mark it is still a number, and is refused later.
         ++(is_number(fields[k].core) ? counts[k].numbers : counts[k].words);
+        counts[k].words_with_digits += fields[k].core.find_first_of("0123456789") != std::string_view::npos ? 1U : 0U;
       }
     }
   });
@@ -100,10 +105,9 @@ schema find_schema(const source& file, const column_choice& choice, std::vector<
     throw std::runtime_error(fmt::format("{}: {} is both the label and ignored.", shape.name, shape.describe(label)));
 
   const auto column_at = [&](std::size_t k, bool is_nominal) {
-    return column{shape.names.empty() ? "" : shape.names[k], k, is_nominal,
-                  is_nominal || !std::isfinite(counts[k].least) ? 0 : counts[k].least};
+    return column{shape.names.empty() ? "" : shape.names[k], k, is_nominal, is_nominal ? 0 : counts[k].origin()};
   };
-  schema result{{}, column_at(label, !choice.regression), shape.width};
+  schema result{{}, column_at(label, !choice.regression), shape.width, shape.known_decimal};
   for (std::size_t k = 0; k < shape.width; ++k) {
     if (k == label || ignored.contains(k)) continue;
     if (counts[k].is_empty()) {
@@ -112,6 +116,10 @@ schema find_schema(const source& file, const column_choice& choice, std::vector<
     }
     const bool is_numeric =
         shape.declared.empty() ? counts[k].numbers >= counts[k].words : shape.declared[k].is_numeric;
+    if (!is_numeric && shape.declared.empty() && !nominal.contains(k) &&
+        (counts[k].numbers > 0 || 2 * counts[k].words_with_digits > counts[k].words))
+      notices.push_back(fmt::format("{}: {} has digits, but is read as words, since most of it is not numbers.",
+                                    shape.name, shape.describe(k)));
     result.features.push_back(column_at(k, !is_numeric || nominal.contains(k)));
   }
   if (result.features.empty()) {
@@ -121,13 +129,21 @@ schema find_schema(const source& file, const column_choice& choice, std::vector<
   return result;
 }
 
+hints schema::informing(hints given) const {
+  given.usual_decimal = decimal;
+  given.known_names = {label.name};
+  for (const column& feature : features) given.known_names.push_back(feature.name);
+  std::erase(given.known_names, "");
+  return given;
+}
+
 void place_columns(schema& columns, const sheet& in, bool needs_label) {
   std::vector<column*> all{&columns.label};
   for (column& feature : columns.features) all.push_back(&feature);
   const auto is_in_place = [&](const column* own) {
     return own->position < in.names.size() && in.names[own->position] == own->name;
   };
-  const bool by_name = !in.names.empty() && std::ranges::none_of(all, &std::string::empty, &column::name);
+  const bool by_name = !in.names.empty() && !std::ranges::all_of(all, &std::string::empty, &column::name);
   if (!by_name && !needs_label && in.width + 1 == columns.width) {
     for (column& feature : columns.features) feature.position -= feature.position > columns.label.position ? 1 : 0;
     columns.label.position = absent;
@@ -135,7 +151,7 @@ void place_columns(schema& columns, const sheet& in, bool needs_label) {
     throw std::runtime_error(
         fmt::format("{} has {} columns, and the training table has {}.", in.name, in.width, columns.width));
   for (column* own : all) {
-    if (!by_name || is_in_place(own)) continue;
+    if (!by_name || (own->name.empty() ? own->position < in.width : is_in_place(own))) continue;
     const auto position = position_named(in, own->name);
     if (!position && (needs_label || own != &columns.label))
       throw std::runtime_error(

@@ -15,7 +15,7 @@ namespace {
 /// Turns one column's cells into floats.
 class converter {
  public:
-  converter(const source& file, column& own) : file_(&file), column_(&own) {
+  converter(const source& file, column& own, bool is_label = false) : file_(&file), column_(&own), is_label_(is_label) {
     for (const std::string& word : own.words) codes_.emplace(word, codes_.size());
   }
 
@@ -54,7 +54,9 @@ class converter {
     const bool may_be_header = row == 0 && file_->shape().names.empty();
     refuse(row, fmt::format("{} where a number should be.\nCorrect it, write ? for a missing value, or give {}.",
                             shown(cell.core),
-                            may_be_header ? "--header if this line is one" : "--ignore or --nominal for the column"));
+                            may_be_header ? "--header if this line is one"
+                            : is_label_   ? "another --label"
+                                          : "--ignore or --nominal for the column"));
   }
 
   float code_of(std::string word) {
@@ -65,6 +67,7 @@ class converter {
 
   const source* file_;
   column* column_;
+  bool is_label_;
   std::unordered_map<std::string, std::size_t> codes_;
 };
 
@@ -72,12 +75,12 @@ void read_rows(const source& file, dataset& into, bool needs_label = true) {
   if (file.rows() > most_rows) throw file.fault(most_rows, fmt::format("the limit is {} rows.", most_rows));
   std::vector<converter> features;
   for (column& own : into.columns.features) features.emplace_back(file, own);
-  converter label(file, into.columns.label);
+  converter label(file, into.columns.label, true);
   into.values.reserve(file.rows() * features.size());
   std::string first_gap;
   const auto add = [&](std::size_t row, const auto& cell_at, const auto& is_absent) {
     const auto lacks = [&](const converter& own) {
-      return own.position() == absent || is_absent(cell_at(own.position()));
+      return own.position() == absent || is_absent(own.position(), cell_at(own.position()));
     };
     if (const auto gap = std::ranges::find_if(features, lacks);
         gap != features.end() || (needs_label && lacks(label))) {
@@ -90,9 +93,15 @@ void read_rows(const source& file, dataset& into, bool needs_label = true) {
     into.source_rows.push_back(row);
   };
   for (std::size_t row = 0; row < file.rows() && !file.is_text(); ++row)
-    add(row, [&](std::size_t k) { return file.number(row, k); }, [](double cell) { return std::isnan(cell); });
+    add(
+        row, [&](std::size_t k) { return file.number(row, k); },
+        [](std::size_t /*column*/, double cell) { return std::isnan(cell); });
+  const auto is_gap = [&declared = file.shape().declared](std::size_t column, const field& cell) {
+    return is_missing(cell.core) &&
+           (declared.empty() || cell.core == "?" || std::ranges::count(declared[column].values, cell.core) == 0);
+  };
   file.shape().for_each_row([&](std::size_t row, const std::vector<field>& fields) {
-    add(row, [&](std::size_t k) { return fields[k]; }, [](const field& cell) { return is_missing(cell.core); });
+    add(row, [&](std::size_t k) { return fields[k]; }, is_gap);
   });
   if (into.rows() == 0)
     throw std::runtime_error(first_gap +
@@ -161,7 +170,9 @@ void check_label(const source& file, dataset& data) {
          fmt::format("has {} classes in {} rows. Check --label, or give --regression.", members.size(), data.rows()));
   } else if (alone != data.labels.end()) {
     warn(static_cast<std::size_t>(alone - data.labels.begin()),
-         fmt::format("no other row has the class {}.", shown(label.words[static_cast<std::size_t>(*alone)])));
+         fmt::format(
+             "no other row has the class {}.{}", shown(label.words[static_cast<std::size_t>(*alone)]),
+             alone == data.labels.begin() && file.shape().names.empty() ? " Give --header if this line is one." : ""));
   }
 }
 
@@ -171,7 +182,7 @@ dataset read_like(const source& file, schema like, bool needs_label) {
   dataset result{.name = file.shape().name, .columns = std::move(like), .notices = file.shape().notices};
   read_rows(file, result, needs_label);
   if (const auto& classes = result.columns.label.words; classes.size() > known_classes) {
-    result.notices.push_back(fmt::format("warning: {} has {} classes that the training table lacks, such as {}.",
+    result.notices.push_back(fmt::format("warning: {} has classes that the training table lacks ({}), such as {}.",
                                          result.name, classes.size() - known_classes, shown(classes[known_classes])));
   }
   return result;

@@ -21,7 +21,8 @@ struct column {
   std::string name;      ///< Empty if the file has no header.
   std::size_t position;  ///< In the file, from 0.
   bool is_nominal = false;
-  /// A numeric column's values are kept as their distance from this, so that a float holds what tells them apart.
+  /// A numeric column's values are kept as their distance from this, so that a float holds what tells them apart. It is
+  /// the number in their span that is nearest to 0.
   double origin = 0;
   /// A nominal column's values are kept as positions in this.
   std::vector<std::string> words{};
@@ -34,6 +35,10 @@ struct schema {
   std::vector<column> features;
   column label;
   std::size_t width;  ///< The file's.
+  std::optional<char> decimal{};
+
+  /// Adds what helps to read another file with these columns.
+  [[nodiscard]] hints informing(hints given) const;
 };
 
 /// The rows that lack no value.

@@ -12,7 +12,7 @@ void require_text(const std::string& name, std::string_view text) {
   const auto refuse = [&](std::string_view cause) { throw std::runtime_error(fmt::format("{} {}", name, cause)); };
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) refuse("is UTF-16 text.\nSave it as UTF-8.");
   if (text.starts_with("PK\3\4")) refuse("is a workbook or a zip archive.\nSave the table as CSV.");
-  if (text.find('\0') != std::string_view::npos)
+  if (text.substr(0, 1 << 20).find('\0') != std::string_view::npos)
     refuse("is not text: it has zero bytes.\nSave the table as CSV in UTF-8.");
 }
 
@@ -43,11 +43,17 @@ void sheet::add_row(const record_reader& reader) {
                             filled, width));
   }
   rows.push_back(reader.current());
+  pass_over(reader.current());
 }
 
-sheet parse_sheet(std::string name, std::string_view text, const hints& given) {
+void sheet::pass_over(const record& part) const {
+  constexpr std::size_t stretch = 8 << 20;
+  if (spare_memory && offset_of(part) % stretch + part.typed.size() >= stretch) spare_memory();
+}
+
+sheet parse_sheet(std::string name, std::string_view text, const hints& given, std::function<void()> spare_memory) {
   require_text(name, text);
-  sheet result{std::move(name), text};
+  sheet result{.name = std::move(name), .text = text, .spare_memory = std::move(spare_memory)};
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   is_arff(text) ? read_arff(result, text) : read_delimited(result, text, given);

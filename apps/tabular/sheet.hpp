@@ -2,6 +2,7 @@
 
 // A text file's shape: its dialect, its header, and where its rows are.
 
+#include <functional>
 #include <optional>
 #include <stdexcept>
 
@@ -16,6 +17,9 @@ struct hints {
   std::optional<char> separator{};
   std::optional<char> decimal{};
   std::optional<bool> has_header{};
+  /// Of the training table, for where this one is in doubt.
+  std::vector<std::string> known_names{};
+  std::optional<char> usual_decimal{};
 };
 
 /// What ARFF says of a column.
@@ -31,12 +35,17 @@ struct sheet {
   std::string_view text;
   dialect form{};
   std::size_t width = 0;
+  std::optional<char> known_decimal{};
   std::optional<record> header{};
+  int header_shift = 0;              ///< How many fields to the right of its column a name stands.
   std::vector<std::string> names{};  ///< Of the columns, if the file has any.
   std::vector<declaration> declared{};
   /// Not the blank ones. Each has `width` fields, and perhaps empty ones after those.
   std::vector<record> rows{};
   std::vector<std::string> notices{};
+  /// If it is set, it is called as a pass over the text goes on, and may take the text out of memory until it is next
+  /// used.
+  std::function<void()> spare_memory{};
 
   /// Calls `visit(row's number, fields)`.
   template <class Visit>
@@ -45,6 +54,7 @@ struct sheet {
     record_reader reader(text.substr(offset_of(rows[0])), form);
     for (std::size_t row = 0; row < rows.size() && reader.next();) {
       if (reader.current().typed.data() == rows[row].typed.data()) visit(row++, reader.fields());
+      pass_over(reader.current());
     }
   }
 
@@ -57,9 +67,11 @@ struct sheet {
   [[nodiscard]] std::runtime_error fault(std::int64_t line, std::string_view cause) const;
   /// Adds the reader's record unless it is blank. Throws if it is ragged.
   void add_row(const record_reader& reader);
+  void pass_over(const record& part) const;
 };
 
 /// Reads delimited text or ARFF. Throws a std::runtime_error with the file, the line and the column.
-sheet parse_sheet(std::string name, std::string_view text, const hints& given = {});
+sheet parse_sheet(std::string name, std::string_view text, const hints& given = {},
+                  std::function<void()> spare_memory = {});
 
 }  // namespace tabular

@@ -31,17 +31,19 @@ indices all_indices(std::size_t count) {
   return positions;
 }
 
-source::source(const std::filesystem::path& path, const std::filesystem::path& labels, const hints& given)
-    : bytes_(files::read(path)), sheet_{path.string(), {}} {
-  if (is_idx(bytes_)) {
-    array_ = parse_idx(sheet_.name, bytes_);
+source::source(const std::filesystem::path& path, const std::filesystem::path& labels, const hints& given,
+               bool is_brief)
+    : mapped_(is_brief ? path : ""), sheet_{path.string(), {}} {
+  const std::string_view bytes = mapped_.bytes().empty() ? bytes_ = files::read(path) : mapped_.bytes();
+  if (is_idx(bytes)) {
+    array_ = parse_idx(sheet_.name, bytes);
     sheet_.width = static_cast<std::size_t>(array_->count / array_->sizes[0]);
     if (sheet_.width > most_columns)
       throw std::runtime_error(
           fmt::format("{} has {} columns, and the limit is {}.", sheet_.name, sheet_.width, most_columns));
     if (!labels.empty()) read_labels(labels);
   } else if (labels.empty()) {
-    sheet_ = parse_sheet(path.string(), bytes_, given);
+    sheet_ = parse_sheet(path.string(), bytes, given, [this] { mapped_.spare_memory(); });
   } else {
     throw std::runtime_error(sheet_.name +
                              " is not an IDX file, so it takes no file of labels.\nName its column with --label.");
@@ -98,7 +100,14 @@ std::string source::with_columns(std::span<const std::size_t> kept) const {
     if (!std::ranges::binary_search(kept, column)) pass_over(sheet_.declared[column].line);
   }
   pass_over(sheet_.header.value_or(sheet_.rows[0]));
-  if (sheet_.header) append_fields(text, *sheet_.header, sheet_.form, kept);
+  if (sheet_.header) {
+    indices names(sheet_.header_shift > 0 ? 1 : 0);
+    for (const std::size_t column : kept) {
+      if (column > 0 || sheet_.header_shift >= 0)
+        names.push_back(column + static_cast<std::size_t>(sheet_.header_shift));
+    }
+    append_fields(text, *sheet_.header, sheet_.form, names);
+  }
   for (const record& row : sheet_.rows) append_fields(text, row, sheet_.form, kept);
   return text;
 }

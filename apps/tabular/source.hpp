@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <span>
 
+#include "files/mapping.hpp"
 #include "tabular/idx.hpp"
 #include "tabular/sheet.hpp"
 
@@ -17,8 +18,9 @@ indices all_indices(std::size_t count);
 class source {
  public:
   /// `labels` is the IDX file that goes with an IDX file, and becomes its last column. Throws a std::runtime_error
-  /// that names the file and the place.
-  explicit source(const std::filesystem::path& path, const std::filesystem::path& labels = {}, const hints& given = {});
+  /// that names the file and the place. A source that `is_brief` leaves the file on the disk, where it must not change.
+  explicit source(const std::filesystem::path& path, const std::filesystem::path& labels = {}, const hints& given = {},
+                  bool is_brief = false);
   source(const source&) = delete;
   source& operator=(const source&) = delete;
   ~source() = default;
@@ -42,6 +44,7 @@ class source {
   [[nodiscard]] std::string numbers_as_csv(std::span<const std::size_t> kept_rows,
                                            std::span<const std::size_t> columns) const;
 
+  files::mapping mapped_;
   std::string bytes_;
   std::string label_bytes_;
   sheet sheet_;

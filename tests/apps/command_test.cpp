@@ -1,15 +1,10 @@
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "apps/idx_files.hpp"
-#include "support/support.hpp"
+#include "apps/run_yoke.hpp"
 
 namespace yoke::testing {
 namespace {
-
-command_result run_yoke(const std::string& arguments, const std::string& environment = "") {
-  return run_command(environment + ' ' + quoted(YOKE_COMMAND) + ' ' + arguments);
-}
 
 TEST(devices_command, the_json_describes_the_platform) {
   const nlohmann::json listed = nlohmann::json::parse(run_yoke("devices --json").output).at("devices");

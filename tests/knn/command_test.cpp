@@ -3,9 +3,9 @@
 #include <pugixml.hpp>
 
 #include "apps/idx_files.hpp"
+#include "apps/run_yoke.hpp"
 #include "files/input.hpp"
 #include "knn/brute_force.hpp"
-#include "knn/run_knn.hpp"
 
 namespace yoke::testing {
 namespace {
@@ -36,26 +36,27 @@ TEST_F(knn_command, it_evaluates_classes_and_quantities) {
   folder.write("train", "0,a\n1,b\n2,b\n10,c\n");
   folder.write("test", "0.5,a\n1.6,b\n7,b\n");
   const std::string files = at("train") + " --test " + at("test");
-  EXPECT_THAT(run_knn("evaluate " + files).output, HasSubstr("66.67% (2 of 3 right)"));
-  const nlohmann::json left_out = knn_json("evaluate " + at("train") + " --leave-one-out");
+  EXPECT_THAT(run_yoke("knn evaluate " + files).output, HasSubstr("66.67% (2 of 3 right)"));
+  const nlohmann::json left_out = json_from("knn evaluate " + at("train") + " --leave-one-out");
   EXPECT_EQ(left_out.at("rows_used"), 4);
   EXPECT_EQ(left_out.at("accuracy"), 0.25);
 
   folder.write("train", "0 10\n1 20\n2 40\n3 50\n");
   folder.write("test", "0.4 18\n2.6 41\n");
-  const nlohmann::json quantity = knn_json("evaluate " + files + " --regression -k 2");
+  const nlohmann::json quantity = json_from("knn evaluate " + files + " --regression -k 2");
   EXPECT_NEAR(quantity.at("rmse"), std::sqrt(12.5), 1e-5);
   EXPECT_NEAR(quantity.at("accuracy"), 1 / (1 + std::sqrt(12.5 / 250)), 1e-6);
 
   folder.write("images", idx_file({4, 1, 2}, "aabbyyzz"));
   folder.write("labels", idx_file({4}, "\1\1\2\2"));
-  EXPECT_EQ(knn_json("evaluate " + at("images") + " --labels " + at("labels") + " --folds 2").at("correct"), 4);
-  EXPECT_THAT(run_knn("evaluate " + at("images")).output, HasSubstr("--labels"));
+  EXPECT_EQ(json_from("knn evaluate " + at("images") + " --labels " + at("labels") + " --folds 2").at("correct"), 4);
+  EXPECT_THAT(run_yoke("knn evaluate " + at("images")).output, HasSubstr("--labels"));
 }
 
 TEST_F(knn_command, it_writes_the_kept_rows_as_they_were_typed) {
   for (const char* way : {"", "--method drop3", "--method drop3+ga", "--label x --regression --method drop3+ga"}) {
-    const nlohmann::json found = knn_json("instances " + data + way + " --folds 3 --generations 60 -o " + at("out"));
+    const nlohmann::json found =
+        json_from("knn instances " + data + way + " --folds 3 --generations 60 -o " + at("out"));
     std::string expected = header;
     for (const std::size_t row : found.at("kept_rows")) expected += lines[row - 1];
     EXPECT_EQ(files::read(folder.path / "out"), expected);
@@ -68,11 +69,11 @@ TEST_F(knn_command, it_writes_the_kept_rows_as_they_were_typed) {
 
 TEST_F(knn_command, it_finds_the_columns_that_matter_and_draws_the_search) {
   const nlohmann::json found =
-      knn_json("features " + data + "-k 3 --holdout 0.4 -o " + at("out.gz") + " --plot " + at("plot.svg"));
+      json_from("knn features " + data + "-k 3 --holdout 0.4 -o " + at("out.gz") + " --plot " + at("plot.svg"));
   EXPECT_EQ(found.at("kept_columns"), nlohmann::json({2, 3}));
   EXPECT_EQ(found.at("rows_tested"), 48);
   EXPECT_THAT(files::read(folder.path / "out.gz"), ::testing::StartsWith("x;y;kind\r\n"));
-  EXPECT_EQ(knn_json("evaluate " + at("out.gz") + " --test " + at("<a&b>.csv")).at("rows_tested"), 120);
+  EXPECT_EQ(json_from("knn evaluate " + at("out.gz") + " --test " + at("<a&b>.csv")).at("rows_tested"), 120);
   pugi::xml_document plot;
   ASSERT_TRUE(plot.load_file((folder.path / "plot.svg").c_str()));
   EXPECT_STREQ(plot.child("svg").child_value("text"), "<a&b>.csv");
@@ -81,7 +82,7 @@ TEST_F(knn_command, it_finds_the_columns_that_matter_and_draws_the_search) {
 
 TEST_F(knn_command, the_classic_preset_has_its_settings_and_flags_win) {
   const auto settings_of = [&](const std::string& arguments) {
-    const nlohmann::json found = knn_json(arguments + " --preset classic --holdout 0.3 -o " + at("out"));
+    const nlohmann::json found = json_from("knn " + arguments + " --preset classic --holdout 0.3 -o " + at("out"));
     const nlohmann::json& search = found.at("search");
     return nlohmann::json{search.at("population"), found.at("k"),           found.value("count_to_pass", 0),
                           search.at("alpha"),      search.at("crossover"),  search.at("mutation"),
@@ -115,7 +116,7 @@ TEST_F(knn_command, it_refuses_bad_requests_before_it_writes) {
            {"evaluate " + data + "--leave-one-out -k 119", "118 at most"},
            {"evaluate " + data + "--leave-one-out --folds 2", "excludes"},
        }) {
-    const command_result result = run_knn(arguments);
+    const command_result result = run_yoke("knn " + arguments);
     EXPECT_NE(result.status, 0) << arguments;
     EXPECT_THAT(result.output, HasSubstr(cause));
   }

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "knn/run_knn.hpp"
+#include "apps/run_yoke.hpp"
 
 namespace yoke::testing {
 namespace {
@@ -27,7 +27,7 @@ class uci_sets : public ::testing::Test {
     std::pair<double, double> means;
     for (const nlohmann::json& set : sets) {
       const nlohmann::json found =
-          knn_json(command + arguments_for(set) + " --folds 10 -o " + quoted(scratch.path / "out"));
+          json_from("knn " + command + arguments_for(set) + " --folds 10 -o " + quoted(scratch.path / "out"));
       const auto count = static_cast<double>(sets.size());
       means.first += found.at("validated_kept_fraction").get<double>() / count;
       means.second += (found.at("baseline_accuracy").get<double>() - found.at("accuracy").get<double>()) / count;
@@ -45,7 +45,7 @@ using ::testing::Pair;
 TEST_F(uci_sets, leaving_one_out_gives_the_reference_counts) {
   for (const nlohmann::json& set : sets) {
     for (const std::string k : {"1", "3"}) {
-      const nlohmann::json found = knn_json("evaluate --leave-one-out -k " + k + arguments_for(set));
+      const nlohmann::json found = json_from("knn evaluate --leave-one-out -k " + k + arguments_for(set));
       for (const char* count : {"rows_used", "features", "classes"}) EXPECT_EQ(found.at(count), set.at(count)) << set;
       // Iris has equal distances, which the reference's doubles and these floats round apart differently.
       EXPECT_NEAR(found.at("correct"), set.at("loo_" + k + "nn_correct"), set.at("file") == "iris.data" ? 1 : 0) << set;
@@ -54,10 +54,11 @@ TEST_F(uci_sets, leaving_one_out_gives_the_reference_counts) {
 }
 
 TEST_F(uci_sets, both_files_of_cars_are_read) {
-  EXPECT_EQ(knn_json("evaluate --regression --label 1 --ignore 9 " + quoted(folder / "auto-mpg.data")).at("features"),
-            7);
-  EXPECT_EQ(knn_json("evaluate --regression " + quoted(folder / "autompg.arff")).at("rows_used"), 392);
-  EXPECT_LT(knn_json("evaluate --regression " + quoted(folder / "autompg.arff")).at("rmse"), 3.5);
+  EXPECT_EQ(
+      json_from("knn evaluate --regression --label 1 --ignore 9 " + quoted(folder / "auto-mpg.data")).at("features"),
+      7);
+  EXPECT_EQ(json_from("knn evaluate --regression " + quoted(folder / "autompg.arff")).at("rows_used"), 392);
+  EXPECT_LT(json_from("knn evaluate --regression " + quoted(folder / "autompg.arff")).at("rmse"), 3.5);
 }
 
 TEST_F(uci_sets, a_tenth_of_the_rows_is_within_two_points) {

@@ -67,9 +67,9 @@ knn::indices plain_drop3(const tabular::dataset& data, const knn::rule& how) {
   for (const std::size_t row : kept) {
     knn::indices enemies = kept;
     std::erase_if(enemies, [&](std::size_t other) { return data.labels[other] == data.labels[row]; });
-    order.emplace_back(-squared_distance(data, row, nearest_to(data, row, enemies, 1)[0], {0, 1}), row);
+    order.emplace_back(squared_distance(data, row, nearest_to(data, row, enemies, 1)[0], {0, 1}), row);
   }
-  std::ranges::sort(order);
+  std::ranges::sort(order, std::greater());
   for (const auto& entry : order) {
     knn::indices without = kept;
     std::erase(without, entry.second);
@@ -179,6 +179,13 @@ TEST(selections, are_validated_on_rows_that_the_search_never_saw) {
   EXPECT_GT(found.history.back().accuracy, 0.7);
   EXPECT_LT(found.reduced.accuracy, 0.62);
   EXPECT_EQ(found.baseline.correct, knn::evaluate(noise, settings.study).result.correct);
+}
+
+TEST(selections, find_masks_that_are_large_enough_for_k) {
+  knn::selection_settings settings = knn::default_settings(knn::target::instances, false);
+  settings.study = {.k = 25, .on = {.folds = 2}};
+  settings.search.generations = 20;
+  EXPECT_LT(knn::select(made_up_table(150, 2, 100), settings).validated_fraction, 0.7);
 }
 
 TEST(selections, one_seed_gives_one_result_on_any_devices) {

@@ -42,6 +42,7 @@ TEST_F(datasets, words_are_coded_and_rows_with_gaps_are_counted) {
 
 TEST_F(datasets, large_numbers_keep_their_differences) {
   EXPECT_THAT(read("1700000001,a\n1700000004,b\n1700000002.5,a\n").values, ElementsAre(0, 3, 1.5));
+  EXPECT_THAT(read("0.25,a\n-1e9,b\n0.5,a\n").values, ElementsAre(0.25, -1e9, 0.5));
 }
 
 TEST_F(datasets, faults_are_named_with_their_place) {
@@ -66,9 +67,9 @@ TEST_F(datasets, ids_lone_classes_and_empty_columns_draw_notices) {
     text += std::to_string(row * 5 % 12) + ',' + std::to_string(row * row % 7) + ",name" + std::to_string(row) + ",," +
             (row == 5 ? "odd\n" : "even\n");
   }
-  EXPECT_THAT(read(text).notices,
-              ElementsAre(HasSubstr("column 4 has no values"), AllOf(HasSubstr("t:6:"), HasSubstr("\"odd\"")),
-                          HasSubstr("column 1 looks like a row id"), HasSubstr("--ignore 3")));
+  EXPECT_THAT(read(text).notices, ElementsAre(HasSubstr("column 3 has digits"), HasSubstr("column 4 has no values"),
+                                              AllOf(HasSubstr("t:6:"), HasSubstr("\"odd\"")),
+                                              HasSubstr("column 1 looks like a row id"), HasSubstr("--ignore 3")));
 }
 
 TEST_F(datasets, test_rows_are_read_as_the_training_rows_were) {
@@ -85,11 +86,35 @@ TEST_F(datasets, test_rows_are_read_as_the_training_rows_were) {
   EXPECT_THAT(refusal_of("x,hue,size,kind\n1,red,2,a\n"), HasSubstr("no column \"colour\""));
 }
 
+TEST_F(datasets, names_match_beside_an_index_and_a_label_may_be_absent) {
+  const tabular::schema like = read(",x,y,c\n0,1,9,a\n1,2,8,a\n2,9,1,b\n").columns;
+  EXPECT_THAT(tabular::read_dataset(file_with(",y,x,c\n7,5,3,a\n"), like).values, ElementsAre(7, 2, 4));
+  for (const char* text : {"7,3,5\n", ",y,x\n7,5,3\n", "7,3,5,?\n"}) {
+    const tabular::dataset found = tabular::read_unlabelled(file_with(text), like);
+    EXPECT_THAT(found.values, ElementsAre(7, 2, 4));
+    EXPECT_THAT(found.labels, ElementsAre(::testing::IsNan()));
+  }
+}
+
+TEST_F(datasets, a_declared_word_is_not_missing) {
+  EXPECT_EQ(read("@relation r\n@attribute x real\n@attribute k {NA,EU}\n@data\n1,NA\n2,EU\n3,?\n").rows(), 2);
+}
+
+TEST_F(datasets, a_large_file_reads_the_same_when_it_is_left_on_the_disk) {
+  std::string text;
+  for (int row = 0; row < 10'000; ++row)
+    text += std::to_string(row % 97) + std::string(1000, ' ') + (row % 2 == 0 ? ",a\n" : ",b\n");
+  const tabular::dataset whole = read(text);
+  EXPECT_EQ(tabular::read_dataset(tabular::source(folder.path / "t", {}, {}, true)).values, whole.values);
+  EXPECT_EQ(whole.values[9999], 9999 % 97);
+}
+
 TEST_F(datasets, parts_are_written_as_they_were_typed) {
   using kept = std::vector<std::size_t>;
   const tabular::source csv = file_with("\xef\xbb\xbfTitle\r\na;b;c\r\n1,50; 2 ;\"x;y\"\r\n\r\n03;4;z\r\n5;6;z");
   EXPECT_EQ(csv.with_rows(kept{0, 2}), "\xef\xbb\xbfTitle\r\na;b;c\r\n1,50; 2 ;\"x;y\"\r\n5;6;z");
   EXPECT_EQ(csv.with_columns(kept{1, 2}), "\xef\xbb\xbfTitle\r\nb;c\r\n 2 ;\"x;y\"\r\n4;z\r\n6;z");
+  EXPECT_EQ(file_with("# x y z\n1 2 3\n4 5 6\n").with_columns(kept{1, 2}), "# y z\n2 3\n5 6\n");
   EXPECT_EQ(file_with(" 1.0   2\t\"a b\"\n3 4 c\n").with_columns(kept{0, 2}), "1.0\t\"a b\"\n3 c\n");
   EXPECT_EQ(file_with("% c\n@relation r\n@attribute a real\n@attribute b real\n@attribute k {y}\n@data\n1,2,y\n")
                 .with_columns(kept{1, 2}),

@@ -33,6 +33,9 @@ TEST(sheets, every_way_of_saving_gives_the_same_table) {
            "w;h;kind\n1,5;2.000;a b\n\u22123;0,25;c\n4;5;c\n",
            "sep=;\nw;h;kind\n1,5;2 000;a b\n-3;0,25;c\n4;5;c\n",
            "w\th\tkind\n1.5\t2,000\ta b\n-3\t0.25\tc\n4\t5\tc\n",
+           "Sizes, of things, 2024\nw,h,kind\n1.5,2000,a b\n-3,0.25,c\n4,5,c\n",
+           "# w h kind\n1.5 2000 \"a b\"\n-3 0.25 c\n4 5 c\n",
+           "# w,h,kind\n1.5,2000,a b\n-3,0.25,c\n4,5,c\n",
            "w|h|kind\n1.5|2'000|a b\n-3|0.25|c\n4|5|c\n",
            "  w   h kind\n1.5 2000\t\"a b\"\n -3 0.25\tc  \n  4    5\tc\n",
            "w h kind\n1,5 2000 \"a b\"\n-3 0,25 c\n4 5 c\n",
@@ -56,6 +59,12 @@ TEST(sheets, quotes_keep_separators_line_ends_and_quotes) {
   EXPECT_THAT(fault_in("1,\"a\nb\"\n2,c\n3\n4,c\n"), HasSubstr("t:4:"));
 }
 
+TEST(sheets, rarer_separators_inside_fields_stay_there) {
+  EXPECT_EQ(content_of("1.5,2,a;b,p\n2.5,2,a;c,p\n"), " / 1.5|2|a;b|p / 2.5|2|a;c|p");
+  EXPECT_EQ(content_of("hue,tags\nred,a;b\nblue,a;b\nblue,a;c\n"), "hue|tags / red|a;b / blue|a;b / blue|a;c");
+  EXPECT_EQ(content_of("1\t2\tclass 1\n3\t4\tclass 1\n"), " / 1|2|class 1 / 3|4|class 1");
+}
+
 TEST(sheets, a_header_is_told_from_data) {
   const auto has_header = [](const char* text) { return tabular::parse_sheet("t", text).header.has_value(); };
   EXPECT_FALSE(has_header("1,2,a\n3,4,b\n5,6,a\n"));
@@ -67,6 +76,12 @@ TEST(sheets, a_header_is_told_from_data) {
   EXPECT_TRUE(has_header(",x,y\n0,1.5,1\n1,2.5,0\n"));
   EXPECT_TRUE(has_header("2019,2020,kind\n3,4,b\n5,6,b\n7,7,b\n"));
   EXPECT_TRUE(has_header("0,1,2,3\n.1,.2,.3,1\n.4,.5,.6,0\n"));
+  EXPECT_TRUE(has_header("400,410,420,kind\n1,9,4,b\n5,6,2,b\n"));
+  std::string fractions = "1,3,8\n";
+  for (int row = 0; row < 9; ++row) fractions += "0.5,0.25,1\n";
+  EXPECT_TRUE(has_header(fractions.c_str()));
+  EXPECT_EQ(content_of("\"x\" \"y\"\n\"a\" 1 2\n\"b\" 3 4\n"), "|x|y / a|1|2 / b|3|4");
+  EXPECT_EQ(content_of("size,hue\nbig,red\n", {.known_names = {"hue", "size"}}), "size|hue / big|red");
   EXPECT_EQ(content_of("5,9\n3,4\n", {.has_header = true}), "5|9 / 3|4");
   EXPECT_EQ(content_of("x,y\n3,4\n", {.has_header = false}), " / x|y / 3|4");
 }
@@ -76,6 +91,7 @@ TEST(sheets, a_number_with_two_readings_is_not_guessed) {
   EXPECT_THAT(fault_in("5;a\n1.234;b\n"), HasSubstr("--decimal"));
   EXPECT_EQ(content_of("5;a\n1,234;b\n", {.decimal = ','}), " / 5|a / 1.234|b");
   EXPECT_EQ(content_of("5;a\n1,234;b\n", {.decimal = '.'}), " / 5|a / 1234|b");
+  EXPECT_EQ(content_of("5\ta\n1.234\tb\n", {.usual_decimal = ','}), " / 5|a / 1234|b");
   EXPECT_EQ(content_of("5,a\n1.234,b\n"), " / 5|a / 1.234|b");
 }
 
@@ -90,6 +106,7 @@ TEST(sheets, only_numbers_are_numbers) {
 
 TEST(sheets, each_fault_has_its_place) {
   EXPECT_THAT(fault_in("x,y,z\n1,2,a\n3,4\n5,6,a\n"), HasSubstr("t:3: the row ends before column 3 (\"z\")"));
+  EXPECT_THAT(fault_in("x,y,c\n1,2,a\n2,3\n4,5\n"), HasSubstr("t:3:"));
   EXPECT_THAT(fault_in("1,a\n3,4,b\n5,6,a\n"), HasSubstr("t:1: the row ends before column 3"));
   EXPECT_THAT(fault_in("1,2,a\n\n3,4,5,b\n5,6,a\n"), HasSubstr("t:3: the row goes on to column 4"));
   EXPECT_THAT(fault_in("1,2,a\n3,4,\"b\n5,6,a\n"), HasSubstr("t:2: column 3 opens a quote"));

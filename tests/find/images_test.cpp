@@ -1,0 +1,115 @@
+#include <png.h>
+#include <stb_image_write.h>
+#include <turbojpeg.h>
+
+#include "find/pictures.hpp"
+#include "support/support.hpp"
+
+namespace yoke::testing {
+namespace {
+
+/// One row, by libpng. A palette has three colours, of which the first is transparent.
+std::string png_of(std::uint32_t width, int depth, int type, std::vector<std::uint8_t> row,
+                   int interlace = PNG_INTERLACE_NONE) {
+  std::string file;
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  const auto append = [](png_structp own, png_bytep bytes, std::size_t count) {
+    static_cast<std::string*>(png_get_io_ptr(own))->append(bytes, bytes + count);
+  };
+  png_set_write_fn(png, &file, append, [](png_structp) {});
+  png_set_IHDR(png, info, width, 1, depth, type, interlace, 0, 0);
+  const std::array<png_color, 3> palette{{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}};
+  const png_byte clear = 0;
+  if (type == PNG_COLOR_TYPE_PALETTE) {
+    png_set_PLTE(png, info, palette.data(), 3);
+    png_set_tRNS(png, info, &clear, 1, nullptr);
+  }
+  png_bytep rows = row.data();
+  png_set_rows(png, info, &rows);
+  png_write_png(png, info, PNG_TRANSFORM_IDENTITY, nullptr);
+  png_destroy_write_struct(&png, &info);
+  return file;
+}
+
+std::string bmp_of(const find::image& picture) {
+  std::string file;
+  const auto append = [](void* to, void* bytes, int count) {
+    static_cast<std::string*>(to)->append(static_cast<char*>(bytes), static_cast<std::size_t>(count));
+  };
+  stbi_write_bmp_to_func(append, &file, static_cast<int>(picture.width), static_cast<int>(picture.height), 3,
+                         picture.bytes.data());
+  return file;
+}
+
+std::string jpeg_of(const find::image& picture, int flags = 0) {
+  tjhandle encoder = tjInitCompress();
+  unsigned char* bytes = nullptr;
+  unsigned long size = 0;
+  tjCompress2(encoder, picture.bytes.data(), static_cast<int>(picture.width), 0, static_cast<int>(picture.height),
+              TJPF_RGB, &bytes, &size, TJSAMP_444, 100, flags);
+  std::string file(bytes, bytes + size);
+  tjFree(bytes);
+  tjDestroy(encoder);
+  return file;
+}
+
+std::vector<std::uint8_t> pixels_of(const std::string& file, int channels = 4) {
+  return find::decode("f", file, channels).bytes;
+}
+
+std::string refusal_for(const std::string& file) {
+  return message_of<std::runtime_error>([&] { pixels_of(file); });
+}
+
+TEST(images, png_is_read_in_all_its_ordinary_forms) {
+  EXPECT_THAT(pixels_of(png_of(2, 2, PNG_COLOR_TYPE_PALETTE, {0b1000'0000})), ElementsAre(7, 8, 9, 255, 1, 2, 3, 0));
+  EXPECT_THAT(pixels_of(png_of(2, 1, PNG_COLOR_TYPE_GRAY, {0b0100'0000})),
+              ElementsAre(0, 0, 0, 255, 255, 255, 255, 255));
+  EXPECT_THAT(pixels_of(png_of(1, 8, PNG_COLOR_TYPE_GRAY_ALPHA, {9, 100})), ElementsAre(9, 9, 9, 100));
+  EXPECT_THAT(pixels_of(png_of(1, 16, PNG_COLOR_TYPE_RGB_ALPHA, {1, 1, 2, 2, 200, 200, 255, 255})),
+              ElementsAre(1, 2, 200, 255));
+  const std::vector<std::uint8_t> row = noise(11, 1, 256).bytes;
+  EXPECT_EQ(pixels_of(png_of(11, 8, PNG_COLOR_TYPE_RGB, row, PNG_INTERLACE_ADAM7), 3), row);
+}
+
+TEST(images, the_other_formats_give_the_same_pixels) {
+  const find::image picture = noise(7, 5, 256);
+  for (const std::string& file : {find::to_png(picture), bmp_of(picture), to_ppm(picture)}) {
+    EXPECT_EQ(pixels_of(file, 3), picture.bytes);
+    EXPECT_EQ(pixels_of(file), cut_from(picture, 0, 0, 7, 5).bytes);
+  }
+  for (const int flags : {0, TJFLAG_PROGRESSIVE}) {
+    const std::vector<std::uint8_t> lossy = pixels_of(jpeg_of(picture, flags), 3);
+    for (std::size_t k = 0; k < picture.bytes.size(); ++k) EXPECT_NEAR(lossy.at(k), picture.bytes[k], 4);
+  }
+  EXPECT_THAT(pixels_of("P3 # by hand\r\n1 1\n15\n0 5 15", 3), ElementsAre(0, 85, 255));
+  EXPECT_THAT(pixels_of("P5 1 1 65535\n\x7f\x01", 3), ElementsAre(127, 127, 127));
+}
+
+TEST(images, one_that_is_cut_anywhere_is_refused) {
+  const find::image picture = noise(8, 9, 256);
+  for (const std::string& file : {find::to_png(picture), bmp_of(picture), to_ppm(picture), jpeg_of(picture),
+                                  jpeg_of(picture, TJFLAG_PROGRESSIVE)}) {
+    // A PNG's last four bytes are a constant.
+    for (std::size_t length = 1; length < file.size() - (file[1] == 'P' ? 4 : 0); ++length)
+      EXPECT_THAT(refusal_for(file.substr(0, length)), ::testing::StartsWith("f ")) << file.substr(0, 2) << length;
+  }
+}
+
+TEST(images, one_beyond_the_limit_is_refused_by_its_header) {
+  const find::image picture = noise(8, 8, 256);
+  const std::string large("\0\0\x40\0", 4);
+  std::string jpeg = jpeg_of(picture);
+  for (const std::string& file :
+       {find::to_png(picture).replace(16, 8, large + large), bmp_of(picture).replace(17, 8, large + large),
+        jpeg.replace(jpeg.find("\xff\xc0") + 5, 4, large.substr(2) + large.substr(2)),
+        std::string("P6 16384 16384 255\n")}) {
+    EXPECT_THAT(refusal_for(file), HasSubstr("f is 16384 x 16384, and the limit is 67108864 pixels"));
+  }
+  EXPECT_THAT(refusal_for("GIF89a"), HasSubstr("not a PNG, JPEG, BMP or PPM"));
+  EXPECT_THAT(refusal_for("P6 0 5 255\n"), HasSubstr("no pixels"));
+}
+
+}  // namespace
+}  // namespace yoke::testing
