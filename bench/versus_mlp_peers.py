@@ -57,7 +57,10 @@ def read_idx(name: str, header_bytes: int) -> NDArray[np.uint8]:
 def time_product(n: int) -> None:
     a, b = np.random.default_rng(1).random((2, n, n), np.float32)
     own, peers = np.empty((2, n, n), np.float32)
-    rivals = [partial(yoke.multiply, a.ctypes, b.ctypes, own.ctypes, ctypes.c_int64(n)), partial(np.matmul, a, b, peers)]
+    rivals = [
+        partial(yoke.multiply, a.ctypes, b.ctypes, own.ctypes, ctypes.c_int64(n)),
+        partial(np.matmul, a, b, peers),
+    ]
     for rival in rivals:
         rival()
     if not np.allclose(own, peers, rtol=1e-4):
@@ -69,7 +72,9 @@ def time_product(n: int) -> None:
 def time_epoch() -> None:
     images = (read_idx("images-idx3", 16).reshape(-1, 784) / 255).astype(np.float32)
     labels = read_idx("labels-idx1", 8)
-    own = partial(yoke.epoch_seconds, images.ctypes, labels.astype(np.float32).ctypes, *map(ctypes.c_size_t, images.shape))
+    own = partial(
+        yoke.epoch_seconds, images.ctypes, labels.astype(np.float32).ctypes, *map(ctypes.c_size_t, images.shape)
+    )
     learner = MLPClassifier((128,), batch_size=BATCH, alpha=0)
     by_sklearn = partial(learner.partial_fit, images, labels, classes=np.arange(10))
     print("\n| ms | Yoke | scikit-learn | FANN |\n|---|---|---|---|")
