@@ -1,4 +1,4 @@
-"""Times the search library beside OpenCV's matchTemplate, and checks it. Its argument is the built find_calls module."""
+"""Times the search library beside OpenCV's matchTemplate. Its argument is the built find_calls module."""
 
 import ctypes
 import sys

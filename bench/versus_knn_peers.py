@@ -12,11 +12,12 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from rounds import ROUNDS, rested
 from sklearn.datasets import make_classification
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_info
+
+from rounds import ROUNDS, rested
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
