@@ -160,6 +160,13 @@ class printer {
     });
   }
 
+  [[nodiscard]] bool is_last_store_of_team(id at) const {
+    const auto is_one = [&](const instruction& in) {
+      return in.code == op::store && kernel_.arrays[in.immediate].of_team;
+    };
+    return is_one(kernel_[at]) && std::none_of(kernel_.code.begin() + at + 1, kernel_.code.end(), is_one);
+  }
+
   void print(id at) {
     const instruction& in = kernel_[at];
     switch (in.code) {
@@ -167,7 +174,7 @@ class printer {
       case op::set: return line("v{} = v{};", in.a, in.b);
       case op::store:
         line("{} = v{};", element(at), in.b);
-        if (kernel_.array_of(at).of_team) line("barrier(CLK_LOCAL_MEM_FENCE);");
+        if (is_last_store_of_team(at)) line("barrier(CLK_LOCAL_MEM_FENCE);");
         return;
       case op::clear:
         return line("{} array{}[{}] = {{0}};", type_name(in.type), in.immediate,

@@ -107,7 +107,8 @@ class guarding {
 
   void emit(id at, unsigned depth) {
     instruction in = kernel_[at];
-    if (in.code != op::load || demands_[at].always()) {
+    // A team's array is never read out of bounds, and Rusticl 22.3 gives 0 for such a load under a guard.
+    if (in.code != op::load || demands_[at].always() || kernel_.array_of(at).of_team) {
       renamed_[at] = out_.copy(in, renamed_);
       return;
     }

@@ -22,7 +22,6 @@ using runtime::varying_number;
 using producer = runtime::function_ref<operand(const i64&)>;
 
 constexpr std::int32_t upper_rows = 64;
-constexpr std::int64_t no_position = std::numeric_limits<std::int64_t>::max();
 
 /// Few rows leave items for many devices, and many leave few results: at most 2^15 up to 2^47 values. Each number is
 /// compiled apart, so there are only a few.
@@ -43,20 +42,21 @@ struct level {
   [[nodiscard]] std::int64_t whole_tiles() const { return runtime::tiles_for(whole_rows(), rows); }
   [[nodiscard]] std::int64_t tiles() const { return whole_tiles() + (count % columns == 0 ? 0 : 1); }
 
-  /// Inside a kernel: calls `visit(position, pass)` for one member's values, and returns the first position.
+  /// Inside a kernel.
+  [[nodiscard]] i64 first_row(const i64& tile) const { return min(tile * rows, varying_number(whole_rows())); }
+
+  /// Inside a kernel: calls `visit(position, row in the tile)` for one member's values.
   template <class Visit>
-  [[nodiscard]] i64 walk(const i64& tile, const i64& column, const Visit& visit) const {
-    const i64 all_rows = varying_number(whole_rows());
-    const i64 first_row = min(tile * rows, all_rows);
-    const i32 passes = select(tile < varying_number(whole_tiles()), min(all_rows - first_row, rows), 1);
-    i64 start = first_row * columns + column;
+  void walk(const i64& tile, const i64& column, const Visit& visit) const {
+    const i64 top = first_row(tile);
+    const i32 passes = select(tile < varying_number(whole_tiles()), min(varying_number(whole_rows()) - top, rows), 1);
+    const i64 start = top * columns + column;
     if_(start < varying_number(count), [&] {
       for_(0, rows, [&](const i32& pass) {
         if_(pass >= passes, [] { break_(); });
         visit(start + pass * i64(columns), pass);
       });
     });
-    return start;
   }
 };
 
@@ -140,45 +140,46 @@ class reducer {
     return beyond || (is_nan(best) && !is_nan(value));
   }
 
-  /// A variable, and where its value is from if that is wanted.
+  /// A variable and, if that is wanted, where in the tile its value is from.
   struct candidate {
     operand value;
-    i64 position;
+    i32 row;
+    i32 column;
   };
 
   void absorb(candidate& best, const candidate& other) const {
     if (!has_positions_) return record_assignment(best.value, combined(best.value, other.value));
-    const boolean better =
-        beats(other.value, best.value) || (!beats(best.value, other.value) && other.position < best.position);
+    const boolean is_earlier = other.row < best.row || (other.row == best.row && other.column < best.column);
+    const boolean better = beats(other.value, best.value) || (!beats(best.value, other.value) && is_earlier);
     record_assignment(best.value, record(op::select, type_, better.handle(), other.value, best.value));
-    best.position = select(better, other.position, best.position);
+    best.row = select(better, other.row, best.row);
+    best.column = select(better, other.column, best.column);
   }
 
+  /// A column with no values has the identity in row 0, and so loses a tie to column 0, which has one there.
   [[nodiscard]] candidate fold_column(const level& at, producer produce, const i64& tile, const i64& column) const {
-    operand best = start();
-    i32 best_pass;
-    const i64 from = at.walk(tile, column, [&](const i64& position, const i32& pass) {
+    candidate best{start(), 0, column};
+    at.walk(tile, column, [&](const i64& position, const i32& row) {
       const operand value = record_variable(type_, produce(position));
-      if (!has_positions_) return record_assignment(best, combined(best, value));
-      const boolean better = beats(value, best);
-      record_assignment(best, record(op::select, type_, better.handle(), value, best));
-      best_pass = select(better, pass, best_pass);
+      if (!has_positions_) return record_assignment(best.value, combined(best.value, value));
+      const boolean better = beats(value, best.value);
+      record_assignment(best.value, record(op::select, type_, better.handle(), value, best.value));
+      best.row = select(better, row, best.row);
     });
-    return {best, select(from < varying_number(at.count), from + best_pass * i64(columns_), no_position)};
+    return best;
   }
 
   void fold_tile(const level& at, producer produce, const i64& tile, const i64& member, tile_results& results) const {
     const auto members = static_cast<ir::id>(columns_);
     const array_handle values = ir::record_team_array(type_, members);
-    const array_handle positions = ir::record_team_array(scalar::i64, members);
+    const span<std::int32_t> rows(ir::record_team_array(scalar::i32, members));
     const auto store = [](operand place, operand value) { record_assignment(place, value); };
     const candidate own = fold_column(at, produce, tile, member);
     store(record_element(values, member.handle(), {}), own.value);
-    if (has_positions_) store(record_element(positions, member.handle(), {}), own.position.handle());
+    if (has_positions_) rows[member] = own.row;
 
     const auto of_member = [&](const i32& k) {
-      return candidate{record_variable(type_, record_element(values, k.handle(), {})),
-                       i64(record_variable(scalar::i64, record_element(positions, k.handle(), {})))};
+      return candidate{record_variable(type_, record_element(values, k.handle(), {})), rows[k], k};
     };
     if_(member == columns_ - 1, [&] {
       // Two chains, since each step waits for the one before.
@@ -190,7 +191,7 @@ class reducer {
       });
       absorb(even, odd);
       store(results.value(type_, tile), even.value);
-      if (has_positions_) view(results.positions)[tile] = even.position;
+      if (has_positions_) view(results.positions)[tile] = (at.first_row(tile) + even.row) * columns_ + even.column;
     });
   }
 

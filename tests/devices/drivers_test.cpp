@@ -66,6 +66,14 @@ TEST(drivers, a_device_without_double_precision_gets_none) {
   EXPECT_THAT(reason_for(done, "opencl:0"), HasSubstr("double precision"));
 }
 
+TEST(drivers, a_team_takes_turns_in_work_groups_that_are_too_small_for_it) {
+  if (!in_new_process(weak_device)) return;
+  report done;
+  const auto distance = [](auto i) { return cast<int>(abs(i - 2735)); };
+  EXPECT_EQ(parallel_reduce(5000, argmin, distance, {.devices = "opencl:0", .report_to = &done}).index, 2735);
+  EXPECT_EQ(shares_of(done), "opencl:0=5000");
+}
+
 TEST(drivers, an_inexact_device_gets_floating_point_only_on_request) {
   if (!in_new_process(weak_device)) return;
   const scoped_variable halves("YOKE_SCHEDULE", "even");

@@ -169,5 +169,16 @@ TEST(limits, an_endless_unrolling_deep_nesting_and_huge_private_arrays_are_refus
   EXPECT_THAT(launch_error<usage_error>([](auto) { const array<double, 8193> scratch; }), HasSubstr("65536 bytes"));
 }
 
+TEST(bounds, are_checked_again_when_a_value_that_reaches_an_index_changes) {
+  std::vector<int> values(10);
+  const kernel shifted{[](i64 i, i32 shift, i32 seed, span<int> out) {
+    i64 at = i;
+    for_(0, 1, [&](auto) { out[at + shift] = seed; });
+  }};
+  for (const int seed : {1, 2}) parallel_for(5, shifted(5, seed, values));
+  EXPECT_EQ(values[9], 2);
+  EXPECT_THROW(parallel_for(5, shifted(6, 2, values)), bounds_error);
+}
+
 }  // namespace
 }  // namespace yoke::testing
