@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "command/flush_output.hpp"
 #include "files/output.hpp"
 #include "find/best_finder.hpp"
 #include "find/ppm.hpp"
@@ -34,12 +35,13 @@ class search {
   }
 
   void in_stream() {
-    if (isatty(STDIN_FILENO) != 0) throw std::invalid_argument("Name a frame, or pipe a stream of PPM images in.");
+    if (isatty(STDIN_FILENO) != 0)
+      throw std::invalid_argument("Name a frame before --fragment, or pipe a stream of PPM images in.");
     find::image frame;
     std::size_t number = 1;
     for (; find::read_ppm(fmt::format("frame {} of standard input", number), stdin, frame); ++number)
       in_frame(frame, fmt::format("stdin:{}", number), fmt::format("frame-{:06}", number));
-    if (number == 1) throw std::runtime_error("Standard input has no frame.");
+    if (number == 1) throw std::runtime_error("Standard input has no frame.\nName frames before --fragment.");
   }
 
   bool has_found = false;
@@ -50,7 +52,7 @@ class search {
     const find::findings found = best_ ? best_->search(screen_) : every_->search(screen_, request_.limit);
     has_found = has_found || !found.matches.empty();
     request_.json ? print_json(name, found) : print_lines(name, found);
-    std::fflush(stdout);
+    flush_output();
     for (const std::size_t number : found.cut_short) {
       fmt::print(stderr, "yoke: {}: {:?} has more matches than the limit of {}. Raise --limit to see them.\n", name,
                  fragments_[number].name, request_.limit);
@@ -108,6 +110,7 @@ int run_find(const find_request& request) {
     try {
       path == "-" ? looking.in_stream() : looking.in_file(path);
     } catch (const std::runtime_error& failure) {
+      flush_output();
       fmt::print(stderr, "yoke: {}\n", failure.what());
       has_failed = true;
     }

@@ -146,9 +146,10 @@ int run_training(const training_request& request) {
 void run_prediction(const prediction_request& request) {
   if (!request.output.empty()) request.input.require_writable(request.output, request.model);
   const mlp::model trained = mlp::from_safetensors(request.model.string(), files::read(request.model));
-  const tabular::dataset data = tabular::read_unlabelled(
-      tabular::source(request.input.data, request.input.labels, trained.columns.informing(request.input.hints), true),
-      trained.columns);
+  tabular::hints hints = trained.columns.informing(request.input.hints);
+  hints.keeps_empty_rows = true;
+  const tabular::dataset data =
+      tabular::read_unlabelled(tabular::source(request.input.data, request.input.labels, hints, true), trained.columns);
   print_notices(data);
   const std::vector<double> predictions = mlp::predict(trained, data);
   const mlp::assessment tested = mlp::assess(trained, data, predictions);

@@ -3,10 +3,10 @@
 // The command line.
 
 #include <CLI/CLI.hpp>
-#include <cstdio>
 #include <iostream>
 #include <yoke/profile.hpp>
 
+#include "command/flush_output.hpp"
 #include "command/table_input.hpp"
 
 namespace command {
@@ -30,7 +30,7 @@ std::pair<CLI::App*, Settings*> add_command(CLI::App& app, const char* name, con
         status = action(*settings);
       }
     }
-    if (std::fflush(stdout) != 0) throw std::runtime_error("The output could not be written.");
+    flush_output();
     if (*profile) std::cerr << '\n' << yoke::profile_table();
     if (status != 0) throw CLI::RuntimeError(status);
   });

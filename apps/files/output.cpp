@@ -38,7 +38,8 @@ int write_and_close(int descriptor, std::string_view bytes, bool packs) {
 }  // namespace
 
 void require_writable(const fs::path& path, std::span<const fs::path> others) {
-  if (fs::is_directory(path) || !path.has_filename()) cannot_write(path, EISDIR);
+  if (fs::is_directory(path)) cannot_write(path, EISDIR);
+  if (!path.has_filename()) cannot_write(path, ENOENT);
   if (fs::exists(path) && access(path.c_str(), W_OK) != 0) cannot_write(path, errno);
   if (is_stream(path)) return;
   if (access((resolved(path).parent_path() / ".").c_str(), W_OK) != 0) cannot_write(path, errno);

@@ -26,14 +26,22 @@ void decode_jpeg(const std::string& name, std::string_view file, image& into) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
   int width = 0;
   int height = 0;
-  int unused = 0;
-  if (tjDecompressHeader3(decoder.get(), bytes, file.size(), &width, &height, &unused, &unused) != 0)
-    refuse_damage(name, tjGetErrorStr2(decoder.get()));
+  int sampling = 0;
+  int colours = 0;
+  // The marker that ends the image comes after the one that starts its last scan.
+  const bool is_whole = file.find("\xff\xd9", file.rfind("\xff\xda")) != std::string_view::npos;
+  // Cameras pad their files, which draws a warning and does no harm.
+  const auto check = [&](int status) {
+    const std::string_view cause = status == 0 ? "" : tjGetErrorStr2(decoder.get());
+    if (status != 0 && !(is_whole && cause.find("extraneous bytes") != std::string_view::npos))
+      refuse_damage(name, is_whole ? cause : "it is cut short");
+  };
+  check(tjDecompressHeader3(decoder.get(), bytes, file.size(), &width, &height, &sampling, &colours));
+  if (width == 0) check(-1);
+  if (colours == TJCS_CMYK || colours == TJCS_YCCK) refuse_damage(name, "it is in CMYK, not in RGB");
   into.resize(name, width, height);
-  if (tjDecompress2(decoder.get(), bytes, file.size(), into.bytes.data(), width, 0, height,
-                    into.channels == 4 ? TJPF_RGBA : TJPF_RGB,
-                    TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS) != 0)
-    refuse_damage(name, tjGetErrorStr2(decoder.get()));
+  check(tjDecompress2(decoder.get(), bytes, file.size(), into.bytes.data(), width, 0, height,
+                      into.channels == 4 ? TJPF_RGBA : TJPF_RGB, TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS));
 }
 
 /// stb_image reads zeros past the end of a file, so it gets the bytes through this, which notices.

@@ -31,7 +31,10 @@ json to_json(const tabular::column& own) {
 std::string describe_columns(const tabular::schema& columns) {
   json features = json::array();
   for (const tabular::column& feature : columns.features) features.push_back(to_json(feature));
-  json all{{"features", features}, {"label", to_json(columns.label)}, {"width", columns.width}};
+  json all{{"features", features},
+           {"label", to_json(columns.label)},
+           {"width", columns.width},
+           {"separator", std::string(1, columns.separator)}};
   if (columns.decimal) all["decimal_comma"] = *columns.decimal == ',';
   return all.dump();
 }
@@ -97,6 +100,7 @@ tabular::schema parse_columns(std::string_view text) {
     return result;
   };
   tabular::schema result{{}, parse_column(all.at("label")), width};
+  result.separator = all.value("separator", ",")[0];
   if (all.contains("decimal_comma")) result.decimal = all.at("decimal_comma") ? ',' : '.';
   for (const json& feature : all.at("features")) {
     result.features.push_back(parse_column(feature));

@@ -7,6 +7,7 @@
 namespace mlp {
 
 std::vector<double> predict(const model& trained, const tabular::dataset& data) {
+  if (data.rows() == 0) return {};
   const yoke::scoped_timer timer("predict");
   const examples all(data);
   pass over(all, tabular::all_indices(data.rows()));

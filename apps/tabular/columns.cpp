@@ -107,7 +107,7 @@ schema find_schema(const source& file, const column_choice& choice, std::vector<
   const auto column_at = [&](std::size_t k, bool is_nominal) {
     return column{shape.names.empty() ? "" : shape.names[k], k, is_nominal, is_nominal ? 0 : counts[k].origin()};
   };
-  schema result{{}, column_at(label, !choice.regression), shape.width, shape.known_decimal};
+  schema result{{}, column_at(label, !choice.regression), shape.width, shape.known_decimal, shape.form.separator};
   for (std::size_t k = 0; k < shape.width; ++k) {
     if (k == label || ignored.contains(k)) continue;
     if (counts[k].is_empty()) {
@@ -130,10 +130,12 @@ schema find_schema(const source& file, const column_choice& choice, std::vector<
 }
 
 hints schema::informing(hints given) const {
-  given.usual_decimal = decimal;
-  given.known_names = {label.name};
-  for (const column& feature : features) given.known_names.push_back(feature.name);
-  std::erase(given.known_names, "");
+  precedent& own = given.training = {width, {label.name}, {label.words.begin(), label.words.end()}, separator, decimal};
+  for (const column& feature : features) {
+    own.names.push_back(feature.name);
+    own.words.insert(feature.words.begin(), feature.words.end());
+  }
+  std::erase(own.names, "");
   return given;
 }
 
@@ -151,11 +153,12 @@ void place_columns(schema& columns, const sheet& in, bool needs_label) {
     throw std::runtime_error(
         fmt::format("{} has {} columns, and the training table has {}.", in.name, in.width, columns.width));
   for (column* own : all) {
-    if (!by_name || (own->name.empty() ? own->position < in.width : is_in_place(own))) continue;
+    if (!by_name || is_in_place(own)) continue;
     const auto position = position_named(in, own->name);
     if (!position && (needs_label || own != &columns.label))
       throw std::runtime_error(
-          fmt::format("{} has no column {}, which the training table has.", in.name, shown(own->name)));
+          fmt::format("{} has no column {}, which the training table has.\nGive --no-header if its first row is data.",
+                      in.name, own->name.empty() ? "without a name" : shown(own->name)));
     own->position = position.value_or(absent);
   }
   columns.width = in.width;

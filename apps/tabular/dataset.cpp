@@ -103,7 +103,7 @@ void read_rows(const source& file, dataset& into, bool needs_label = true) {
   file.shape().for_each_row([&](std::size_t row, const std::vector<field>& fields) {
     add(row, [&](std::size_t k) { return fields[k]; }, is_gap);
   });
-  if (into.rows() == 0)
+  if (into.rows() == 0 && needs_label)
     throw std::runtime_error(first_gap +
                              " lacks a value, and every row lacks one.\nLeave such columns out with --ignore.");
   if (into.rows_left_out == 0) return;

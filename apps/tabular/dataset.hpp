@@ -36,6 +36,7 @@ struct schema {
   column label;
   std::size_t width;  ///< The file's.
   std::optional<char> decimal{};
+  char separator = ',';
 
   /// Adds what helps to read another file with these columns.
   [[nodiscard]] hints informing(hints given) const;

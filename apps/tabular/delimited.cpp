@@ -60,18 +60,22 @@ void take_header(sheet& into, const sample::row& row, int shift) {
   if (into.names[0].starts_with("# ")) into.names[0].erase(0, 2);
 }
 
-/// Returns the first row that is neither a title nor an odd header.
-const sample::row& read_top(sheet& into, const sample& first, const hints& given) {
-  const top_rows judge(first, given.known_names);
+/// Returns the last row that is not data, if there is one.
+const sample::row* read_top(sheet& into, const sample& first, const hints& given) {
+  const top_rows judge(first, given);
   const sample::row& top = judge.first();
   const sample::row* start = &top;
+  const sample::row* last = start == first.rows.data() ? nullptr : start - 1;
   const top_rows::verdict found = judge.judge(top);
-  const bool has_title = start != first.rows.data();
-  const bool may_be_odd = has_title && found == top_rows::verdict::data && given.has_header.value_or(true);
-  if (const auto shift = may_be_odd ? shift_of_odd_header(start[-1], into.width) : std::nullopt) {
+
+  const bool may_be_odd = last != nullptr && found == top_rows::verdict::data && given.has_header.value_or(true);
+  if (const auto shift = may_be_odd ? shift_of_odd_header(*last, into.width) : std::nullopt) {
     take_header(into, *--start, *shift);
   } else if (first.is_whole(top) && given.has_header.value_or(found != top_rows::verdict::data)) {
     take_header(into, top, 0);
+    last = found == top_rows::verdict::header && judge.has_words_below(top) ? start + 1 : start;
+    if (last != start)
+      into.notices.emplace_back(into.fault(last->whole.line, "this is taken as units, and skipped.").what());
     if (!given.has_header && found == top_rows::verdict::likely_header)
       into.notices.emplace_back(
           into.fault(top.whole.line, "this is taken as the header. Give --no-header if it is data.").what());
@@ -79,13 +83,13 @@ const sample::row& read_top(sheet& into, const sample& first, const hints& given
   if (start != first.rows.data())
     into.notices.push_back(fmt::format("{}: the table starts on line {}, and the text above it is skipped.", into.name,
                                        start->whole.line));
-  return top;
+  return last;
 }
 
 }  // namespace
 
 void read_delimited(sheet& into, std::string_view text, const hints& given) {
-  const sample first = given.separator ? sample(text, *given.separator) : sample_of(text);
+  const sample first = sample_of(text, given);
   if (first.rows.empty()) return;
   into.form.separator = first.separator;
   into.width = first.width;
@@ -93,15 +97,16 @@ void read_delimited(sheet& into, std::string_view text, const hints& given) {
     throw into.fault(first.rows[0].whole.line,
                      fmt::format("the table has {} columns, and the limit is {}.", into.width, most_columns));
 
-  const record& top = read_top(into, first, given).whole;
-  record_reader reader(into.text.substr(into.offset_of(top)), into.form, top.line);
-  if (into.header && into.header_shift == 0) reader.next();
+  const sample::row* above = read_top(into, first, given);
+  record_reader reader(above == nullptr ? text : into.text.substr(into.offset_of(above->whole)), into.form,
+                       above == nullptr ? 1 : above->whole.line);
+  if (above != nullptr) reader.next();
   decimal_evidence marks;
   while (reader.next()) {
     into.add_row(reader);
     marks.add(reader);
   }
-  into.known_decimal = given.decimal ? given.decimal : marks.decide(into, given.usual_decimal);
+  into.known_decimal = given.decimal ? given.decimal : marks.decide(into, given.training.decimal);
   into.form.decimal = into.known_decimal.value_or('.');
 }
 

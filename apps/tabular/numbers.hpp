@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace tabular {
@@ -15,7 +16,8 @@ std::optional<double> parse_number(std::string_view text, char decimal);
 /// With either mark.
 inline bool is_number(std::string_view text) { return parse_number(text, '.') || parse_number(text, ','); }
 
-/// For ASCII letters.
+/// Both are for ASCII letters.
+std::string in_lower_case(std::string_view text);
 bool equal_but_for_case(std::string_view a, std::string_view b);
 
 }  // namespace tabular

@@ -56,14 +56,24 @@ sample::sample(std::string_view text, char by) : separator(by) {
   }
 }
 
-sample sample_of(std::string_view text) {
+sample sample_of(std::string_view text, const hints& given) {
+  const precedent& training = given.training;
+  // Without its label, a table of two columns has no separator at all.
+  const auto may_be_in_a_field = [&](char mark) {
+    return training.width == 2 && mark != training.separator &&
+           (mark == blanks || mark == training.decimal || mark == given.decimal);
+  };
   std::optional<sample> best;
   for (const char separator : {'\t', ';', '|', ',', blanks}) {
+    if (given.separator || may_be_in_a_field(separator)) continue;
     sample next(text, separator);
-    if (next.width > 1 && 2 * next.usual_rows >= next.rows.size() && (!best || beats(next, *best)))
+    if (next.usual_count > 1 && 2 * next.usual_rows >= next.rows.size() && (!best || beats(next, *best)))
       best = std::move(next);
   }
-  return best ? *std::move(best) : sample(text, ',');
+  if (!best) best.emplace(text, given.separator.value_or(training.separator));
+  // Where the training table has a column, an empty field is a missing value.
+  if (best->usual_count <= training.width) best->width = best->usual_count;
+  return *std::move(best);
 }
 
 }  // namespace tabular

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tabular/records.hpp"
+#include "tabular/sheet.hpp"
 
 namespace tabular {
 
@@ -26,7 +26,7 @@ struct sample {
   double words = 0;
 };
 
-/// By the separator that fits best.
-sample sample_of(std::string_view text);
+/// By the separator that is given, or else fits best.
+sample sample_of(std::string_view text, const hints& given);
 
 }  // namespace tabular

@@ -32,8 +32,9 @@ void sheet::add_row(const record_reader& reader) {
   if (reader.unclosed_field() != 0)
     throw fault(line, describe(reader.unclosed_field() - 1) + " opens a quote that is not closed.");
   const std::size_t filled = reader.filled_width();
-  if (filled == 0) return;
   const std::size_t count = reader.fields().size();
+  const bool has_marks = count > 1 || (count == 1 && reader.fields()[0].typed.find('"') != std::string_view::npos);
+  if (filled == 0 && !(keeps_empty_rows && has_marks && count >= width)) return;
   if (count < width)
     throw fault(line, fmt::format("the row ends before {}, and the table has {} columns.", describe(count), width));
   if (filled > width) {
@@ -53,7 +54,10 @@ void sheet::pass_over(const record& part) const {
 
 sheet parse_sheet(std::string name, std::string_view text, const hints& given, std::function<void()> spare_memory) {
   require_text(name, text);
-  sheet result{.name = std::move(name), .text = text, .spare_memory = std::move(spare_memory)};
+  sheet result{.name = std::move(name),
+               .text = text,
+               .keeps_empty_rows = given.keeps_empty_rows,
+               .spare_memory = std::move(spare_memory)};
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   is_arff(text) ? read_arff(result, text) : read_delimited(result, text, given);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <stdexcept>
 
 #include "tabular/records.hpp"
@@ -12,14 +13,23 @@ namespace tabular {
 
 inline constexpr std::size_t most_columns = 1'000'000;
 
+/// What the training table was like, for where another is in doubt.
+struct precedent {
+  std::size_t width = 0;
+  std::vector<std::string> names{};
+  std::set<std::string, std::less<>> words{};
+  char separator = ',';
+  std::optional<char> decimal{};
+};
+
 /// What the user has said about a file. The rest is found out.
 struct hints {
   std::optional<char> separator{};
   std::optional<char> decimal{};
   std::optional<bool> has_header{};
-  /// Of the training table, for where this one is in doubt.
-  std::vector<std::string> known_names{};
-  std::optional<char> usual_decimal{};
+  /// Whether a line of only empty fields is a row, and not a blank line.
+  bool keeps_empty_rows = false;
+  precedent training{};
 };
 
 /// What ARFF says of a column.
@@ -35,6 +45,7 @@ struct sheet {
   std::string_view text;
   dialect form{};
   std::size_t width = 0;
+  bool keeps_empty_rows = false;
   std::optional<char> known_decimal{};
   std::optional<record> header{};
   int header_shift = 0;              ///< How many fields to the right of its column a name stands.

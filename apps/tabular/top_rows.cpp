@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <span>
 
 #include "tabular/numbers.hpp"
 
 namespace tabular {
 
-top_rows::top_rows(const sample& of, std::span<const std::string> known_names)
-    : sample_(of), known_names_(known_names), columns_(of.width) {
+top_rows::top_rows(const sample& of, const hints& given) : sample_(of), given_(given), columns_(of.width) {
   for (std::size_t column = 0; column < of.width; ++column) {
     column_facts& facts = columns_[column];
     std::set<std::string_view> seen;
@@ -66,13 +66,34 @@ bool top_rows::numbers_its_columns(const sample::row& row, const evidence& found
   return has_a_name || (numbers[0] == 0 && numbers.size() > 3 && !recurs(row, sample_.width - 1));
 }
 
+bool top_rows::has_trainings_names(const sample::row& row) const {
+  std::set<std::string> names;
+  for (const std::string& name : given_.training.names) names.insert(in_lower_case(name));
+  const auto is_known = [&](const field& cell) {
+    return !is_number(cell.core) && names.contains(in_lower_case(cell.core));
+  };
+  const auto known = static_cast<std::size_t>(std::ranges::count_if(row.fields, is_known));
+  return known > 0 && known + 1 >= names.size();
+}
+
+bool top_rows::has_trainings_words(const sample::row& row) const {
+  return std::ranges::any_of(row.fields, [&](const field& cell) {
+    return !is_number(cell.core) && given_.training.words.contains(cell.core);
+  });
+}
+
+bool top_rows::has_words_below(const sample::row& row) const {
+  if (&row == &sample_.rows.back()) return false;
+  const sample::row& next = *(&row + 1);
+  const evidence below = weigh(next);
+  return sample_.is_whole(next) && next.filled_width == sample_.width && below.words_over_numbers > 0 &&
+         below.numbers.empty() && below.known_words == 0;
+}
+
 top_rows::verdict top_rows::judge(const sample::row& row) const {
   if (!sample_.is_whole(row)) return verdict::data;
-  const std::set<std::string_view> names(known_names_.begin(), known_names_.end());
-  const auto is_known = [&](const field& cell) { return !is_number(cell.core) && names.contains(cell.core); };
-  const auto known = static_cast<std::size_t>(std::ranges::count_if(row.fields, is_known));
-  if (known > 0 && known + 1 >= names.size() && 2 * known > names.size()) return verdict::header;
-
+  if (has_trainings_names(row)) return verdict::header;
+  if (has_trainings_words(row)) return verdict::data;
   const evidence found = weigh(row);
   const std::size_t in_favour = found.words_over_numbers + found.new_words;
   const std::size_t against = found.numbers.size() + found.known_words;
@@ -91,11 +112,11 @@ bool top_rows::is_title(const sample::row& row) const {
   if (&row == &sample_.rows.back() || is_number(row.fields[0].core) || 2 * count(is_number) > filled ||
       weigh(row).known_words > 0)
     return false;
-  if (!sample_.is_whole(row) || (2 * filled <= sample_.width && filled <= 2)) return true;
-  const sample::row& next = *(&row + 1);
-  const evidence below = weigh(next);
-  return sample_.is_whole(next) && next.filled_width == sample_.width && below.words_over_numbers > 0 &&
-         below.numbers.empty() && below.known_words == 0;
+  if (!sample_.is_whole(row)) return true;
+  if (!given_.has_header.value_or(true) || has_trainings_words(row) || count(is_missing) + filled > row.fields.size())
+    return false;
+  return (2 * filled <= sample_.width && filled <= 2) ||
+         (!given_.has_header && !has_trainings_names(row) && has_words_below(row));
 }
 
 const sample::row& top_rows::first() const {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "tabular/sample.hpp"
 
 namespace tabular {
@@ -11,12 +9,13 @@ class top_rows {
  public:
   enum class verdict : std::uint8_t { data, likely_header, header };
 
-  /// `known_names` are those of another file's header.
-  top_rows(const sample& of, std::span<const std::string> known_names);
+  top_rows(const sample& of, const hints& given);
 
   /// The first row that is not a title.
   [[nodiscard]] const sample::row& first() const;
   [[nodiscard]] verdict judge(const sample::row& row) const;
+  /// Whether the next row has only words over the numeric columns: a header under a title, or units under a header.
+  [[nodiscard]] bool has_words_below(const sample::row& row) const;
 
  private:
   struct column_facts {
@@ -38,11 +37,13 @@ class top_rows {
 
   [[nodiscard]] evidence weigh(const sample::row& row) const;
   [[nodiscard]] bool recurs(const sample::row& row, std::size_t column) const;
+  [[nodiscard]] bool has_trainings_names(const sample::row& row) const;
+  [[nodiscard]] bool has_trainings_words(const sample::row& row) const;
   [[nodiscard]] bool is_title(const sample::row& row) const;
   [[nodiscard]] bool numbers_its_columns(const sample::row& row, const evidence& found) const;
 
   const sample& sample_;
-  std::span<const std::string> known_names_;
+  const hints& given_;
   std::vector<column_facts> columns_;
 };
 

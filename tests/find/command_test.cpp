@@ -33,6 +33,7 @@ TEST_F(find_command, it_reports_matches_and_has_the_status_of_grep) {
     EXPECT_EQ(found.status, 0);
   }
   EXPECT_EQ(run_yoke("find" + at("other.ppm") + icons).status, 1);
+  EXPECT_EQ(run_yoke("find" + at("frame.png") + icons + ">/dev/full").status, 2);
   EXPECT_EQ(run_yoke("find" + at("icons/faded.PNG") + "--best --fragment" + at("frame.png")).status, 1);
   const command_result partly = run_yoke("find" + at("icons/notes.txt") + at("frame.png") + icons);
   EXPECT_THAT(partly.output, AllOf(HasSubstr("notes.txt is not a PNG"), HasSubstr("at 20,10")));

@@ -83,6 +83,8 @@ TEST(images, the_other_formats_give_the_same_pixels) {
     const std::vector<std::uint8_t> lossy = pixels_of(jpeg_of(picture, flags), 3);
     for (std::size_t k = 0; k < picture.bytes.size(); ++k) EXPECT_NEAR(lossy.at(k), picture.bytes[k], 4);
   }
+  const std::string jpeg = jpeg_of(picture);
+  EXPECT_EQ(pixels_of(std::string(jpeg).insert(jpeg.size() - 2, 20, '\0')), pixels_of(jpeg));
   EXPECT_THAT(pixels_of("P3 # by hand\r\n1 1\n15\n0 5 15", 3), ElementsAre(0, 85, 255));
   EXPECT_THAT(pixels_of("P5 1 1 65535\n\x7f\x01", 3), ElementsAre(127, 127, 127));
 }

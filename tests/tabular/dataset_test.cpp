@@ -89,6 +89,9 @@ TEST_F(datasets, test_rows_are_read_as_the_training_rows_were) {
 TEST_F(datasets, names_match_beside_an_index_and_a_label_may_be_absent) {
   const tabular::schema like = read(",x,y,c\n0,1,9,a\n1,2,8,a\n2,9,1,b\n").columns;
   EXPECT_THAT(tabular::read_dataset(file_with(",y,x,c\n7,5,3,a\n"), like).values, ElementsAre(7, 2, 4));
+  EXPECT_THAT(message_of<std::runtime_error>([&] { return tabular::read_unlabelled(file_with("x,y\n1,2\n"), like); }),
+              HasSubstr("no column without a name"));
+  EXPECT_EQ(tabular::read_unlabelled(file_with("7,?,5\n"), like).rows_left_out, 1);
   for (const char* text : {"7,3,5\n", ",y,x\n7,5,3\n", "7,3,5,?\n"}) {
     const tabular::dataset found = tabular::read_unlabelled(file_with(text), like);
     EXPECT_THAT(found.values, ElementsAre(7, 2, 4));

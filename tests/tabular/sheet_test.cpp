@@ -81,9 +81,22 @@ TEST(sheets, a_header_is_told_from_data) {
   for (int row = 0; row < 9; ++row) fractions += "0.5,0.25,1\n";
   EXPECT_TRUE(has_header(fractions.c_str()));
   EXPECT_EQ(content_of("\"x\" \"y\"\n\"a\" 1 2\n\"b\" 3 4\n"), "|x|y / a|1|2 / b|3|4");
-  EXPECT_EQ(content_of("size,hue\nbig,red\n", {.known_names = {"hue", "size"}}), "size|hue / big|red");
+  EXPECT_EQ(content_of("size,hue\nbig,red\n", {.training = {2, {"Hue", "size"}}}), "size|hue / big|red");
   EXPECT_EQ(content_of("5,9\n3,4\n", {.has_header = true}), "5|9 / 3|4");
   EXPECT_EQ(content_of("x,y\n3,4\n", {.has_header = false}), " / x|y / 3|4");
+}
+
+TEST(sheets, the_training_table_settles_what_a_few_rows_cannot) {
+  const tabular::hints given{.keeps_empty_rows = true, .training = {.width = 3, .words = {"red"}}};
+  EXPECT_EQ(content_of("0,10.5,\n", given), " / 0|10.5|");
+  EXPECT_EQ(content_of("red,s,u\nblue,m,v\nblue,m,v\n", given), " / red|s|u / blue|m|v / blue|m|v");
+  EXPECT_EQ(content_of("red,,\n,,\n\nblue,1,2\n", given), " / red|| / || / blue|1|2");
+  EXPECT_EQ(content_of("?,,\n3,1,2\n"), " / ?|| / 3|1|2");
+  const tabular::hints narrow{.training = {.width = 2, .separator = ';', .decimal = ','}};
+  EXPECT_EQ(content_of("3,5\n20,5\n", narrow), " / 3.5 / 20.5");
+  EXPECT_EQ(content_of("New York\nLos Angeles\n", narrow), " / New York / Los Angeles");
+  EXPECT_EQ(content_of("a,b,y\nkg,cm,kind\n1,2,u\n3,4,u\n5,6,v\n", {.has_header = true}),
+            "a|b|y / 1|2|u / 3|4|u / 5|6|v");
 }
 
 TEST(sheets, a_number_with_two_readings_is_not_guessed) {
@@ -91,7 +104,7 @@ TEST(sheets, a_number_with_two_readings_is_not_guessed) {
   EXPECT_THAT(fault_in("5;a\n1.234;b\n"), HasSubstr("--decimal"));
   EXPECT_EQ(content_of("5;a\n1,234;b\n", {.decimal = ','}), " / 5|a / 1.234|b");
   EXPECT_EQ(content_of("5;a\n1,234;b\n", {.decimal = '.'}), " / 5|a / 1234|b");
-  EXPECT_EQ(content_of("5\ta\n1.234\tb\n", {.usual_decimal = ','}), " / 5|a / 1234|b");
+  EXPECT_EQ(content_of("5\ta\n1.234\tb\n", {.training = {.decimal = ','}}), " / 5|a / 1234|b");
   EXPECT_EQ(content_of("5,a\n1.234,b\n"), " / 5|a / 1.234|b");
 }
 
