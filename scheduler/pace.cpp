@@ -30,6 +30,8 @@ pace::pace(const workload& work, const device_model& device, interval share)
       step_((device.step + work.unit - 1) / work.unit * work.unit),
       probe_(probe_for(work, device)),
       trusted_(work.irregular ? work.total / 64 : work.total),
+      worth_a_launch_(
+          std::max(16 * planned.chunk, work.is_opaque ? std::min(128 * planned.chunk, device.most_seconds / 32) : 0)),
       seconds_((planned.seconds() - planned.startup()) /
                static_cast<double>(std::max(share.size() > 0 ? share.size() : work.items.size(), device.fill))),
       latest_item_seconds_(seconds_) {}
@@ -86,8 +88,7 @@ std::int64_t pace::longest(double now) const {
   const auto items_in = [&](double seconds) {
     return std::max(model.fill, whole_items(seconds / cautious_item_seconds(now)));
   };
-  const std::int64_t worth_a_launch =
-      items_in(std::min(128 * planned.chunk, std::max(16 * planned.chunk, model.most_seconds / 32)));
+  const std::int64_t worth_a_launch = items_in(worth_a_launch_);
   return std::min({model.most_items, tried, items_in(model.most_seconds), std::max(trusted_, worth_a_launch)});
 }
 

@@ -45,7 +45,8 @@ class pace {
 
   std::int64_t step_;
   std::int64_t probe_;
-  std::int64_t trusted_;  ///< How many items may be supposed to cost about the same.
+  std::int64_t trusted_;   ///< How many items may be supposed to cost about the same.
+  double worth_a_launch_;  ///< The seconds of a chunk that is allowed even so.
   std::deque<flight> flying_;
   double last_end_ = 0;
   std::int64_t largest_ended_ = 0;

@@ -58,6 +58,8 @@ struct workload {
   std::vector<data_use> data{};
   /// By key: each device's fraction of the last launch on the same buffers. Empty if there was none.
   std::vector<double> previous{};
+  /// It is only suspected of being irregular, so its launches may cost no more than a hundredth.
+  bool is_opaque = false;
 };
 
 /// Whether moving a buffer counts in full, or spread over the launches that will profit.

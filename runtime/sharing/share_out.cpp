@@ -80,7 +80,11 @@ class sharing {
   }
 
   [[nodiscard]] scheduler::workload describe_work(interval items) const {
-    scheduler::workload work{.total = call_.range.items(), .items = items, .unit = unit_, .irregular = code_.irregular};
+    scheduler::workload work{.total = call_.range.items(),
+                             .items = items,
+                             .unit = unit_,
+                             .irregular = code_.irregular,
+                             .is_opaque = code_.kernel.foreign != nullptr};
     double largest = 0;
     for (std::size_t group = 0; group < data_.groups.size(); ++group) {
       if (data_.groups[group].hull.size() == 0) continue;

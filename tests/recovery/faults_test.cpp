@@ -158,7 +158,8 @@ TEST(sorting, holds_one_spare_copy_on_a_device) {
   constexpr std::int64_t count = 1'000'000;
   std::vector<int> keys = tabulate<int>(count, [](auto k) { return k * 7919 % count; });
   std::vector<int> values = keys;
-  sort_by_key(keys, values, {.devices = "opencl:0"});
+  // In one chunk, so that no blocks of other sizes lie idle for later use.
+  sort_by_key(keys, values, {.devices = "opencl:0", .schedule = schedule::even});
   EXPECT_EQ(values, counting<int>(count));
   EXPECT_LT(layer().most_bytes_allocated, 2.2 * 2 * count * sizeof(int));
 }
