@@ -26,12 +26,12 @@ bool beats(const sample& later, const sample& best) {
 }  // namespace
 
 sample::sample(std::string_view text, char by) : separator(by) {
-  constexpr std::size_t most_rows = 500;
+  constexpr std::size_t most_sampled = 500;
   constexpr std::size_t most_fields = 200'000;
   std::map<std::size_t, std::size_t> rows_by_count;
   std::size_t fields = 0;
   for (record_reader reader(text, {by});
-       rows.size() < most_rows && (fields < most_fields || rows.size() < 4) && reader.next();) {
+       rows.size() < most_sampled && (fields < most_fields || rows.size() < 4) && reader.next();) {
     if (reader.filled_width() == 0) continue;
     rows.push_back({reader.current(), reader.fields(), reader.filled_width()});
     fields += reader.fields().size();

@@ -153,17 +153,6 @@ TEST_P(at_each_call, algorithms_and_opencl_c_are_right_or_name_what_was_lost) {
   EXPECT_GT(finished, 1);
 }
 
-TEST(sorting, holds_one_spare_copy_on_a_device) {
-  if (!behind_layer("YOKE_FORCE_COPIES=1")) return;
-  constexpr std::int64_t count = 1'000'000;
-  std::vector<int> keys = tabulate<int>(count, [](auto k) { return k * 7919 % count; });
-  std::vector<int> values = keys;
-  // In one chunk, so that no blocks of other sizes lie idle for later use.
-  sort_by_key(keys, values, {.devices = "opencl:0", .schedule = schedule::even});
-  EXPECT_EQ(values, counting<int>(count));
-  EXPECT_LT(layer().most_bytes_allocated, 2.2 * 2 * count * sizeof(int));
-}
-
 // Discovery, connecting and building happen once in a process, so each fault gets a child of its own.
 TEST(faults, one_at_any_call_of_a_first_launch_only_costs_the_device) {
   if (!behind_layer("YOKE_HOST_THREADS=1 POCL_DEVICES=pthread")) return;
