@@ -46,7 +46,8 @@ std::vector<fragment> read_fragments(std::span<const fs::path> paths) {
   std::int64_t pixels = 0;
   for (const fs::path& path : paths) {
     const image& added = fragments.emplace_back(path.stem().string(), read_image(path, 4)).picture;
-    if ((pixels += added.width * added.height) > most_pixels)
+    pixels += added.width * added.height;
+    if (pixels > most_pixels)
       throw std::runtime_error(
           fmt::format("With {}, the fragments have over {} pixels, which is the limit.", path.string(), most_pixels));
   }

@@ -33,7 +33,7 @@ void decode_jpeg(const std::string& name, std::string_view file, image& into) {
   // Cameras pad their files, which draws a warning and does no harm.
   const auto check = [&](int status) {
     const std::string_view cause = status == 0 ? "" : tjGetErrorStr2(decoder.get());
-    if (status != 0 && !(is_whole && cause.find("extraneous bytes") != std::string_view::npos))
+    if (status != 0 && (!is_whole || cause.find("extraneous bytes") == std::string_view::npos))
       refuse_damage(name, is_whole ? cause : "it is cut short");
   };
   check(tjDecompressHeader3(decoder.get(), bytes, file.size(), &width, &height, &sampling, &colours));

@@ -38,7 +38,7 @@ class neighbourhoods {
       : rows_(rows),
         rule_(how),
         wanted_(static_cast<std::size_t>(how.k) + 1),
-        list_length_(list_length + 2 * how.k + 2),
+        list_length_(list_length + std::int64_t{2} * how.k + 2),
         labels_(rows.labels.to_vector()),
         kept_(kept),
         is_kept_(static_cast<std::size_t>(rows.count)),
@@ -138,7 +138,7 @@ class neighbourhoods {
 
 indices drop3(const points& rows, std::span<const float> strata, const rule& how, const progress& done,
               std::int64_t list_length) {
-  const indices clean = without_noise(rows, how, part_of(done, 0, 0.2));
+  indices clean = without_noise(rows, how, part_of(done, 0, 0.2));
   if (std::ssize(clean) <= how.k + 2) return clean;
   const indices order = furthest_from_enemies_first(rows, clean, strata, part_of(done, 0.2, 0.35));
   neighbourhoods state(rows, clean, how, list_length);

@@ -207,7 +207,7 @@ search_result search::run(const progress& done) {
 
 void search_settings::check() const {
   const auto require = [](const char* name, double value, double least, double most) {
-    if (!(value >= least && value <= most))
+    if (std::isnan(value) || value < least || value > most)
       throw std::invalid_argument(fmt::format("--{} is {}, and must be from {} to {}.", name, value, least, most));
   };
   require("population", population, 2, largest_population);

@@ -15,7 +15,8 @@ constexpr std::int64_t stride = 4;
 
 /// Long lists cost more to sort than they save, where masks cannot become very sparse.
 std::int64_t length_for(const points& rows, const rule& how, std::int64_t wanted) {
-  if (wanted == 0) wanted = std::clamp<std::int64_t>((1 << 21) / rows.count, 128, 512) + 16 * std::min(how.k, 16);
+  if (wanted == 0)
+    wanted = std::clamp<std::int64_t>((1 << 21) / rows.count, 128, 512) + 16 * std::min<std::int64_t>(how.k, 16);
   return (std::min(wanted, rows.count - 1) + stride - 1) / stride * stride;
 }
 

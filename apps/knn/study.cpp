@@ -33,7 +33,7 @@ class trials {
       held_out_ = stratified_folds(data, static_cast<std::size_t>(*on.folds), settings.seed);
     } else {
       on.holdout = given.holdout.value_or(0.2);
-      if (!(*on.holdout > 0 && *on.holdout < 1))
+      if (std::isnan(*on.holdout) || *on.holdout <= 0 || *on.holdout >= 1)
         refuse(fmt::format("--holdout is {}, and must be between 0 and 1.", *on.holdout));
       const auto count = static_cast<std::size_t>(std::lround(*on.holdout * static_cast<double>(data.rows())));
       held_out_ = {stratified_sample(data, all_indices(data.rows()), std::max<std::size_t>(count, 1), settings.seed)};

@@ -45,7 +45,8 @@ model outline_model(const tabular::dataset& data, const tabular::indices& rows, 
     const layer next{k == 0 ? input_count(data.columns) : hidden_widths[k - 1],
                      k < hidden_widths.size() ? hidden_widths[k] : output_count(data.columns)};
     if (next.outputs < 1) throw std::invalid_argument("A hidden layer needs at least one unit.");
-    if ((weights += next.size()) > most_weights)
+    weights += next.size();
+    if (weights > most_weights)
       throw std::invalid_argument(fmt::format(
           "The network has over {} weights, which is the limit.\nLower --hidden, or --ignore columns with many words.",
           most_weights));

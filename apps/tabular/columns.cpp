@@ -14,8 +14,9 @@ namespace {
 
 std::optional<std::size_t> position_from(std::string_view digits, std::size_t width) {
   std::size_t number = 0;
-  const char* end = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), end, number).ptr != end || number < 1 || number > width) return std::nullopt;
+
+  if (std::from_chars(digits.begin(), digits.end(), number).ptr != digits.end() || number < 1 || number > width)
+    return std::nullopt;
   return number - 1;
 }
 

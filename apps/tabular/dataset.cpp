@@ -74,6 +74,7 @@ class converter {
 void read_rows(const source& file, dataset& into, bool needs_label = true) {
   if (file.rows() > most_rows) throw file.fault(most_rows, fmt::format("the limit is {} rows.", most_rows));
   std::vector<converter> features;
+  features.reserve(into.columns.features.size());
   for (column& own : into.columns.features) features.emplace_back(file, own);
   converter label(file, into.columns.label, true);
   into.values.reserve(file.rows() * features.size());

@@ -24,7 +24,7 @@ std::size_t leading_digits(std::string_view text) {
 }
 
 std::optional<double> parse_plain(std::string_view text) {
-  if (text.empty() || !(is_digit(text[0]) || text[0] == '.')) return std::nullopt;
+  if (text.empty() || (!is_digit(text[0]) && text[0] != '.')) return std::nullopt;
   double value = 0;
   const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (end != text.data() + text.size()) return std::nullopt;

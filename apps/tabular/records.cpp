@@ -86,7 +86,8 @@ bool record_reader::next() {
   current_.line = line_;
   std::size_t at = 0;
   for (;; ++at) {
-    if (form_.separator == blanks && ends_field(at = after_padding(at))) break;
+    if (form_.separator == blanks) at = after_padding(at);
+    if (form_.separator == blanks && ends_field(at)) break;
     const std::size_t quoted_end = take_quoted(at);
     at = quoted_end == nowhere ? take_plain(at) : quoted_end;
     if (at == rest_.size() || (rest_[at] != form_.separator && !is_padding(rest_[at]))) break;

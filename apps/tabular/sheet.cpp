@@ -33,8 +33,8 @@ void sheet::add_row(const record_reader& reader) {
     throw fault(line, describe(reader.unclosed_field() - 1) + " opens a quote that is not closed.");
   const std::size_t filled = reader.filled_width();
   const std::size_t count = reader.fields().size();
-  const bool has_marks = count > 1 || (count == 1 && reader.fields()[0].typed.find('"') != std::string_view::npos);
-  if (filled == 0 && !(keeps_empty_rows && has_marks && count >= width)) return;
+  const bool is_blank_line = count == 0 || (count == 1 && reader.fields()[0].typed.find('"') == std::string_view::npos);
+  if (filled == 0 && (!keeps_empty_rows || is_blank_line || count < width)) return;
   if (count < width)
     throw fault(line, fmt::format("the row ends before {}, and the table has {} columns.", describe(count), width));
   if (filled > width) {

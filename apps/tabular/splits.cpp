@@ -11,6 +11,7 @@ indices shuffled(const dataset& data, const indices& rows, std::uint64_t seed) {
   const std::vector<float> strata = strata_of(data, rows);
   std::mt19937_64 random(seed);
   std::vector<std::tuple<float, std::uint64_t, std::size_t>> keyed;
+  keyed.reserve(rows.size());
   for (std::size_t k = 0; k < rows.size(); ++k) keyed.emplace_back(strata[k], random(), rows[k]);
   std::ranges::sort(keyed);
   indices order(rows.size());

@@ -38,7 +38,8 @@ class entry_builder {
     for (std::size_t k = 0; k < bases_.size(); ++k) {
       const array_info& array = kernel.arrays[k];
       if (array.of_team) {
-        bases_[k] = b_.CreateAlloca(b_.getIntNTy(bits_of(array.type)), b_.getInt64(array.private_count));
+        bases_[k] = b_.CreateAlloca(b_.getIntNTy(bits_of(array.type)),
+                                    b_.getInt64(static_cast<std::uint64_t>(array.private_count)));
       } else if (!array.is_private()) {
         bases_[k] = field(pointer, 1, k * sizeof(detail::memory) + offsetof(detail::memory, data));
       }

@@ -132,7 +132,7 @@ TEST(slow_link, auto_leaves_out_a_device_whose_copies_cost_more_than_they_save) 
 TEST(sorting, needs_room_for_only_one_spare_copy_on_a_device) {
   if (!behind_layer("YOKE_FORCE_COPIES=1")) return;
   constexpr std::int64_t count = 1'000'000;
-  layer().memory_bytes = 23 * count;
+  layer().memory_bytes = layer().largest_allocation = 23 * count;
   std::vector<int> keys = tabulate<int>(count, [](auto k) { return k * 7919 % count; });
   std::vector<int> values = keys;
   report done;

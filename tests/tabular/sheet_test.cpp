@@ -44,10 +44,10 @@ TEST(sheets, every_way_of_saving_gives_the_same_table) {
            "w,h,kind,\n1.5,2000,a b,\n-3,0.25,c,\n4,5,c,\n,,,\n",
            "Sizes, 2024\n\nw,h,kind\n1.5,2000,a b\n-3,0.25,c\n4,5,c\n",
            "\"Sizes\" of things;;\n;;\nw;h;kind\n1.5;2000;a b\n-3;0.25;c\n4;5;c\n",
-           "% Sizes\n@RELATION r\n@attribute w REAL\n@attribute 'h' numeric % cm\n@attribute kind{'a b', c}\n@data\n"
-           "1.5,2000,'a b'\n% it's a comment\n-3,0.25,c\n4, 5, c % last\n",
-           "@relation r\n@attribute w real\n@attribute h integer\n@attribute kind string\n@data\n1.5\t2000\t'a b'\n-3 "
-           "0.25 c\n4 5 c",
+           ("% Sizes\n@RELATION r\n@attribute w REAL\n@attribute 'h' numeric % cm\n@attribute kind{'a b', c}\n@data\n"
+            "1.5,2000,'a b'\n% it's a comment\n-3,0.25,c\n4, 5, c % last\n"),
+           ("@relation r\n@attribute w real\n@attribute h integer\n@attribute kind string\n@data\n1.5\t2000\t'a b'\n-3 "
+            "0.25 c\n4 5 c"),
        }) {
     EXPECT_EQ(content_of(text), "w|h|kind / 1.5|2000|a b / -3|0.25|c / 4|5|c") << text;
   }
