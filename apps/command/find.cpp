@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "command/flush_output.hpp"
+#include "command/json_output.hpp"
 #include "files/output.hpp"
 #include "find/best_finder.hpp"
 #include "find/ppm.hpp"
@@ -51,7 +51,7 @@ class search {
     screen_.upload(frame);
     const find::findings found = best_ ? best_->search(screen_) : every_->search(screen_, request_.limit);
     has_found = has_found || !found.matches.empty();
-    request_.json ? print_json(name, found) : print_lines(name, found);
+    request_.json ? print_as_json(name, found) : print_lines(name, found);
     flush_output();
     for (const std::size_t number : found.cut_short) {
       fmt::print(stderr, "yoke: {}: {:?} has more matches than the limit of {}. Raise --limit to see them.\n", name,
@@ -76,7 +76,7 @@ class search {
       fmt::print("{}: {} at {},{} (score {})\n", name, fragments_[own.fragment].name, own.x, own.y, own.score);
   }
 
-  void print_json(const std::string& name, const find::findings& found) const {
+  void print_as_json(const std::string& name, const find::findings& found) const {
     json line{{"format_version", 1}, {"frame", name}, {"matches", json::array()}, {"limit_reached", json::array()}};
     for (const find::match& own : found.matches) {
       const find::fragment& wanted = fragments_[own.fragment];
@@ -88,7 +88,7 @@ class search {
                                  {"score", own.score}});
     }
     for (const std::size_t number : found.cut_short) line["limit_reached"].push_back(fragments_[number].name);
-    fmt::print("{}\n", line.dump(-1, ' ', false, json::error_handler_t::replace));
+    print_json(line);
   }
 
   const find_request& request_;

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
+#include "command/json_output.hpp"
 #include "command/progress_line.hpp"
 #include "files/output.hpp"
 #include "plot/curves.hpp"
@@ -52,18 +51,15 @@ void add_score(json& to, const std::string& prefix, const knn::score& result) {
 
 json to_json(const tabular::dataset& data, const knn::study_settings& settings, const knn::validation& on,
              const knn::score& result) {
-  json out{{"format_version", 1},
-           {"task", data.columns.label.is_nominal ? "classification" : "regression"},
-           {"rows_used", data.rows()},
-           {"rows_left_out", data.rows_left_out},
-           {"features", data.columns.features.size()},
-           {"k", settings.k},
-           {"seed", settings.seed},
-           {"validation", on.test != nullptr ? "test"
-                          : on.leave_one_out ? "leave-one-out"
-                          : on.folds         ? "folds"
-                                             : "holdout"},
-           {"rows_tested", result.rows}};
+  json out = begin_report(data);
+  out.update({{"features", data.columns.features.size()},
+              {"k", settings.k},
+              {"seed", settings.seed},
+              {"validation", on.test != nullptr ? "test"
+                             : on.leave_one_out ? "leave-one-out"
+                             : on.folds         ? "folds"
+                                                : "holdout"},
+              {"rows_tested", result.rows}});
   if (data.columns.label.is_nominal) out["classes"] = data.columns.label.words.size();
   if (settings.count_to_pass != 0) out["count_to_pass"] = settings.count_to_pass;
   if (on.folds) out["folds"] = *on.folds;
@@ -82,8 +78,6 @@ json to_json(const knn::search_settings& search) {
           {"elitism", search.elitism},
           {"density", search.density}};
 }
-
-void print(const json& out) { fmt::print("{}\n", out.dump(2, ' ', false, json::error_handler_t::replace)); }
 
 /// Where the kept rows or features are in the file.
 knn::indices positions_in_file(knn::target of, const tabular::dataset& data, knn::indices kept) {
@@ -146,7 +140,7 @@ void run_knn_evaluation(const knn_request& request) {
     settings.done = std::ref(line);
     return knn::evaluate(input.data, settings);
   }();
-  if (request.json) return print(to_json(input.data, settings, found.on, found.result));
+  if (request.json) return print_json(to_json(input.data, settings, found.on, found.result), 2);
   print_heading(input, settings.k);
   fmt::print("Accuracy {}: {}\n", describe(found.on), describe(found.result));
 }
@@ -188,7 +182,7 @@ void run_knn_selection(knn::target of, const knn_request& request) {
                 {"validated_kept_fraction", found.validated_fraction}});
     if (settings.by != knn::method::drop3) out["search"] = to_json(settings.search);
     out[of_rows ? "kept_rows" : "kept_columns"] = positions;
-    return print(out);
+    return print_json(out, 2);
   }
   print_heading(input, settings.study.k);
   fmt::print("Kept {} of {} {} ({:.1f}%) in {}\n", found.kept.size(), whole, noun, 100 * fraction,

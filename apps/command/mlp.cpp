@@ -4,8 +4,8 @@
 
 #include <atomic>
 #include <csignal>
-#include <nlohmann/json.hpp>
 
+#include "command/json_output.hpp"
 #include "files/input.hpp"
 #include "files/output.hpp"
 #include "mlp/model_file.hpp"
@@ -73,10 +73,6 @@ void add_assessment(ordered_json& to, const std::string& prefix, const mlp::asse
   to["confusion"] = result.confusion;
 }
 
-void print_json(const ordered_json& out) {
-  fmt::print("{}\n", out.dump(-1, ' ', false, ordered_json::error_handler_t::replace));
-}
-
 std::vector<plot::curve> curves_of(const std::vector<mlp::epoch>& history) {
   std::vector<plot::curve> curves{{"Loss", {}}};
   if (history[0].validation_loss) curves.push_back({"Loss on the validation rows", {}});
@@ -120,10 +116,7 @@ int run_training(const training_request& request) {
     return std::pair(std::move(input.data), std::move(input.test));
   }();
   mlp::require_storable(data);
-  ordered_json out{{"format_version", 1},
-                   {"task", data.columns.label.is_nominal ? "classification" : "regression"},
-                   {"rows_used", data.rows()},
-                   {"rows_left_out", data.rows_left_out}};
+  ordered_json out = begin_report(data);
 
   mlp::training_settings settings = request.settings;
   settings.on_epoch = print_epoch;

@@ -10,6 +10,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "files/big_endian.hpp"
 #include "files/input.hpp"
 #include "find/ppm.hpp"
 
@@ -49,7 +50,7 @@ struct watched_bytes {
   static int read(void* self, char* to, int count) {
     auto& own = *static_cast<watched_bytes*>(self);
     const std::size_t copied = own.rest.copy(to, static_cast<std::size_t>(count));
-    // Its small reads only fill a buffer.
+    // A short read may only be filling its buffer, but an empty one lacks a byte that it needs.
     own.ran_out = own.ran_out || (count > 0 && copied == 0);
     own.rest.remove_prefix(copied);
     return static_cast<int>(copied);
@@ -64,23 +65,14 @@ struct watched_bytes {
   bool ran_out = false;
 };
 
-/// From the header, since stb_image words its own limit as damage.
-std::pair<std::int64_t, std::int64_t> size_of_png(std::string_view file) {
-  const auto word = [&](std::size_t at) {
-    std::int64_t value = 0;
-    for (const char byte : file.substr(at, 4)) value = value << 8 | static_cast<std::uint8_t>(byte);
-    return value;
-  };
-  return {word(16), word(20)};
-}
-
 void decode_with_stb(const std::string& name, std::string_view file, image& into) {
   constexpr stbi_io_callbacks callbacks{watched_bytes::read, watched_bytes::skip, watched_bytes::is_at_end};
   int width = 0;
   int height = 0;
   if (file.size() >= 24 && file.substr(12, 4) == "IHDR") {
-    const auto [declared_width, declared_height] = size_of_png(file);
-    into.resize(name, declared_width, declared_height);
+    // From the header, since stb_image words its own limit as damage.
+    const auto word = [&](std::size_t at) { return static_cast<std::int64_t>(files::big_endian(file.substr(at, 4))); };
+    into.resize(name, word(16), word(20));
   } else if (watched_bytes head{file};
              stbi_info_from_callbacks(&callbacks, &head, &width, &height, nullptr) != 0 && !head.ran_out) {
     into.resize(name, width, std::abs(std::int64_t{height}));

@@ -5,16 +5,13 @@
 #include <bit>
 #include <stdexcept>
 
+#include "files/big_endian.hpp"
 #include "files/input.hpp"
 
 namespace tabular {
 namespace {
 
-std::uint64_t big_endian(std::string_view bytes) {
-  std::uint64_t bits = 0;
-  for (const char byte : bytes) bits = bits << 8 | static_cast<std::uint8_t>(byte);
-  return bits;
-}
+using files::big_endian;
 
 /// 0 if it is no type.
 std::int64_t size_of(idx_type type) {
