@@ -1,5 +1,6 @@
 # Applications see only the public API.
 find_package(CLI11 REQUIRED CONFIG)
+find_package(CURL REQUIRED)
 find_package(pugixml REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET stb libturbojpeg)
@@ -41,12 +42,16 @@ target_link_libraries(yoke_mlp PUBLIC yoke::yoke yoke_tabular PRIVATE nlohmann_j
 yoke_app_library(find best_finder.cpp finder.cpp fragment.cpp image.cpp ppm.cpp)
 target_link_libraries(yoke_find PUBLIC yoke::yoke PRIVATE yoke_files PkgConfig::image_codecs)
 
-set(sources bench.cpp cache.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mlp.cpp mlp_options.cpp
-  progress_line.cpp table_input.cpp table_options.cpp)
+yoke_app_library(mine http.cpp miner.cpp nonces.cpp plot_file.cpp plotter.cpp round.cpp scan.cpp server.cpp shabal.cpp
+  verify.cpp)
+target_link_libraries(yoke_mine PUBLIC yoke::yoke PRIVATE CURL::libcurl nlohmann_json::nlohmann_json)
+
+set(sources bench.cpp cache.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mine.cpp
+  mine_options.cpp mlp.cpp mlp_options.cpp progress_line.cpp table_input.cpp table_options.cpp)
 list(TRANSFORM sources PREPEND command/)
 add_executable(yoke_command ${sources})
-target_link_libraries(yoke_command PRIVATE yoke_find yoke_knn yoke_mlp yoke_nearest yoke_plot yoke_suite CLI11::CLI11
-  fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
+target_link_libraries(yoke_command PRIVATE yoke_find yoke_knn yoke_mine yoke_mlp yoke_nearest yoke_plot yoke_suite
+  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
 target_compile_definitions(yoke_command PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
 # It only parses and prints, and most of its build goes to optimising CLI11.
 target_compile_options(yoke_command PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -81,7 +81,8 @@ int run(int argc, char** argv) {
       "YOKE_SCHEDULE shares the work between them: adaptive, even, predicted or farm.\n"
       "YOKE_EXPLAIN=1 prints what each launch did, and YOKE_TRACE=FILE writes a timeline.");
   app.require_subcommand(0, 1);
-  for (const auto add : {add_devices, add_demo, add_bench, add_cache, command::add_knn, command::add_mlp, add_find})
+  for (const auto add :
+       {add_devices, add_demo, add_bench, add_cache, command::add_knn, command::add_mlp, command::add_mine, add_find})
     add(app);
 
   // For `find`, as for grep, 1 means that nothing was found.

@@ -51,6 +51,7 @@ void add_file_options(CLI::App& to, table_input& input);
 void add_table_options(CLI::App& to, table_input& input);
 
 void add_knn(CLI::App& app);
+void add_mine(CLI::App& app);
 void add_mlp(CLI::App& app);
 
 }  // namespace command

@@ -26,6 +26,8 @@ class entry_builder {
     entry->setDoesNotThrow();
     // Large private arrays must not step over the stack's guard page.
     entry->addFnAttr("probe-stack", "inline-asm");
+    // Only with a frame pointer does LLVM align the vectors that it spills, which otherwise straddle cache lines.
+    entry->addFnAttr("frame-pointer", "all");
     b_.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "entry", entry));
 
     const auto field = [&](llvm::Type* type, unsigned argument, std::size_t offset) {

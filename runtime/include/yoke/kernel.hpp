@@ -130,5 +130,7 @@ class kernel<void(Parameters...)> {
 
 template <class Body>
 kernel(Body) -> kernel<typename detail::signature<decltype(&Body::operator())>::type>;
+template <class... Parameters>
+kernel(void (*)(Parameters...)) -> kernel<void(std::remove_cvref_t<Parameters>...)>;
 
 }  // namespace yoke

@@ -1,0 +1,163 @@
+#include "mine/miner.hpp"
+
+#include "apps/run_yoke.hpp"
+#include "mine/plotter.hpp"
+#include "mine/pool.hpp"
+
+namespace yoke::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using kind = mine::receipt::kind;
+
+class mining : public ::testing::Test {
+ protected:
+  mining() { mine::write_plot({some_account, high_nonce, 4}, folder.path); }
+
+  /// The deadline and the nonce.
+  static std::pair<std::uint64_t, std::uint64_t> best_for(const mine::challenge& block) {
+    std::pair<std::uint64_t, std::uint64_t> best{UINT64_MAX, 0};
+    for (std::uint64_t nonce = high_nonce; nonce < high_nonce + 4; ++nonce)
+      best = std::min(best, {plain_deadline(block, some_account, nonce), nonce});
+    return best;
+  }
+
+  [[nodiscard]] command_result mine_once(const std::string& flags = "", const std::string& environment = "") const {
+    return run_yoke(
+        "mine run --rounds 1 --poll-interval 0.02 --url " + node.url() + ' ' + quoted(folder.path) + ' ' + flags,
+        environment + " timeout 100");
+  }
+
+  const scratch_folder folder;
+  pool node;
+};
+
+TEST_F(mining, it_submits_the_best_nonce_through_every_kind_of_bad_reply) {
+  const auto [deadline, nonce] = best_for(node.open(500'000, {{"height", 500'000}, {"baseTarget", 70'312}}));
+  node.script_info({"null", "", "<html>", pool::drop, pool::stall,
+                    R"({"errorCode":7,"errorDescription":"not allowed"})",
+                    R"({"generationSignature":"12","height":1,"baseTarget":1})",
+                    std::string(100'000, '[') + std::string(100'000, ']'), std::string(2 << 20, ' ')});
+  node.script_submissions(
+      {"", pool::drop, pool::stall, R"({"result":"limit exceeded"})", R"({"error":{"code":0,"message":""}})"});
+  const command_result run = mine_once("--timeout 1");
+  EXPECT_EQ(run.status, 0);
+  for (const char* message : {"no round at present", "is empty", "not JSON", "Timeout", "not allowed", "64 hexadecimal",
+                              "over 1 MiB", "limit exceeded", "again in 0.04 s", "again in 0.08 s", "accepted"})
+    EXPECT_THAT(run.output, HasSubstr(message));
+  EXPECT_THAT(run.output, Not(HasSubstr("differs")));
+  ASSERT_EQ(node.submissions().size(), 6);
+  const httplib::Request last = node.submissions().back();
+  EXPECT_EQ(last.get_param_value("nonce"), std::to_string(nonce));
+  EXPECT_EQ(last.get_header_value("X-Deadline"), std::to_string(deadline));
+  EXPECT_EQ(std::stoull(last.get_param_value("deadline")) / 70'312, deadline);
+  EXPECT_FALSE(last.has_param("secretPhrase"));
+}
+
+TEST_F(mining, a_refusal_in_any_shape_is_final_and_gives_its_reason) {
+  const mine::challenge block = node.open(1);
+  const mine::server client({.url = node.url() + "/burst/"});
+  for (const char* reply :
+       {R"({"result":"no\u001b"})", R"({"errorCode":7,"errorDescription":"no\u001b"})",
+        R"({"errorCode":"1008","errorDescription":"no\u001b"})", R"({"error":{"code":3,"message":"no\u001b"}})"}) {
+    node.script_submissions({reply});
+    const mine::receipt got = client.submit(block, {some_account, high_nonce});
+    EXPECT_EQ(got.outcome, kind::refused);
+    EXPECT_THAT(got.reason, HasSubstr(R"("no\x1b")"));
+  }
+  node.script_submissions({R"({"result":"no"})"});
+  EXPECT_THAT(mine_once().output, HasSubstr("refused nonce"));
+  EXPECT_EQ(node.submissions().size(), 5);
+}
+
+TEST_F(mining, only_deadlines_up_to_both_targets_are_submitted) {
+  const std::uint64_t deadline = best_for(node.open(7)).first;
+  EXPECT_THAT(mine_once("--target-deadline " + std::to_string(deadline - 1)).output, HasSubstr("scanned 4 nonces"));
+  node.open(7, {{"targetDeadline", std::to_string(deadline - 1)}});
+  EXPECT_EQ(mine_once().status, 0);
+  EXPECT_THAT(node.submissions(), IsEmpty());
+  node.open(7, {{"targetDeadline", deadline}});
+  EXPECT_THAT(mine_once().output, HasSubstr("accepted"));
+}
+
+TEST_F(mining, a_damaged_plot_shows_in_the_deadline_of_the_server) {
+  node.open(7);
+  folder.write(mine::nonce_range{some_account, high_nonce, 4}.file_name(), std::string(4 * mine::nonce_bytes, 'x'));
+  EXPECT_THAT(mine_once().output, AllOf(HasSubstr("deadline differs from ours"), HasSubstr("_4\" is damaged")));
+}
+
+TEST_F(mining, a_new_block_ends_the_scan_and_a_stalled_submission) {
+  // A terabyte of holes, one scoop at a time, would take very long.
+  const mine::nonce_range endless{UINT64_MAX, 0, 1 << 22};
+  const std::filesystem::path holes = folder.path / endless.file_name();
+  folder.write(holes, "");
+  std::filesystem::resize_file(holes, endless.bytes());
+  node.open(1);
+  node.script_submissions({pool::stall});
+  std::string told;
+  std::thread miner([&] {
+    mine::mine_plots(
+        {&folder.path, 1}, mine::server({.url = node.url(), .timeout = 1h}),
+        {.poll_interval = 10ms, .rounds = 2, .piece = 1, .tell = [&](const std::string& message) { told += message; }});
+  });
+  while (node.submissions().empty()) nap();
+  std::filesystem::remove(holes);
+  const auto [deadline, nonce] = best_for(node.open(2));
+  miner.join();
+  EXPECT_THAT(told, AllOf(HasSubstr("Block 1: abandoned"), HasSubstr("Block 2: scanned 4 nonces")));
+  EXPECT_EQ(node.submissions().back().get_param_value("blockheight"), "2");
+  EXPECT_EQ(node.submissions().back().get_param_value("nonce"), std::to_string(nonce));
+}
+
+TEST_F(mining, the_passphrase_reaches_the_node_and_is_never_printed) {
+  node.open(7);
+  const std::string secret = "tr\xC3\xA8s s3cret&nonce=1 100%";
+  const scratch_folder home;
+  home.write("secret", "\xEF\xBB\xBF" + secret + "\r\n");
+  const pool proxy;
+  for (const bool in_file : {true, false}) {
+    node.script_submissions({nlohmann::json{{"result", "not " + secret + " or " + mine::url_escaped(secret)}}.dump()});
+    const command_result run =
+        in_file ? mine_once("--passphrase-file " + quoted(home.path / "secret"), "http_proxy=" + proxy.url())
+                : mine_once("", "YOKE_MINE_PASSPHRASE='" + secret + "'");
+    EXPECT_THAT(run.output, AllOf(HasSubstr("not (the passphrase) or (the passphrase)"), Not(HasSubstr("s3cret"))));
+    EXPECT_EQ(node.submissions().at(in_file ? 0 : 1).get_param_value("secretPhrase"), secret);
+  }
+  home.write("secret", "two\nlines\n");
+  EXPECT_THAT(mine_once("--passphrase-file " + quoted(home.path / "secret")).output, HasSubstr("as one line"));
+}
+
+// Making a server contacts nobody.
+TEST(servers, a_passphrase_goes_over_plain_http_only_to_loopback) {
+  for (const char* url : {"http://localhost:1", "http://127.9.9.9", "http://[::1]:1/api", "https://pool.invalid"})
+    EXPECT_NO_THROW(mine::server({.url = url, .passphrase = "p"})) << url;
+  for (const char* url : {"http://pool.invalid", "http://127.0.0.1.invalid", "http://localhost@pool.invalid",
+                          "http://192.0.2.1/localhost"}) {
+    EXPECT_THAT(message_of<std::invalid_argument>([&] { mine::server({.url = url, .passphrase = "p"}); }),
+                HasSubstr("plain HTTP"));
+    EXPECT_NO_THROW(mine::server({.url = url, .passphrase = "p", .allow_plain_http = true}));
+  }
+  for (const char* url : {"", "pool.invalid:8124", "file:///burst", "ftp://pool.invalid"})
+    EXPECT_THROW(mine::server({.url = url}), std::invalid_argument) << url;
+}
+
+TEST(servers, a_certificate_must_be_trusted_and_name_the_host) {
+  const scratch_folder folder;
+  const std::filesystem::path certificate = folder.path / "certificate.pem";
+  const std::filesystem::path key = folder.path / "key.pem";
+  run_command(
+      "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=pool -addext "
+      "subjectAltName=IP:127.0.0.1 -out " +
+      quoted(certificate) + " -keyout " + quoted(key));
+  pool node(std::make_unique<httplib::SSLServer>(certificate.c_str(), key.c_str()));
+  const mine::challenge block = node.open(7);
+  const auto ask = [&](const char* start, const std::filesystem::path& trusted) {
+    return mine::server({.url = node.url(start), .ca_file = trusted}).ask().value_or(mine::mining_info()).block;
+  };
+  EXPECT_EQ(ask("https://127.0.0.1", certificate), block);
+  EXPECT_THAT(message_of<std::runtime_error>([&] { ask("https://127.0.0.1", ""); }), HasSubstr("certificate"));
+  EXPECT_THAT(message_of<std::runtime_error>([&] { ask("https://localhost", certificate); }), HasSubstr("certificate"));
+}
+
+}  // namespace
+}  // namespace yoke::testing
