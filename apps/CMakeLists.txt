@@ -4,6 +4,7 @@ find_package(CURL REQUIRED)
 find_package(pugixml REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET stb libturbojpeg)
+pkg_check_modules(spreadsheet_parts REQUIRED IMPORTED_TARGET expat icu-i18n icu-uc libzip)
 
 # A library yoke_FOLDER, of those sources in that folder.
 function(yoke_app_library folder)
@@ -22,8 +23,8 @@ target_link_libraries(yoke_files PRIVATE ZLIB::ZLIB)
 yoke_app_library(plot curves.cpp svg.cpp)
 target_link_libraries(yoke_plot PUBLIC pugixml::pugixml PRIVATE nlohmann_json::nlohmann_json)
 
-yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp delimited.cpp idx.cpp numbers.cpp records.cpp sample.cpp
-  sheet.cpp source.cpp splits.cpp top_rows.cpp)
+yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp decimal_evidence.cpp delimited.cpp grid.cpp idx.cpp
+  numbers.cpp records.cpp sample.cpp sheet.cpp source.cpp splits.cpp top_rows.cpp)
 target_link_libraries(yoke_tabular PUBLIC yoke_files)
 
 yoke_app_library(nearest idx.cpp nearest.cpp plain_loop.cpp)
@@ -46,11 +47,17 @@ yoke_app_library(mine http.cpp miner.cpp nonces.cpp plot_file.cpp plotter.cpp ro
   verify.cpp)
 target_link_libraries(yoke_mine PUBLIC yoke::yoke PRIVATE CURL::libcurl nlohmann_json::nlohmann_json)
 
-set(sources bench.cpp cache.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mine.cpp
+yoke_app_library(calc address.cpp archive.cpp book.cpp call.cpp cell.cpp compare.cpp criteria.cpp csv_input.cpp
+  csv_output.cpp evaluate.cpp finance_functions.cpp folds.cpp functions.cpp logic_functions.cpp maths_functions.cpp
+  ods_input.cpp operands.cpp order.cpp parser.cpp ranges.cpp statistics_functions.cpp text_tables.cpp texts.cpp
+  tracer.cpp value.cpp workbook.cpp xlsx_input.cpp xlsx_output.cpp)
+target_link_libraries(yoke_calc PUBLIC yoke::yoke yoke_tabular PRIVATE PkgConfig::spreadsheet_parts pugixml::pugixml)
+
+set(sources bench.cpp cache.cpp calc.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mine.cpp
   mine_options.cpp mlp.cpp mlp_options.cpp progress_line.cpp table_input.cpp table_options.cpp)
 list(TRANSFORM sources PREPEND command/)
 add_executable(yoke_command ${sources})
-target_link_libraries(yoke_command PRIVATE yoke_find yoke_knn yoke_mine yoke_mlp yoke_nearest yoke_plot yoke_suite
+target_link_libraries(yoke_command PRIVATE yoke_calc yoke_find yoke_knn yoke_mine yoke_mlp yoke_nearest yoke_plot yoke_suite
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
 target_compile_definitions(yoke_command PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
 # It only parses and prints, and most of its build goes to optimising CLI11.

@@ -77,6 +77,9 @@ void run_somewhere(variant& code, launch& call) {
     call.outcome.notes.emplace_back("the process is exiting, so the host ran every item, and nothing was compiled");
     code.kernel.foreign || code.is_compiled_for(devices::host()) ? run_on_host(code, call, all)
                                                                  : run_in_interpreter(code, call, ir::races::ignore);
+  } else if (call.wanted.automatic && call.given->is_slight && !code.kernel.foreign) {
+    call.outcome.notes.emplace_back("the launch is slight, so the interpreter ran every item");
+    run_in_interpreter(code, call, ir::races::ignore);
   } else if (call.wanted.automatic) {
     run_automatically(code, call);
   } else {

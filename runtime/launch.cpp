@@ -6,6 +6,7 @@
 
 #include "host/threads.hpp"
 #include "launching.hpp"
+#include "opencl_c/opencl_source.hpp"
 #include "sharing/host_run.hpp"
 #include "tasks.hpp"
 
@@ -59,6 +60,16 @@ report launch_lambda(const index_space& items, trace_body body, void* lambda, co
 
 event start_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where) {
   return runtime::run_later(items, settings, where, nullptr, tracing(body, lambda));
+}
+
+std::string print_lambda(const index_space& items, trace_body body, void* lambda, site where) {
+  const options none;
+  const launch call = runtime::open_launch(items, none, where);
+  workspace space;
+  ir::record_trace(space.recorded, call.source, body, lambda);
+  ir::find_layout(space.layout, call.rank, call.range, space.recorded.arrays);
+  const std::vector<bool> changing(space.recorded.values.size());
+  return ir::to_opencl(ir::to_function(space.recorded, changing, space.layout, call.source), false).text;
 }
 
 std::shared_ptr<traced_kernel> trace_kernel(trace_body body, std::shared_ptr<void> lambda, site where) {

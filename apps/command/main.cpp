@@ -2,6 +2,7 @@
 #include <limits>
 #include <yoke/cache.hpp>
 
+#include "command/calc.hpp"
 #include "command/commands.hpp"
 #include "command/find.hpp"
 #include "command/parsing.hpp"
@@ -73,6 +74,28 @@ void add_find(CLI::App& app) {
                    "Write the frame with boxes to this PNG file, or each into this folder");
 }
 
+void add_calc(CLI::App& app) {
+  const auto [calc, request] = add_command<command::calc_request>(
+      app, "calc", "Fill formulas down a table, or recompute a workbook", command::run_calc);
+  calc->footer(
+      "Example: yoke calc data.csv -f '=FISHER(A1)' -f 'fit=STEYX(C1:C20,B1:B20)' -o out.csv\n"
+      "Example: yoke calc book.xlsx --verify");
+  calc->add_option("FILE", request->input, "Delimited text, or an .xlsx or .ods workbook")->required();
+  calc->add_option("-f,--formula", request->formulas, "=FORMULA or NAME=FORMULA, as it stands in the first data row")
+      ->allow_extra_args(false);
+  calc->add_option("-o,--output", request->output,
+                   "Write the values to this CSV or .xlsx file, and not as CSV to standard output");
+  calc->add_option("--sheet", request->sheet, "A workbook's sheet: its name, or its number from 1");
+  calc->add_flag("--verify", request->verify,
+                 "Compare with the results that the workbook holds; the status is 1 if any differs");
+  calc->add_flag("--json", request->json, "Print each formula's values as JSON");
+  calc->add_flag("--show-kernel", request->show_kernel, "Print the generated OpenCL C");
+  calc->add_flag_callback(
+          "--functions", [] { command::print_functions(), throw CLI::RuntimeError(0); }, "List the functions")
+      ->trigger_on_parse();
+  command::add_hint_options(*calc, request->hints);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Yoke runs one C++ loop on every processor in the machine.", "yoke");
   app.set_version_flag("--version", "yoke " YOKE_VERSION);
@@ -81,8 +104,8 @@ int run(int argc, char** argv) {
       "YOKE_SCHEDULE shares the work between them: adaptive, even, predicted or farm.\n"
       "YOKE_EXPLAIN=1 prints what each launch did, and YOKE_TRACE=FILE writes a timeline.");
   app.require_subcommand(0, 1);
-  for (const auto add :
-       {add_devices, add_demo, add_bench, add_cache, command::add_knn, command::add_mlp, command::add_mine, add_find})
+  for (const auto add : {add_devices, add_demo, add_bench, add_cache, command::add_knn, command::add_mlp,
+                         command::add_mine, add_calc, add_find})
     add(app);
 
   // For `find`, as for grep, 1 means that nothing was found.

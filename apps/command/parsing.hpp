@@ -45,7 +45,9 @@ CLI::Option* add_choice(CLI::App& to, const char* name, const char* description,
   return to.add_option_function<std::string>(name, set, description)->check(CLI::IsMember(choices));
 }
 
-/// The data's file, and the flags that say how to read it.
+/// The flags that say how to read delimited text.
+void add_hint_options(CLI::App& to, tabular::hints& hints);
+/// Those, and the data's file.
 void add_file_options(CLI::App& to, table_input& input);
 /// Those, the flags that choose its columns, and a table to test on.
 void add_table_options(CLI::App& to, table_input& input);

@@ -2,12 +2,9 @@
 
 namespace command {
 
-void add_file_options(CLI::App& to, table_input& input) {
+void add_hint_options(CLI::App& to, tabular::hints& hints) {
   using marks = std::map<std::string, char>;
-  tabular::hints& hints = input.hints;
-  to.add_option("DATA", input.data, "A table: CSV, TSV, ARFF or IDX, with or without gzip")->required();
   for (CLI::Option* option : {
-           to.add_option("--labels", input.labels, "The IDX file with the labels of DATA"),
            to.add_flag_callback(
                "--header", [&] { hints.has_header = true; }, "The first row has the columns' names"),
            to.add_flag_callback(
@@ -21,6 +18,12 @@ void add_file_options(CLI::App& to, table_input& input) {
        }) {
     option->group("Table");
   }
+}
+
+void add_file_options(CLI::App& to, table_input& input) {
+  to.add_option("DATA", input.data, "A table: CSV, TSV, ARFF or IDX, with or without gzip")->required();
+  to.add_option("--labels", input.labels, "The IDX file with the labels of DATA")->group("Table");
+  add_hint_options(to, input.hints);
 }
 
 void add_table_options(CLI::App& to, table_input& input) {

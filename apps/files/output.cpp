@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include <cerrno>
+#include <memory>
 #include <random>
 #include <stdexcept>
 #include <system_error>
@@ -24,15 +25,18 @@ fs::path resolved(const fs::path& path) { return fs::weakly_canonical(fs::absolu
 /// A pipe or a device, which must be written to and not replaced.
 bool is_stream(const fs::path& path) { return fs::is_other(path); }
 
-/// Takes the descriptor. Returns 0, or the cause of the failure.
-int write_and_close(int descriptor, std::string_view bytes, bool packs) {
-  if (descriptor < 0) return errno;
-  errno = 0;
-  gzFile file = gzdopen(descriptor, packs ? "wb" : "wbT");
-  const bool written = gzfwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
-                       gzflush(file, Z_FINISH) == Z_OK && (fsync(descriptor) == 0 || errno == EINVAL);
-  const int cause = errno == 0 ? EIO : errno;
-  return gzclose(file) == Z_OK && written ? 0 : cause;
+/// Takes the descriptor, which is for `path` or its draft.
+void write_and_close(int descriptor, const fs::path& path, const std::function<void(const sink&)>& produce) {
+  const auto require = [&](bool succeeded) {
+    if (!succeeded) cannot_write(path, errno == 0 ? EIO : errno);
+  };
+  require(descriptor >= 0);
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzdopen(descriptor, path.extension() == ".gz" ? "wb" : "wbT"),
+                                                     gzclose);
+  produce(
+      [&](std::string_view bytes) { require(gzfwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size()); });
+  require(gzflush(file.get(), Z_FINISH) == Z_OK && (fsync(descriptor) == 0 || errno == EINVAL));
+  require(gzclose(file.release()) == Z_OK);
 }
 
 }  // namespace
@@ -54,20 +58,21 @@ void require_writable(const fs::path& path, std::span<const fs::path> others) {
 }
 
 void write(const fs::path& path, std::string_view bytes) {
-  const bool packs = path.extension() == ".gz";
-  if (is_stream(path)) {
-    if (const int cause = write_and_close(open(path.c_str(), O_WRONLY | O_CLOEXEC), bytes, packs))
-      cannot_write(path, cause);
-    return;
-  }
+  write_in_parts(path, [&](const sink& put) { put(bytes); });
+}
+
+void write_in_parts(const fs::path& path, const std::function<void(const sink&)>& produce) {
+  if (is_stream(path)) return write_and_close(open(path.c_str(), O_WRONLY | O_CLOEXEC), path, produce);
   const fs::path target = resolved(path);
   const fs::path draft = target.parent_path() / fmt::format(".yoke-{:08x}.part", std::random_device()());
   const auto mode = fs::exists(target) ? static_cast<mode_t>(fs::status(target).permissions()) : mode_t{0666};
-  int cause = write_and_close(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), bytes, packs);
-  if (cause == 0 && rename(draft.c_str(), target.c_str()) != 0) cause = errno;
-  if (cause == 0) return;
-  unlink(draft.c_str());
-  cannot_write(path, cause);
+  try {
+    write_and_close(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), path, produce);
+    if (rename(draft.c_str(), target.c_str()) != 0) cannot_write(path, errno);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
 }
 
 }  // namespace files

@@ -4,43 +4,11 @@
 
 #include <algorithm>
 
-#include "tabular/numbers.hpp"
+#include "tabular/decimal_evidence.hpp"
 #include "tabular/top_rows.hpp"
 
 namespace tabular {
 namespace {
-
-/// Counts the numbers that only one of the marks explains, and remembers one that the two read differently.
-class decimal_evidence {
- public:
-  void add(const record_reader& reader) {
-    for (std::size_t column = 0; column < reader.fields().size(); ++column) {
-      const std::string_view text = reader.fields()[column].core;
-      if (std::abs(lead_of_point_) > 1000 || std::ranges::none_of(text, [](char c) { return c == '.' || c == ','; }))
-        continue;
-      const bool by_point = parse_number(text, '.').has_value();
-      const bool by_comma = parse_number(text, ',').has_value();
-      lead_of_point_ += static_cast<int>(by_point) - static_cast<int>(by_comma);
-      if (by_point && by_comma && !doubt_) doubt_ = {text, reader.current().line, column};
-    }
-  }
-
-  /// Nothing if no number has a mark.
-  [[nodiscard]] std::optional<char> decide(const sheet& of, std::optional<char> usual) const {
-    if (lead_of_point_ != 0) return lead_of_point_ < 0 ? ',' : '.';
-    if (!doubt_ || usual) return usual;
-    const auto& [text, line, column] = *doubt_;
-    // Only where commas are decimal do points group thousands, and there semicolons separate.
-    if (text.find(',') == std::string_view::npos && of.form.separator != ';') return '.';
-    throw of.fault(
-        line, fmt::format("{} has {}, which may be a fraction or thousands.\nGive --decimal point or --decimal comma.",
-                          of.describe(column), shown(text)));
-  }
-
- private:
-  int lead_of_point_ = 0;
-  std::optional<std::tuple<std::string_view, std::int64_t, std::size_t>> doubt_;
-};
 
 /// NumPy puts `#` before a header, and R gives the column of row names no name. Returns how far the names then stand
 /// to the right of their columns.

@@ -76,10 +76,14 @@ struct sheet {
   [[nodiscard]] std::string describe(std::size_t column) const;
   /// `file:line: text`.
   [[nodiscard]] std::runtime_error fault(std::int64_t line, std::string_view cause) const;
+  void require_closed_quotes(const record_reader& reader) const;
   /// Adds the reader's record unless it is blank. Throws if it is ragged.
   void add_row(const record_reader& reader);
   void pass_over(const record& part) const;
 };
+
+/// The text without its byte order mark. Throws a std::runtime_error if it is UTF-16, or no text at all.
+std::string_view require_text(const std::string& name, std::string_view text);
 
 /// Reads delimited text or ARFF. Throws a std::runtime_error with the file, the line and the column.
 sheet parse_sheet(std::string name, std::string_view text, const hints& given = {},

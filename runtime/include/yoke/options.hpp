@@ -39,6 +39,8 @@ struct options {
   std::function<void(std::int64_t done, std::int64_t total)> progress{};
   /// Gets the report, also of a call that returns something else, or of a launch that throws part-way.
   report* report_to = nullptr;
+  /// The launch has so little work that compiling would take longer. `auto` then interprets it, with the same results.
+  bool is_slight = false;
 };
 
 }  // namespace yoke

@@ -105,6 +105,14 @@ report parallel_for(Count count, Body&& body, const options& settings = {}, deta
   return parallel_for(range(0, count, where), std::forward<Body>(body), settings, where);
 }
 
+/// The OpenCL C that a GPU would be given for that launch, for people to read. Nothing runs, and no driver is needed.
+template <index_range Range, class Body>
+  requires detail::takes_indices<Body, i64&, Range::rank>
+[[nodiscard]] std::string opencl_c(const Range& items, Body&& body, detail::site where = detail::site::here()) {
+  auto call = [&body](auto&... index) { body(index...); };
+  return detail::print_lambda(items.space(), &detail::trace_lambda<Range::rank, decltype(call)>, &call, where);
+}
+
 /// As parallel_for, but returns once the kernel is traced, so later changes to captured values do not matter. The
 /// launch follows earlier ones that touch the same data. A view's memory must stay, and be left alone, until the event
 /// is done.

@@ -20,6 +20,7 @@ class traced_kernel;
 
 report launch_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where);
 event start_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where);
+std::string print_lambda(const index_space& items, trace_body body, void* lambda, site where);
 report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where);
 
 /// The result keeps the lambda, whose captures the trace may view.

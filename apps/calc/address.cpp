@@ -1,0 +1,83 @@
+#include "calc/address.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace calc {
+namespace {
+
+bool is_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
+
+bool take_dollar(std::string_view& word) {
+  const bool found = word.starts_with('$');
+  if (found) word.remove_prefix(1);
+  return found;
+}
+
+void append_moved(std::string& to, address at, std::int64_t down, std::int64_t across) {
+  const std::int64_t column = at.column + (at.fixes_column ? 0 : across);
+  const std::int64_t row = at.row ? *at.row + (at.fixes_row ? 0 : down) : 0;
+  if (column < 0 || column >= most_columns || row < 0 || row >= most_rows) {
+    to += "#REF!";
+    return;
+  }
+  to.append(at.fixes_column ? 1 : 0, '$').append(column_name(column));
+  if (at.row) to.append(at.fixes_row ? 1 : 0, '$').append(std::to_string(row + 1));
+}
+
+}  // namespace
+
+std::optional<address> parse_address(std::string_view word) {
+  address at{.column = -1, .fixes_column = take_dollar(word)};
+  for (; !word.empty() && is_letter(word[0]) && at.column < most_columns; word.remove_prefix(1))
+    at.column = (at.column + 1) * 26 + (word[0] | ' ') - 'a';
+  if (at.column < 0 || at.column >= most_columns) return std::nullopt;
+  if (word.empty()) return at;
+  at.fixes_row = take_dollar(word);
+  std::int64_t row = 0;
+  if (std::from_chars(word.begin(), word.end(), row).ptr != word.end() || row < 1 || row > most_rows)
+    return std::nullopt;
+  at.row = row - 1;
+  return at;
+}
+
+std::string column_name(std::int64_t column) {
+  return (column < 26 ? "" : column_name(column / 26 - 1)) + static_cast<char>('A' + column % 26);
+}
+
+std::string cell_name(std::int64_t column, std::int64_t row) { return column_name(column) + std::to_string(row + 1); }
+
+std::size_t word_length(std::string_view text) {
+  const auto belongs = [](char c) {
+    return is_letter(c) || (c >= '0' && c <= '9') || c == '$' || c == '_' || c == '.' ||
+           static_cast<unsigned char>(c) > 127;
+  };
+  return static_cast<std::size_t>(std::ranges::find_if_not(text, belongs) - text.begin());
+}
+
+std::size_t quoted_length(std::string_view text) {
+  for (std::size_t at = 1; (at = text.find(text[0], at)) != std::string_view::npos; at += 2) {
+    if (at + 1 == text.size() || text[at + 1] != text[0]) return at + 1;
+  }
+  return std::string_view::npos;
+}
+
+std::string copied(std::string_view formula, std::int64_t down, std::int64_t across) {
+  std::string result;
+  while (!formula.empty()) {
+    const bool is_quoted = formula[0] == '"' || formula[0] == '\'';
+    const std::string_view part =
+        formula.substr(0, is_quoted ? quoted_length(formula) : std::max<std::size_t>(word_length(formula), 1));
+    formula.remove_prefix(part.size());
+    const std::optional<address> at =
+        formula.starts_with('(') || formula.starts_with('!') ? std::nullopt : parse_address(part);
+    if (at && (at->row || formula.starts_with(':') || result.ends_with(':'))) {
+      append_moved(result, *at, down, across);
+    } else {
+      result += part;
+    }
+  }
+  return result;
+}
+
+}  // namespace calc

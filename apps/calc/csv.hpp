@@ -1,0 +1,31 @@
+#pragma once
+
+// Delimited text, in and out.
+
+#include "calc/book.hpp"
+#include "files/output.hpp"
+#include "tabular/grid.hpp"
+
+namespace calc {
+
+/// A formula to fill down, as it stands in the first data row.
+struct new_column {
+  /// From `=FORMULA` or `NAME=FORMULA`.
+  explicit new_column(std::string_view given);
+
+  std::string name;
+  std::string formula;
+};
+
+/// One sheet: the table, and to its right a group for each formula. Under a header, each is headed by its name, or else
+/// by its formula without the `=`.
+book read_table(const tabular::grid& table, std::span<const new_column> formulas);
+
+/// Writes a sheet's values. With the table that it was read from, that table's fields stay as they were typed, and its
+/// dialect is kept. A text that a spreadsheet would take for a formula gets an apostrophe before it.
+void write_csv(const book& from, std::size_t sheet, const files::sink& put, const tabular::grid* table = nullptr);
+
+/// Appends the shortest digits that give the number back.
+void append_number(std::string& to, double number);
+
+}  // namespace calc

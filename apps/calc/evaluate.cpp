@@ -1,0 +1,267 @@
+#include "calc/evaluate.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <set>
+#include <yoke/yoke.hpp>
+
+#include "calc/order.hpp"
+#include "calc/tracer.hpp"
+
+namespace calc {
+namespace {
+
+using form = expression::form;
+
+/// Up to this many terms times rows, the interpreter is done before a compiler would be.
+constexpr double little_work = 20'000;
+/// A range of up to this many rows is walked in full.
+constexpr std::int64_t short_range = 64;
+/// Of the formulas in one kernel of a serial stage.
+constexpr std::size_t most_terms_at_once = 2000;
+
+/// A group's formula, on its way to a kernel.
+struct job {
+  const group* subject;
+  expression formula;
+  preparations prepared{};
+};
+
+std::int64_t longest_span(const reference& range, row_span rows) {
+  const row_rule span = range.to - range.from;
+  return std::max(std::abs(span.at(rows.first)), std::abs(span.at(rows.last - 1))) + 1;
+}
+
+/// Whether the operands' summary changes from row to row only by the rows at one end.
+bool is_anchored(const operand_set& operands) {
+  const std::function<bool(const expression&)> is_steady = [&](const expression& node) {
+    if (std::ranges::find(operands.ranges, &node) == operands.ranges.end())
+      return node.is == form::call && node.callee->takes == reads::values
+                 ? std::ranges::all_of(node.arguments, is_steady)
+                 : is_invariant(node);
+    const reference& first = operands.ranges[0]->target;
+    return anchor_of(node.target).slope == 0 && span_of(node.target) == span_of(first) &&
+           node.target.width == first.width;
+  };
+  return !operands.ranges.empty() && !operands.has_lone_value &&
+         (operands.criterion == nullptr || is_invariant(*operands.criterion)) &&
+         std::ranges::all_of(operands.members, [&](const expression* member) { return is_steady(*member); });
+}
+
+class evaluator {
+ public:
+  evaluator(book& subject, const evaluation& settings)
+      : book_(subject),
+        settings_(settings),
+        plan_(make_plan(subject, settings.sheet)),
+        texts_(subject, plan_.formulas),
+        is_pending_(subject.groups.size()) {}
+
+  void run() {
+    for (const stage& next : plan_.stages) next.is_serial ? run_in_order(next) : run_at_once(next.groups[0]);
+  }
+
+ private:
+  [[nodiscard]] column& column_of(const group& part) const {
+    return book_.sheets[part.sheet].columns[static_cast<std::size_t>(part.column)];
+  }
+
+  [[nodiscard]] std::string title_of(const group& part) const {
+    const std::string first = book_.describe(part.sheet, part.column, part.rows.first);
+    return part.rows.size() == 1 ? first : first + ':' + cell_name(part.column, part.rows.last - 1);
+  }
+
+  void launch(const std::string& title, row_span items, double work,
+              const std::function<void(const i64&)>& body) const {
+    const yoke::range indices{items.first, items.last};
+    if (settings_.show_kernel) settings_.show_kernel(title, yoke::opencl_c(indices, body));
+    yoke::parallel_for(indices, body,
+                       {.name = title, .is_slight = work * static_cast<double>(items.size()) <= little_work});
+  }
+
+  /// About how many terms and cells one row takes.
+  [[nodiscard]] double work_of(const job& task, const expression& node) const {
+    double work = 1;
+    for (const expression& argument : node.arguments) work += work_of(task, argument);
+    for (const operand_set& operands : node.is == form::call ? operands_of(node) : std::vector<operand_set>()) {
+      if (operands.ranges.empty()) continue;
+      const reference& shape = operands.ranges[0]->target;
+      const std::int64_t rows = task.prepared.shortcuts.contains(operands.members[0])
+                                    ? shortcut::block
+                                    : rows_walked(shape, task.subject->rows);
+      work += static_cast<double>(rows * shape.width * std::ssize(operands.ranges)) *
+              (node.callee->folds == nullptr ? 10 : 1);
+    }
+    return work;
+  }
+
+  [[nodiscard]] std::int64_t rows_walked(const reference& range, row_span rows) const {
+    return std::min(longest_span(range, rows), book_.sheets[range.sheet].height + short_range);
+  }
+
+  /// Whether it refers to no cell of the stage that is being computed.
+  [[nodiscard]] bool is_settled(const expression& node, row_span rows) const {
+    if (!node.is_reference())
+      return std::ranges::all_of(node.arguments, [&](const expression& each) { return is_settled(each, rows); });
+    return std::ranges::none_of(
+        book_.columns_of(node.target.sheet, node.target.column, node.target.width), [&](const column& each) {
+          return std::ranges::any_of(book_.groups_in(each, node.target.reach(rows)),
+                                     [&](std::size_t number) -> bool { return is_pending_[number]; });
+        });
+  }
+
+  /// Inside a kernel.
+  value trace(job& task, const expression& node, const i64& row) {
+    return tracer(book_, texts_, task.prepared, task.subject->rows, row).trace(node);
+  }
+
+  /// Inside a kernel. Returns what the result may be.
+  kinds compute(job& task, const i64& row) {
+    const value result = trace(task, task.formula, row);
+    column& target = column_of(*task.subject);
+    const value stored = (result.may & may_be::empty) == 0
+                             ? result
+                             : value(result.number, select(result.is_empty(), 0, result.tag), result.may);
+    yoke::view<cell>(target.cells)[row] = stored.packed();
+    return result.may & ~may_be::empty;
+  }
+
+  /// Summarises each block of rows, and then merges those outwards from the anchor.
+  void summarise_blocks(job& task, const function& callee, const operand_set& operands, shortcut& made) {
+    const row_span rows = task.subject->rows;
+    const reference& shape = operands.ranges[0]->target;
+    const auto [highest, lowest] =
+        std::minmax({span_of(shape).at(rows.first), span_of(shape).at(rows.last - 1), std::int64_t{0}});
+    made.center = (1 - highest) / shortcut::block;
+    const std::int64_t blocks = made.center + 1 + (lowest + 1) / shortcut::block;
+    made.summaries.resize(static_cast<std::size_t>(blocks) * summary::words(*callee.folds));
+    const yoke::view array{made.summaries};
+    const std::string title = "blocks for " + title_of(*task.subject);
+    launch(title, {0, blocks}, static_cast<double>(shortcut::block * shape.width), [&](const i64& at) {
+      const i64 distance = abs(at - made.center);
+      const i64 direction = made.center == 0 ? i64(1) : select(at < made.center, -1, 1) + i64(0);
+      tracer(book_, texts_, task.prepared, rows, rows.first)
+          .summarise_from_anchor(callee, operands, direction * (distance - 1) * shortcut::block, direction,
+                                 min(distance, 1) * shortcut::block)
+          .store(array, at);
+    });
+    launch("merged " + title, {0, 1}, static_cast<double>(blocks), [&](const i64& /*item*/) {
+      for (const std::int64_t end : {std::int64_t{-1}, blocks}) {
+        summary so_far(*callee.folds);
+        yoke::for_(made.center, end, end < 0 ? -1 : 1, [&](const i64& at) {
+          so_far.merge(summary(*callee.folds, array, at));
+          so_far.store(array, at);
+        });
+      }
+    });
+  }
+
+  /// Readies the functions of ranges, from the inside out. One that is the same in all rows becomes its result.
+  void prepare(job& task, expression& node) {
+    for (expression& argument : node.arguments) prepare(task, argument);
+    if (node.is != form::call || node.callee->takes == reads::values) return;
+    const row_span rows = task.subject->rows;
+    const bool settled = is_settled(node, rows);
+    for (const operand_set& operands : operands_of(node)) {
+      if (operands.criterion != nullptr)
+        task.prepared.criteria.try_emplace(operands.criterion, book_, texts_, *operands.criterion, rows);
+      if (node.callee->folds == nullptr || !is_anchored(operands)) continue;
+      const reference& shape = operands.ranges[0]->target;
+      const std::int64_t walked = rows_walked(shape, rows);
+      if (walked <= short_range ||
+          walked * (is_invariant(node) ? 1 : rows.size()) <= static_cast<std::int64_t>(little_work))
+        continue;
+      shortcut made{.summaries = std::vector<std::int64_t>(summary::words(*node.callee->folds) + 2),
+                    .remembers = !settled};
+      if (settled) summarise_blocks(task, *node.callee, operands, made);
+      task.prepared.shortcuts.emplace(operands.members[0], std::move(made));
+    }
+    if (!settled || rows.size() == 1 || !is_invariant(node)) return;
+    cell result = 0;
+    launch("a fixed part of " + title_of(*task.subject), {0, 1}, work_of(task, node),
+           [&](const i64& item) { yoke::view<cell>(&result, 1)[item] = trace(task, node, rows.first).packed(); });
+    node.for_each(
+        [&](const expression& part) { task.prepared.criteria.erase(&part), task.prepared.shortcuts.erase(&part); });
+    node = {.constant = result};
+  }
+
+  void prepare(job& task) {
+    try {
+      prepare(task, task.formula);
+    } catch (const yoke::error&) {
+      throw;
+    } catch (const std::runtime_error& failure) {
+      throw std::runtime_error(fmt::format("cell {}: {}.", title_of(*task.subject), failure.what()));
+    }
+  }
+
+  void run_at_once(std::size_t number) {
+    const group& part = book_.groups[number];
+    job task{&part, plan_.formulas[number].value()};
+    prepare(task);
+    kinds results = 0;
+    launch(title_of(part), part.rows, work_of(task, task.formula),
+           [&](const i64& row) { results = compute(task, row); });
+    column_of(part).note(results, part.rows);
+  }
+
+  /// Inside a kernel: computes a row of whichever of those members is meant.
+  void dispatch(std::deque<job>& tasks, std::span<const std::int32_t> members, const yoke::i32& member,
+                const i64& row) {
+    if (members.size() == 1) return void(compute(tasks[static_cast<std::size_t>(members[0])], row));
+    const std::size_t half = members.size() / 2;
+    yoke::if_(member < members[half], [&] { dispatch(tasks, members.first(half), member, row); }).else_([&] {
+      dispatch(tasks, members.subspan(half), member, row);
+    });
+  }
+
+  void run_in_order(const stage& serial) {
+    const std::vector<step> steps = order_cells(book_, plan_, serial);
+    std::deque<job> tasks;
+    for (const std::size_t number : serial.groups) {
+      const group& part = book_.groups[number];
+      is_pending_[number] = true;
+      column_of(part).note(may_be::error | (book_.texts.size() > 0 ? may_be::text : 0), part.rows);
+      tasks.push_back({&part, plan_.formulas[number].value()});
+    }
+    for (job& task : tasks) prepare(task);
+    for (std::size_t from = 0, to = 0; from < steps.size(); from = to) {
+      std::set<std::int32_t> seen;
+      double most_work = 0;
+      for (std::size_t terms = 0; to < steps.size(); ++to) {
+        if (seen.contains(steps[to].member)) continue;
+        if (terms > most_terms_at_once) break;
+        seen.insert(steps[to].member);
+        const job& task = tasks[static_cast<std::size_t>(steps[to].member)];
+        task.formula.for_each([&](const expression& /*node*/) { ++terms; });
+        most_work = std::max(most_work, work_of(task, task.formula));
+      }
+      const std::vector members(seen.begin(), seen.end());
+      const auto part = yoke::view{steps}.subview(from, to - from);
+      const std::string title =
+          title_of(*tasks[static_cast<std::size_t>(members[0])].subject) + (members.size() > 1 ? " and others" : "");
+      launch(title + ", in order", {0, 1}, most_work * static_cast<double>(to - from), [&](const i64& /*item*/) {
+        yoke::for_(0, std::ssize(part), [&](const i64& k) {
+          dispatch(tasks, members, part.field(&step::member)[k], part.field(&step::row)[k]);
+        });
+      });
+    }
+    for (const std::size_t number : serial.groups) is_pending_[number] = false;
+  }
+
+  book& book_;
+  const evaluation& settings_;
+  plan plan_;
+  text_tables texts_;
+  std::vector<bool> is_pending_;
+};
+
+}  // namespace
+
+void evaluate(book& subject, const evaluation& settings) {
+  const yoke::scoped_timer timer("evaluate formulas");
+  evaluator(subject, settings).run();
+}
+
+}  // namespace calc

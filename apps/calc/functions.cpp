@@ -1,0 +1,51 @@
+#include "calc/functions.hpp"
+
+#include <map>
+
+#include "tabular/numbers.hpp"
+
+namespace calc {
+namespace {
+
+struct entry {
+  std::string_view name;
+  const function* meaning;
+};
+
+const std::map<std::string, entry>& by_lower_case_name() {
+  static const std::map<std::string, entry> all = [] {
+    std::map<std::string, entry> found;
+    for (const auto family : {logic_functions, maths_functions, statistics_functions, finance_functions}) {
+      for (const function& each : family()) {
+        for (std::size_t from = 0, to = 0; to != std::string_view::npos; from = to + 1) {
+          to = each.names.find(' ', from);
+          const std::string_view name = each.names.substr(from, to - from);
+          found.emplace(tabular::in_lower_case(name), entry{name, &each});
+        }
+      }
+    }
+    return found;
+  }();
+  return all;
+}
+
+}  // namespace
+
+const function* function_named(std::string_view name) {
+  std::string key = tabular::in_lower_case(name);
+  for (const std::string_view prefix : {"_xlfn.", "com.microsoft.", "legacy."}) {
+    if (key.starts_with(prefix)) key.erase(0, prefix.size());
+  }
+  const auto found = by_lower_case_name().find(key);
+  return found == by_lower_case_name().end() ? nullptr : found->second.meaning;
+}
+
+std::vector<std::string_view> function_names() {
+  std::vector<std::string_view> names;
+  for (const auto& [key, known] : by_lower_case_name()) {
+    if (key[0] >= 'a' && key[0] <= 'z') names.push_back(known.name);
+  }
+  return names;
+}
+
+}  // namespace calc

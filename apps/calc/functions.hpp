@@ -1,0 +1,92 @@
+#pragma once
+
+// The functions and operators. Each is one entry in the table of its family, written once in the kernel language.
+
+#include <functional>
+#include <string_view>
+
+#include "calc/expression.hpp"
+#include "calc/folds.hpp"
+
+namespace calc {
+
+/// What a function does with its arguments, from `first_range` on.
+enum class reads : std::uint8_t {
+  values,   ///< Each is one value.
+  lists,    ///< It takes all cells of each, one after another.
+  arrays,   ///< They have one shape, and it takes their cells side by side. They may be worked out cell by cell.
+  matches,  ///< A range, a criterion, and perhaps the range whose cells are taken instead of those that meet it.
+};
+
+class tracer;
+
+/// A function's arguments, while it is traced. An error among those that it asks for becomes its result.
+class call {
+ public:
+  call(tracer& within, const expression& node) : tracer_(within), node_(node) {}
+
+  [[nodiscard]] std::size_t count() const { return node_.arguments.size(); }
+  /// As it is, even an error.
+  value any(std::size_t k);
+  /// An empty cell is 0, and a text is the number that it spells or else #VALUE!.
+  f64 number(std::size_t k);
+  /// `otherwise` if the call ends before it.
+  f64 number(std::size_t k, double otherwise) { return k < count() ? number(k) : f64(otherwise); }
+  /// The argument, if it is a number that is the same in all rows.
+  [[nodiscard]] std::optional<double> constant(std::size_t k) const;
+  /// Below 0, 0 or above 0, as the first argument comes before the second, with it or after it. Numbers come before
+  /// texts.
+  f64 order();
+
+  /// What the function's fold makes of its ranges.
+  fold::state folded();
+  /// For a function of lists with no fold: calls `visit` with each of their cells, row by row. That is traced once for
+  /// each list, and may be inside a loop if `check_lists` was called outside.
+  void for_each_number(const std::function<void(const boolean& is_on, const f64& x)>& visit);
+  void check_lists();
+
+  /// The first error that applies wins, and those of the arguments come first.
+  void fail_if(const boolean& condition, cell failure);
+  /// `result`, or the error.
+  [[nodiscard]] value conclude(const value& result) const;
+
+ private:
+  struct fault {
+    std::size_t rank;
+    boolean applies;
+    i64 tag;
+  };
+
+  void pass_on_error(std::size_t k, const value& argument, bool arises_here = false);
+
+  tracer& tracer_;
+  const expression& node_;
+  std::vector<fault> faults_;
+};
+
+struct function {
+  static constexpr std::size_t many = 255;
+
+  std::string_view names;  ///< With spaces between them.
+  std::size_t least;       ///< Arguments.
+  std::size_t most;
+  value (*body)(call&);
+  reads takes = reads::values;
+  const fold* folds = nullptr;
+  std::size_t first_range = 0;
+  /// The result where arrays differ in shape.
+  cell on_mismatch = error::invalid_argument;
+};
+
+std::span<const function> logic_functions();
+std::span<const function> maths_functions();
+std::span<const function> statistics_functions();
+std::span<const function> finance_functions();
+
+/// In any letter case, and with or without the prefix that a file gives it. Null if there is none.
+const function* function_named(std::string_view name);
+
+/// The names of all but the operators, in the alphabet's order.
+std::vector<std::string_view> function_names();
+
+}  // namespace calc

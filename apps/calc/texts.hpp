@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "calc/cell.hpp"
+
+namespace calc {
+
+/// The texts that cells refer to. One that recurs is usually, but not always, kept once.
+class text_pool {
+ public:
+  static constexpr std::size_t longest_text = std::size_t{1} << 20;
+  static constexpr std::size_t most_bytes = UINT32_MAX;
+
+  /// Both throw std::runtime_error beyond those limits.
+  static void require_fit(std::size_t length);
+  cell add(std::string_view text);
+  /// Valid until the next is added.
+  [[nodiscard]] std::string_view operator[](cell text) const;
+  [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
+
+ private:
+  std::string bytes_;
+  std::vector<std::uint32_t> starts_{0};
+  std::vector<cell> recent_ = std::vector<cell>(1 << 14);  ///< By hash.
+};
+
+/// The number that arithmetic takes a text for: such as 1e3, 1,000, 50%, $5, TRUE, 2024-01-02 or 12:30.
+std::optional<double> number_spelled_by(std::string_view text);
+
+/// The days since 1899-12-30 of an ISO 8601 date, perhaps with a time of day; or the part of a day that a time is.
+std::optional<double> days_spelled_by(std::string_view text);
+
+}  // namespace calc

@@ -1,0 +1,108 @@
+#pragma once
+
+// Turns a formula into a kernel's code.
+
+#include <map>
+
+#include "calc/criteria.hpp"
+#include "calc/operands.hpp"
+
+namespace calc {
+
+/// A fold's state, with the first error that it met. The error's place orders it, and its low bits are its number.
+struct summary {
+  static constexpr std::int64_t no_error = INT64_MAX;
+
+  explicit summary(const fold& of);
+  /// The one at that position of an array of them.
+  summary(const fold& of, yoke::view<const std::int64_t> array, const i64& at);
+  void store(yoke::view<std::int64_t> array, const i64& at) const;
+  void merge(const summary& other);
+  [[nodiscard]] static std::size_t words(const fold& of) { return of.start.size() + 1; }
+
+  const fold* rule;
+  fold::state state;
+  i64 error = no_error;
+};
+
+/// What spares a range with a fixed end, its *anchor*, from being walked in full for each row.
+struct shortcut {
+  static constexpr std::int64_t block = 16;
+
+  /// Summaries of the whole blocks of rows from the anchor on: upwards before `center`, and downwards after it.
+  std::vector<std::int64_t> summaries;
+  std::int64_t center = 0;
+  /// Instead, for rows that are computed in order: the last row's summary, and then the rows that it covers.
+  bool remembers = false;
+};
+
+/// What is made on the host for a formula, before it is traced. Keys are parts of the formula.
+struct preparations {
+  std::map<const expression*, criteria_table> criteria;
+  /// By the first member of their operands.
+  std::map<const expression*, shortcut> shortcuts;
+};
+
+/// Lives inside a kernel.
+class tracer {
+ public:
+  /// `row` is the formula's own, which is one of `rows`.
+  tracer(const book& within, text_tables& texts, preparations& prepared, row_span rows, const i64& row)
+      : book_(within), texts_(texts), prepared_(prepared), rows_(rows), row_(row) {}
+
+  value trace(const expression& node);
+
+  /// Of all cells of the operands, whose ranges have one shape if `fits`.
+  summary summarise(const function& callee, const operand_set& operands, const boolean& fits = true);
+  /// Of `count` rows, from that far below the anchor, in steps of 1 or -1.
+  summary summarise_from_anchor(const function& callee, const operand_set& operands, const i64& first, const i64& step,
+                                const i64& count);
+  /// Whether all ranges have one shape.
+  boolean have_one_shape(const operand_set& operands);
+  /// Calls `visit` with each cell of a list, row by row.
+  void for_each_cell(const operand_set& list, const std::function<void(const value&)>& visit);
+
+  [[nodiscard]] const book& source() const { return book_; }
+  [[nodiscard]] text_tables& texts() const { return texts_; }
+
+ private:
+  /// Where ranges are being walked.
+  struct place {
+    i64 down;  ///< From the anchor if they have one, and otherwise from the top.
+    bool from_anchor;
+    i64 across;
+    std::optional<std::int64_t> known_across;
+  };
+  using visitor = std::function<void(std::span<const value> cells, const place& at)>;
+
+  [[nodiscard]] i64 row_of(row_rule rule) const;
+  [[nodiscard]] i64 origin_of(const reference& range, bool from_anchor) const;
+  [[nodiscard]] i64 height_of(const reference& range) const;
+  [[nodiscard]] value load(const reference& range, std::int64_t across, const i64& row) const;
+  [[nodiscard]] value load_across(const reference& range, const i64& across, const i64& row) const;
+  value cell_of(const expression& range);
+
+  /// Calls `visit` with the members' values at each place of those rows.
+  void walk(const operand_set& operands, bool from_anchor, const i64& first, const i64& step, const i64& count,
+            const visitor& visit);
+  summary fold_rows(const function& callee, const operand_set& operands, bool from_anchor, const i64& first,
+                    const i64& step, const i64& count);
+  summary fold_by_shortcut(const function& callee, const operand_set& operands, shortcut& known, const i64& first,
+                           const i64& last);
+  /// The first of the operands' rows from which on all their cells are empty, if there are many of those.
+  std::optional<i64> end_of_data(const operand_set& operands, bool from_anchor);
+
+  const book& book_;
+  text_tables& texts_;
+  preparations& prepared_;
+  row_span rows_;
+  i64 row_;
+  const place* place_ = nullptr;
+};
+
+/// A range's fixed end, or its top if both are.
+row_rule anchor_of(const reference& range);
+/// How far below that its other end is.
+row_rule span_of(const reference& range);
+
+}  // namespace calc

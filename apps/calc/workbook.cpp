@@ -1,0 +1,47 @@
+#include "calc/workbook.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "calc/archive.hpp"
+#include "tabular/records.hpp"
+
+namespace calc {
+namespace {
+
+/// Of .xls files, and of .xlsx files with a password.
+constexpr std::string_view compound_file = "\xD0\xCF\x11\xE0";
+
+}  // namespace
+
+bool is_workbook(std::string_view start) { return start.starts_with("PK\3\4") || start.starts_with(compound_file); }
+
+void refuse_value(std::int64_t column, std::int64_t row, std::string_view text, std::string_view type) {
+  throw std::runtime_error(
+      fmt::format("cell {} holds {}, which is no {}", cell_name(column, row), tabular::shown(text), type));
+}
+
+book read_workbook(const std::filesystem::path& path, bool keeps_saved_results) {
+  try {
+    std::string start(compound_file.size(), '\0');
+    if (!std::ifstream(path).read(start.data(), std::ssize(start)))
+      throw std::runtime_error("it is missing, unreadable or empty");
+    if (start == compound_file)
+      throw std::runtime_error("it is an old .xls workbook, or has a password.\nSave it as plain .xlsx or .ods");
+    const archive parts(path);
+    book_builder builder(keeps_saved_results);
+    if (parts.has("content.xml")) {
+      read_ods(parts, builder);
+    } else if (parts.has("_rels/.rels")) {
+      read_xlsx(parts, builder);
+    }
+    if (builder.made().sheets.empty())
+      throw std::runtime_error("it is a zip archive, but holds no .xlsx or .ods sheet");
+    return std::move(builder).finish();
+  } catch (const std::runtime_error& failure) {
+    throw std::runtime_error(fmt::format("cannot read {}: {}.", path.string(), failure.what()));
+  }
+}
+
+}  // namespace calc

@@ -1,0 +1,182 @@
+#include "command/calc.hpp"
+
+#include <fmt/ranges.h>
+
+#include <yoke/profile.hpp>
+
+#include "calc/compare.hpp"
+#include "calc/csv.hpp"
+#include "calc/evaluate.hpp"
+#include "calc/functions.hpp"
+#include "calc/workbook.hpp"
+#include "command/json_output.hpp"
+#include "files/input.hpp"
+#include "files/mapping.hpp"
+#include "tabular/numbers.hpp"
+
+namespace command {
+namespace {
+
+using nlohmann::ordered_json;
+
+void print_bytes(std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.size(), stdout); }
+
+/// The input, as a book.
+struct document {
+  explicit document(const calc_request& request)
+      : mapped(request.input), formulas(request.formulas.begin(), request.formulas.end()) {
+    const yoke::scoped_timer timer("read cells");
+    const std::string name = request.input.string();
+    const std::string_view text = mapped.bytes().empty() ? bytes = files::read(request.input) : mapped.bytes();
+    if (calc::is_workbook(text)) {
+      if (!bytes.empty())
+        throw std::runtime_error(name + " is a workbook, which must be a plain file, not a stream or gzip.");
+      if (!formulas.empty())
+        throw std::runtime_error(name +
+                                 " is a workbook, which has its own formulas.\nWrite it as CSV to add more with -f.");
+      book = calc::read_workbook(request.input, request.verify);
+      return;
+    }
+    table = tabular::parse_grid(name, text, request.hints, calc::most_rows, calc::most_columns);
+    if (request.verify || request.sheet)
+      throw std::runtime_error(name + " is not a workbook, so --verify and --sheet do not apply.");
+    if (formulas.empty())
+      throw std::runtime_error(name + " is not a workbook.\nGive it a formula, such as -f '=A1*2'.");
+    for (const std::string& notice : table->notices) fmt::print(stderr, "yoke: {}\n", notice);
+    book = calc::read_table(*table, formulas);
+  }
+
+  files::mapping mapped;
+  std::string bytes;
+  std::vector<calc::new_column> formulas;
+  std::optional<tabular::grid> table;
+  calc::book book;
+};
+
+std::size_t find_sheet(const calc::book& book, const std::string& wanted) {
+  std::vector<std::string_view> names;
+  std::optional<std::size_t> found = book.sheet_named(wanted);
+  for (const calc::sheet& each : book.sheets) {
+    if (!found && wanted == std::to_string(names.size() + 1)) found = names.size();
+    names.emplace_back(each.name);
+  }
+  if (!found)
+    throw std::runtime_error(
+        fmt::format("there is no sheet {:?}. The workbook has {:?}.", wanted, fmt::join(names, ", ")));
+  return *found;
+}
+
+std::string dumped(const ordered_json& value) {
+  return value.dump(-1, ' ', false, ordered_json::error_handler_t::replace);
+}
+
+ordered_json as_json(const calc::book& book, calc::cell content) {
+  if (calc::is_number(content)) return calc::number_in(content);
+  return calc::is_text(content) ? ordered_json(book.texts[content])
+                                : ordered_json{{"error", calc::name_of_error(content)}};
+}
+
+/// The values are printed as they are formatted, since a tree of them would take far more memory than the book.
+void print_columns(const document& source, std::optional<std::size_t> sheet, const ordered_json& head) {
+  const auto opened = [](const ordered_json& object, std::string_view list) {
+    std::string text = dumped(object);
+    text.pop_back();
+    return fmt::format("{},\"{}\":[", text, list);
+  };
+  const auto close_list = [](std::string& text) { text.replace(text.size() - (text.back() == ',' ? 1 : 0), 1, "]}"); };
+  const calc::book& book = source.book;
+  std::string text = opened(head, "columns");
+  for (std::size_t number = 0; number < book.groups.size(); ++number) {
+    const calc::group& part = book.groups[number];
+    if (sheet && part.sheet != sheet) continue;
+    ordered_json about{
+        {"formula", part.formula}, {"column", calc::column_name(part.column)}, {"first_row", part.rows.first + 1}};
+    if (!source.table) about["sheet"] = book.sheets[part.sheet].name;
+    if (source.table && !source.formulas[number].name.empty()) about["name"] = source.formulas[number].name;
+    text += opened(about, "values");
+    for (const calc::cell content : book.cells_of(part)) {
+      if (text.size() > 1 << 16) print_bytes(text), text.clear();
+      calc::is_number(content) ? calc::append_number(text, calc::number_in(content))
+                               : void(text += dumped(as_json(book, content)));
+      text += ',';
+    }
+    close_list(text);
+    text += ',';
+  }
+  close_list(text);
+  print_bytes(text + '\n');
+}
+
+ordered_json describe(const calc::book& book, const calc::comparison& found) {
+  ordered_json listed = ordered_json::array();
+  for (const auto& [place, saved, computed] : found.first_differing)
+    listed.push_back({{"cell", place}, {"saved", as_json(book, saved)}, {"computed", as_json(book, computed)}});
+  return {{"compared", found.compared},
+          {"unsaved", found.unsaved},
+          {"differing", found.differing},
+          {"first_differing", listed}};
+}
+
+void print_comparison(const calc::book& book, const calc::comparison& found) {
+  const auto shown = [&](calc::cell content) {
+    return calc::is_error(content) ? std::string(calc::name_of_error(content)) : dumped(as_json(book, content));
+  };
+  for (const auto& [place, saved, computed] : found.first_differing)
+    fmt::print("{}: saved {}, computed {}\n", place, shown(saved), shown(computed));
+  fmt::print("{} of {} saved results differ{}.\n", found.differing, found.compared,
+             found.unsaved == 0 ? "" : fmt::format(", and {} formulas have none", found.unsaved));
+}
+
+bool names_xlsx(const std::filesystem::path& output) {
+  const std::string extension = tabular::in_lower_case(output.extension().string());
+  if (extension == ".ods" || extension == ".xls")
+    throw std::runtime_error(fmt::format("{} files cannot be written.\nName a .csv or an .xlsx file.", extension));
+  return extension == ".xlsx";
+}
+
+}  // namespace
+
+int run_calc(const calc_request& request) {
+  const bool writes_xlsx = names_xlsx(request.output);
+  if (!request.output.empty()) files::require_writable(request.output, {&request.input, 1});
+  document source(request);
+  const calc::book& book = source.book;
+  const std::optional<std::size_t> sheet =
+      request.sheet ? std::optional(find_sheet(book, *request.sheet)) : std::nullopt;
+  const bool reports = request.json || request.verify || request.show_kernel;
+  const bool writes_csv = request.output.empty() ? !reports : !writes_xlsx;
+  if (writes_csv && !sheet && book.sheets.size() > 1)
+    fmt::print(stderr, "yoke: CSV holds one sheet, so only the first of {} is written, {:?}. Choose with --sheet.\n",
+               book.sheets.size(), book.sheets[0].name);
+
+  ordered_json head{{"format_version", 1}};
+  calc::evaluation settings{writes_csv && !reports ? sheet.value_or(0) : sheet};
+  if (request.show_kernel) {
+    settings.show_kernel = [&](const std::string& title, const std::string& text) {
+      request.json ? head["kernels"].push_back({{"for", title}, {"opencl_c", text}})
+                   : fmt::print("// {:?}\n{}\n", title, text);
+    };
+  }
+  calc::evaluate(source.book, settings);
+
+  const yoke::scoped_timer timer("write cells");
+  const auto produce = [&](const files::sink& put) {
+    writes_xlsx ? calc::write_xlsx(book, sheet, put)
+                : calc::write_csv(book, sheet.value_or(0), put, source.table ? &*source.table : nullptr);
+  };
+  if (!request.output.empty()) {
+    files::write_in_parts(request.output, produce);
+  } else if (writes_csv) {
+    produce(print_bytes);
+  }
+  const calc::comparison found = request.verify ? calc::compare_with_saved(book, sheet) : calc::comparison();
+  if (request.verify) request.json ? void(head["verification"] = describe(book, found)) : print_comparison(book, found);
+  if (request.json) print_columns(source, sheet, head);
+  if (found.compared == 0 && found.unsaved > 0)
+    throw std::runtime_error("the workbook holds no results to compare with.");
+  return found.differing == 0 ? 0 : 1;
+}
+
+void print_functions() { fmt::print("{}\n", fmt::join(calc::function_names(), "\n")); }
+
+}  // namespace command

@@ -1,0 +1,76 @@
+#include "tabular/grid.hpp"
+
+#include <fmt/format.h>
+
+#include "tabular/arff.hpp"
+#include "tabular/decimal_evidence.hpp"
+#include "tabular/top_rows.hpp"
+
+namespace tabular {
+namespace {
+
+/// Spaces separate only where they separate numbers, so that a column of names stays one.
+sample sample_for_grid(std::string_view text, const hints& given) {
+  sample first = sample_of(text, given);
+  return first.separator == blanks && !given.separator && first.numbers < 1.5 ? sample(text, ',') : std::move(first);
+}
+
+/// Where the header is, if there is one. With a title and no header, that is the title's last line.
+struct heading {
+  const char* start = nullptr;
+  bool is_doubtful = false;
+};
+
+heading find_heading(const sample& first, const hints& given) {
+  if (given.has_header == false) return {};
+  const top_rows judge(first, given);
+  const sample::row& top = judge.first();
+  const top_rows::verdict found = judge.judge(top);
+  if (found != top_rows::verdict::data)
+    return {top.whole.typed.data(), !given.has_header && found == top_rows::verdict::likely_header};
+  if (&top != first.rows.data()) return {(&top - 1)->whole.typed.data(), !given.has_header};
+  return {given.has_header ? top.whole.typed.data() : nullptr};
+}
+
+}  // namespace
+
+grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t most_rows,
+                std::size_t widest) {
+  grid result{require_text(name, text)};
+  if (is_arff(result.text))
+    throw std::runtime_error(name + " is ARFF, which has no cells to address.\nSave it as CSV.");
+  const sample first = sample_for_grid(result.text, given);
+  if (first.rows.empty()) throw std::runtime_error(name + " has no rows of data.");
+  const heading top = find_heading(first, given);
+  const sheet messages{.name = name, .text = text, .form = {first.separator}};
+  decimal_evidence marks;
+  record_reader reader(result.text, messages.form);
+  for (std::int64_t row = 0; reader.next(); ++row) {
+    const record& current = reader.current();
+    messages.require_closed_quotes(reader);
+    result.width = std::max(result.width, reader.filled_width());
+    if (current.typed.find_first_not_of(" \r\n") != std::string_view::npos) result.rows = row + 1;
+    if (result.rows > most_rows || result.width > widest)
+      throw messages.fault(current.line, fmt::format("the table passes {} rows or {} columns, which are the limits.",
+                                                     most_rows, widest));
+    if (row % grid::bookmark_rows == 0 && row < most_rows)
+      result.bookmarks.push_back(static_cast<std::size_t>(current.typed.data() - result.text.data()));
+    marks.add(reader);
+    if (current.typed.data() != top.start) continue;
+    marks = {};
+    result.header_row = row;
+    if (row > 0 || top.is_doubtful) {
+      result.notices.emplace_back(
+          messages
+              .fault(current.line, fmt::format("this is taken as the header, so formulas are written for row {}. Give "
+                                               "--no-header if it is data.",
+                                               row + 2))
+              .what());
+    }
+  }
+  if (result.first_data_row() == result.rows) throw std::runtime_error(name + " has a header, but no rows of data.");
+  result.form = {first.separator, given.decimal ? *given.decimal : marks.decide(messages, std::nullopt).value_or('.')};
+  return result;
+}
+
+}  // namespace tabular

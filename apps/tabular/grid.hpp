@@ -1,0 +1,37 @@
+#pragma once
+
+#include "tabular/sheet.hpp"
+
+namespace tabular {
+
+/// Delimited text as a spreadsheet shows it: each record is a row, even a blank one, and rows may differ in length.
+/// It refers to the text that it was made from.
+struct grid {
+  static constexpr std::int64_t bookmark_rows = 16;
+
+  std::string_view text;  ///< Without a byte order mark.
+  dialect form{};
+  std::int64_t rows = 0;  ///< Without the blank lines at the end.
+  std::size_t width = 0;  ///< Up to the last column that has anything.
+  std::optional<std::int64_t> header_row{};
+  std::vector<std::string> notices{};
+  std::vector<std::size_t> bookmarks{};  ///< Where every so many rows start.
+
+  [[nodiscard]] std::int64_t first_data_row() const { return header_row.value_or(-1) + 1; }
+
+  /// Calls `visit(row's number, fields)` for the rows from `first` up to `last`.
+  template <class Visit>
+  void for_each_row(std::int64_t first, std::int64_t last, const Visit& visit) const {
+    if (first >= last) return;
+    record_reader reader(text.substr(bookmarks[static_cast<std::size_t>(first / bookmark_rows)]), form);
+    for (std::int64_t row = first - first % bookmark_rows; row < last && reader.next(); ++row) {
+      if (row >= first) visit(row, reader.fields());
+    }
+  }
+};
+
+/// Throws a std::runtime_error with the file and the line, also at the first row or column past those limits.
+grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t most_rows,
+                std::size_t widest);
+
+}  // namespace tabular
