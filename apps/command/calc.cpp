@@ -119,6 +119,7 @@ ordered_json describe(const calc::book& book, const calc::comparison& found) {
 
 void print_comparison(const calc::book& book, const calc::comparison& found) {
   const auto shown = [&](calc::cell content) {
+    if (calc::is_number(content)) return fmt::format("{}", calc::number_in(content));
     return calc::is_error(content) ? std::string(calc::name_of_error(content)) : dumped(as_json(book, content));
   };
   for (const auto& [place, saved, computed] : found.first_differing)

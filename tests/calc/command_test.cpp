@@ -1,0 +1,70 @@
+#include "apps/run_yoke.hpp"
+#include "files/input.hpp"
+
+namespace yoke::testing {
+namespace {
+
+class calc_command : public ::testing::Test {
+ protected:
+  [[nodiscard]] std::string on(std::string_view table) const {
+    folder.write("data.csv", table);
+    return "calc " + quoted(folder.path / "data.csv") + ' ';
+  }
+
+  const scratch_folder folder;
+};
+
+TEST_F(calc_command, every_row_keeps_its_number_and_every_field_its_spelling) {
+  EXPECT_EQ(run_yoke(on("\xef\xbb\xbfx,y\r\n1.50,\"a,b\"\r\n\r\n007\r\n4,5,6\r\n\r\n") + "-f 'twice=A2*2' -f '=D2+A3'")
+                .output,
+            "x,y,,twice,D2+A3\n1.50,\"a,b\",,3,3\n,,,0,7\n007,,,14,18\n4,5,6,8,8\n");
+  EXPECT_EQ(run_yoke(on("\n1\n2\n") + "-f '=A1+1'").output, ",1\n1,2\n2,3\n");
+  EXPECT_EQ(run_yoke(on("x;y\n1,5;2\n") + "-f '=A2/B2'").output, "x;y;A2/B2\n1,5;2;0,75\n");
+  EXPECT_EQ(run_yoke(on("New York\nSan Jose\n") + "--no-header -f '=ISTEXT(A1)'").output, "New York,1\nSan Jose,1\n");
+}
+
+TEST_F(calc_command, the_header_is_guessed_or_given) {
+  EXPECT_EQ(run_yoke(on("1\n2\n") + "--header -f '=A2'").output, "1,A2\n2,2\n");
+  EXPECT_EQ(run_yoke(on("x\n2\n") + "--no-header -f '=A1'").output, "x,x\n2,2\n");
+  EXPECT_THAT(run_yoke(on("Sales\n\nx,y\n1,2\n3,4\n") + "-f 's=A4+B4'").output,
+              AllOf(HasSubstr("formulas are written for row 4"), HasSubstr("Sales,,\n,,\nx,y,s\n1,2,3\n3,4,7\n")));
+}
+
+TEST_F(calc_command, json_has_numbers_texts_and_distinct_errors) {
+  EXPECT_EQ(json_from(on("0\n1\n\"a\"\"\"\n\n-0\n") + "-f 'f=FISHER(A1)' -f '=IF(ISTEXT(A1),A1,1/A1)'"),
+            nlohmann::json::parse(R"j(
+      {"format_version":1,"columns":[
+       {"formula":"=FISHER(A1)","name":"f","column":"B","first_row":1,"values":[0,{"error":"Err:502"},{"error":"#VALUE!"},0,0]},
+       {"formula":"=IF(ISTEXT(A1),A1,1/A1)","column":"C","first_row":1,
+        "values":[{"error":"#DIV/0!"},1,"a\"",{"error":"#DIV/0!"},{"error":"#DIV/0!"}]}]})j"));
+}
+
+TEST_F(calc_command, text_never_becomes_a_formula_or_code) {
+  EXPECT_EQ(run_yoke(on("=1+1,-2\n@cmd,-\n") + "--no-header -f '=A1' -f '=\"+1\"'").output,
+            "'=1+1,-2,'=1+1,\"'+1\"\n'@cmd,-,'@cmd,\"'+1\"\n");
+  EXPECT_THAT(run_yoke(on("1\n") + "--show-kernel -f '=IF(A1>0,SQRT(A1),\"*/ intruder\")'").output,
+              AllOf(HasSubstr("__kernel void"), HasSubstr("sqrt("), Not(HasSubstr("intruder"))));
+}
+
+TEST_F(calc_command, a_failure_leaves_files_as_they_were) {
+  folder.write("out.csv", "old");
+  const std::string to = " -o " + quoted(folder.path / "out.csv");
+  for (const auto& [flags, cause] :
+       std::map<std::string, std::string>{{"-f '=NOPE(A1)'" + to, "cell B1: the function \"NOPE\""},
+                                          {to, "Give it a formula"},
+                                          {"--verify", "do not apply"},
+                                          {"-f 1 -o " + quoted(folder.path / "data.csv"), "would replace"},
+                                          {"-f 1 -o " + quoted(folder.path / "out.ods"), "cannot be written"}}) {
+    const command_result refused = run_yoke(on("1\n") + flags);
+    EXPECT_THAT(refused.output, HasSubstr(cause));
+    EXPECT_EQ(refused.status, 1);
+  }
+  EXPECT_EQ(files::read(folder.path / "out.csv"), "old");
+  EXPECT_EQ(run_yoke(on("1\n") + "-f =A1/4" + to).output, "");
+  EXPECT_EQ(files::read(folder.path / "out.csv"), "1,0.25\n");
+  EXPECT_THAT(run_yoke(on("1\n\"2\n") + "-f 1").output, HasSubstr("data.csv:2: column 1 opens a quote"));
+  EXPECT_THAT(run_yoke(on(std::string(20'000, ',') + "1\n") + "-f 1").output, HasSubstr("which are the limits"));
+}
+
+}  // namespace
+}  // namespace yoke::testing
