@@ -33,6 +33,9 @@ target_link_libraries(yoke_nearest PUBLIC yoke::yoke PRIVATE yoke_tabular TBB::t
 yoke_app_library(suite chart.cpp harness.cpp kernels.cpp problems.cpp race.cpp results.cpp)
 target_link_libraries(yoke_suite PUBLIC yoke::yoke PRIVATE yoke_plot nlohmann_json::nlohmann_json)
 
+yoke_app_library(self_test checks.cpp self_test.cpp)
+target_link_libraries(yoke_self_test PUBLIC yoke::yoke)
+
 yoke_app_library(knn by_products.cpp drop3.cpp feature_scorer.cpp genetic.cpp instance_scorer.cpp neighbours.cpp
   points.cpp presets.cpp rule.cpp study.cpp)
 target_link_libraries(yoke_knn PUBLIC yoke::yoke yoke_tabular)
@@ -54,14 +57,18 @@ yoke_app_library(calc address.cpp archive.cpp book.cpp call.cpp cell.cpp compare
 target_link_libraries(yoke_calc PUBLIC yoke::yoke yoke_tabular PRIVATE PkgConfig::spreadsheet_parts pugixml::pugixml)
 
 set(sources bench.cpp cache.cpp calc.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mine.cpp
-  mine_options.cpp mlp.cpp mlp_options.cpp progress_line.cpp table_input.cpp table_options.cpp)
+  mine_options.cpp mlp.cpp mlp_options.cpp progress_line.cpp table_input.cpp table_options.cpp self_test.cpp under_mpi.cpp)
 list(TRANSFORM sources PREPEND command/)
 add_executable(yoke_command ${sources})
-target_link_libraries(yoke_command PRIVATE yoke_calc yoke_find yoke_knn yoke_mine yoke_mlp yoke_nearest yoke_plot yoke_suite
+target_link_libraries(yoke_command PRIVATE yoke_calc yoke_find yoke_knn yoke_mine yoke_mlp yoke_nearest yoke_plot yoke_self_test yoke_suite
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
-target_compile_definitions(yoke_command PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(yoke_command PRIVATE YOKE_VERSION="${PROJECT_VERSION}"
+  MPI_LIBRARY="libyoke_mpi.so.${PROJECT_VERSION_MAJOR}")
+if(TARGET yoke_mpi)
+  add_dependencies(yoke_command yoke_mpi)
+endif()
 # It only parses and prints, and most of its build goes to optimising CLI11.
 target_compile_options(yoke_command PRIVATE $<$<CONFIG:Release>:-O1>)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(yoke_command PROPERTIES OUTPUT_NAME yoke INSTALL_RPATH $ORIGIN/${bin_to_lib})
-install(TARGETS yoke_command)
+install(TARGETS yoke_command COMPONENT main)

@@ -43,6 +43,12 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(avx2_miner PRIVATE -O3 -mavx2 -mtune=native -DEIGHT_LANES)
 endif()
 
+if(TARGET yoke_mpi)
+  add_executable(ranks_bench ranks.cpp)
+  target_link_libraries(ranks_bench PRIVATE one_core_each yoke::mpi)
+  target_compile_options(ranks_bench PRIVATE -O3 -march=native -ffp-contract=off)
+endif()
+
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
   add_executable(opencl_algorithms_bench algorithms_on_opencl.cpp)

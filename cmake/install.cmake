@@ -1,10 +1,28 @@
+# The component `main` is the library, its headers and the command. `mpi` is yoke::mpi.
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/yoke)
-install(TARGETS yoke EXPORT yoke INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY kernels/include/ devices/include/ runtime/include/ TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
-# The library's dependencies are private, so the exported target is the whole package file.
-install(EXPORT yoke NAMESPACE yoke:: FILE yoke-config.cmake DESTINATION ${package_dir})
+set(pkgconfig_dir ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+# A library with its CMake targets, and its pkg-config file with those further fields.
+function(yoke_install target name component pkgconfig_fields)
+  install(TARGETS ${target} EXPORT ${target} COMPONENT ${component} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT ${target} NAMESPACE yoke:: FILE ${target}-targets.cmake DESTINATION ${package_dir} COMPONENT ${component})
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/yoke.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${pkgconfig_dir} COMPONENT ${component})
+  install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/${name} RENAME copyright COMPONENT ${component})
+endfunction()
+
+yoke_install(yoke yoke main "")
+install(DIRECTORY kernels/include/ devices/include/ runtime/include/ TYPE INCLUDE COMPONENT main)
+install(FILES README.md LICENSE TYPE DOC COMPONENT main)
+install(DIRECTORY docs examples TYPE DOC COMPONENT main)
 write_basic_package_version_file(yoke-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/yoke-config-version.cmake DESTINATION ${package_dir})
+install(FILES cmake/yoke-config.cmake ${PROJECT_BINARY_DIR}/yoke-config-version.cmake DESTINATION ${package_dir}
+  COMPONENT main)
+
+if(TARGET yoke_mpi)
+  yoke_install(yoke_mpi yoke-mpi mpi "Requires: yoke = ${PROJECT_VERSION}, ompi-cxx")
+  install(DIRECTORY mpi/include/ TYPE INCLUDE COMPONENT mpi)
+endif()

@@ -8,3 +8,9 @@ function(yoke_layer name)
   # The interpreter must not fuse either.
   target_compile_options(${name} PRIVATE -ffp-contract=off -fno-semantic-interposition)
 endfunction()
+
+# Gives a shared library its version, and hides all symbols but those that the linker script lists.
+function(yoke_public_library name script)
+  set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${script})
+  target_link_options(${name} PRIVATE "LINKER:--version-script=${script}")
+endfunction()

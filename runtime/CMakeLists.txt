@@ -24,6 +24,13 @@ yoke_layer(yoke_runtime
   observe/report.cpp
   observe/timeline.cpp
   program.cpp
+  ranks/access.cpp
+  ranks/assembly.cpp
+  ranks/division.cpp
+  ranks/holdings.cpp
+  ranks/membership.cpp
+  ranks/merging.cpp
+  ranks/shared_launch.cpp
   settings.cpp
   settle.cpp
   sharing/board.cpp
@@ -39,12 +46,19 @@ yoke_layer(yoke_runtime
 )
 target_link_libraries(yoke_runtime PUBLIC yoke_kernels yoke_devices yoke_scheduler PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 
-add_library(yoke SHARED)
+function(yoke_shared_library name)
+  add_library(${name} SHARED ${ARGN})
+  target_link_libraries(${name} PRIVATE yoke_runtime yoke_scheduler yoke_devices yoke_kernels)
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  foreach(layer kernels devices runtime)
+    target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${layer}/include>)
+  endforeach()
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id)
+endfunction()
+
+yoke_shared_library(yoke)
 add_library(yoke::yoke ALIAS yoke)
-target_link_libraries(yoke PRIVATE yoke_runtime yoke_scheduler yoke_devices yoke_kernels)
-target_compile_features(yoke PUBLIC cxx_std_20)
-foreach(layer kernels devices runtime)
-  target_include_directories(yoke INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${layer}/include>)
-endforeach()
-set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_link_options(yoke PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id)
+yoke_public_library(yoke ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# The same with every symbol, for tests of the layers' insides.
+yoke_shared_library(yoke_whole EXCLUDE_FROM_ALL)

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <yoke/error.hpp>
+#include <yoke/machine.hpp>
 
 #include "data/launch_buffers.hpp"
 #include "exit_watch.hpp"
 #include "host/host_device.hpp"
 #include "interpreter/interpreter.hpp"
 #include "opencl/discovery.hpp"
+#include "ranks/ranks.hpp"
 #include "sharing/host_run.hpp"
 #include "sharing/share_out.hpp"
 
@@ -54,12 +56,17 @@ void run_without_host(variant& code, launch& call) {
     const auto& found = devices::discover_opencl().devices;
     for (const bool cpus : {false, true}) {
       for (std::size_t k = 0; k < found.size() && (!cpus || wanted.opencl_by_number.empty()); ++k) {
-        if (found[k]->info().why_unusable.empty() && found[k]->info().shares_host_cores == cpus)
+        if (found[k]->info().why_unusable.empty() && found[k]->info().shares_host_cores == cpus &&
+            !ranks::is_another_ranks(k))
           wanted.opencl_by_number.push_back(k);
       }
     }
     wanted.every_opencl = wanted.opencl_by_number.empty();
   }
+  // A rank that has no device of its own must share one.
+  const std::size_t count = devices::discover_opencl().devices.size();
+  if (wanted.every_opencl && count > 0 && choose_devices(wanted, call.source).size() == (wanted.host ? 1 : 0))
+    wanted.opencl_by_number.push_back(static_cast<std::size_t>(this_rank()) % count);
   if (std::exchange(wanted.host, false)) call.leave_out("host", "the kernel is OpenCL C, and has no on_host lambda");
   run_on_named_devices(code, call);
 }

@@ -37,7 +37,8 @@ class foreign_program {
       kernel->parameters.push_back(call.arguments[k].parameter);
       groups.push_back(layout.arrays[k].group);
     }
-    return variants_.emplace_back(std::make_shared<runtime::variant>(layout, ir::stand_in_for(kernel, groups)));
+    return variants_.emplace_back(std::make_shared<runtime::variant>(layout, ir::stand_in_for(kernel, groups),
+                                                                     std::hash<std::string>()(ir::serialize(*kernel))));
   }
 
   const ir::foreign_kernel text;

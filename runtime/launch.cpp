@@ -7,6 +7,7 @@
 #include "host/threads.hpp"
 #include "launching.hpp"
 #include "opencl_c/opencl_source.hpp"
+#include "ranks/ranks.hpp"
 #include "sharing/host_run.hpp"
 #include "tasks.hpp"
 
@@ -94,9 +95,7 @@ event start_kernel(const index_space& items, const std::shared_ptr<traced_kernel
 }
 
 report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where) {
-  launch call = runtime::open_launch(items, settings, where);
-  runtime::wait_for_events(settings.after);
-  return runtime::carry_out(call, [&] {
+  const auto run = [&](launch& call) {
     const auto run_box = [&](const ir::box& part) { body(lambda, {call.rank, part.first, part.last}); };
     runtime::run_in_parts(call, [&](std::int64_t first, std::int64_t last) {
       devices::run_on_host_threads(last - first, 1, [&](std::int64_t from, std::int64_t to) {
@@ -104,6 +103,11 @@ report launch_plain(const index_space& items, plain_body body, void* lambda, con
       });
     });
     if (!call.wanted.only_host()) call.leave_out("opencl", "a plain C++ lambda runs only on the host");
+  };
+  return runtime::ranks::telling_others([&] {
+    launch call = runtime::open_launch(items, settings, where);
+    runtime::wait_for_events(settings.after);
+    return runtime::carry_out(call, [&] { runtime::ranks::run_on_each(call, [&] { run(call); }); });
   });
 }
 

@@ -6,8 +6,8 @@
 #include <yoke/error.hpp>
 
 #include "data/launch_buffers.hpp"
-#include "dispatch.hpp"
 #include "observe/observer.hpp"
+#include "ranks/ranks.hpp"
 #include "tasks.hpp"
 
 namespace yoke::runtime {
@@ -79,6 +79,8 @@ report carry_out(launch& call, function_ref<void()> run) {
       if (call.is_asked_to_stop()) call.throw_cancelled();
       run();
       call.report_progress(call.range.items());
+    } else {
+      ranks::run_on_each(call, [] {});
     }
   } catch (...) {
     conclude(false);
@@ -100,18 +102,25 @@ std::shared_ptr<variant> bind(program& code, workspace& space, launch& call) {
 }
 
 report run_now(const detail::index_space& items, const options& given, detail::site where, preparation prepare) {
-  launch call = open_launch(items, given, where);
-  wait_for_events(given.after);
-  return carry_out(call, [&] {
-    const borrowed_workspace space;
-    const std::shared_ptr<variant> code = prepare(*space, call);
-    if (any_task_pending()) wait_for_tasks(touched_by(code->footprint(call, 0, call.range.items())));
-    dispatch(*code, call);
+  return ranks::telling_others([&] {
+    launch call = open_launch(items, given, where);
+    wait_for_events(given.after);
+    return carry_out(call, [&] {
+      const borrowed_workspace space;
+      const std::shared_ptr<variant> code = prepare(*space, call);
+      if (any_task_pending()) wait_for_tasks(touched_by(code->footprint(call, 0, call.range.items())));
+      ranks::dispatch(*code, call);
+    });
   });
 }
 
 event run_later(const detail::index_space& items, const options& given, detail::site where, std::shared_ptr<void> owner,
                 preparation prepare) {
+  if (ranks::thread_role() != ranks::role::alone) {
+    // Only this thread can reach the other ranks.
+    report outcome = run_now(items, given, where, prepare);
+    return start_task([outcome](remote_control& /*remote*/) { return outcome; }, 0, {}, {});
+  }
   struct kept {
     options given;
     std::shared_ptr<void> owner;
@@ -131,7 +140,7 @@ event run_later(const detail::index_space& items, const options& given, detail::
   }
   const auto body = [own](remote_control& remote) {
     own->call->remote = &remote;
-    return carry_out(*own->call, [&] { dispatch(*own->code, *own->call); });
+    return carry_out(*own->call, [&] { ranks::dispatch(*own->code, *own->call); });
   };
   return start_task(body, call.range.items(), std::move(data), given.after);
 }

@@ -57,7 +57,9 @@ std::shared_ptr<variant> program::variant_for(std::span<const std::uint64_t> val
   for (const std::shared_ptr<variant>& known : variants_) {
     if (known->layout == layout) return known;
   }
-  return variants_.emplace_back(std::make_shared<variant>(layout, ir::to_function(trace_, changing_, layout, source)));
+  const std::uint64_t identity = XXH3_64bits(trace_.nodes.data(), trace_.nodes.size() * sizeof(ir::node));
+  return variants_.emplace_back(
+      std::make_shared<variant>(layout, ir::to_function(trace_, changing_, layout, source), identity));
 }
 
 void require_same_trace(const ir::trace& first, const ir::trace& second, const ir::origin& source) {

@@ -9,6 +9,7 @@
 #include "environment.hpp"
 #include "host/host_device.hpp"
 #include "opencl/discovery.hpp"
+#include "ranks/ranks.hpp"
 
 namespace yoke::runtime {
 namespace {
@@ -130,7 +131,8 @@ std::vector<chosen_device> choose_devices(const settings& wanted, const ir::orig
   }
   for (std::size_t number = 0; number < found.size(); ++number) {
     const bool named = std::find(numbers.begin(), numbers.end(), number) != numbers.end();
-    if (named || wanted.every_opencl) chosen.push_back({found[number].get(), named});
+    if (named || (wanted.every_opencl && !ranks::is_another_ranks(number)))
+      chosen.push_back({found[number].get(), named});
   }
   return chosen;
 }

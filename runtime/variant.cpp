@@ -47,8 +47,9 @@ bool is_irregular(const ir::function& kernel, const characteristics& traits) {
 
 }  // namespace
 
-variant::variant(ir::launch_layout for_layout, ir::function lowered)
-    : layout(std::move(for_layout)),
+variant::variant(ir::launch_layout for_layout, ir::function lowered, std::uint64_t of_source)
+    : identity(of_source),
+      layout(std::move(for_layout)),
       kernel(std::move(lowered)),
       shape(kernel),
       traits(ir::characterise(kernel)),

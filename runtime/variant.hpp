@@ -23,7 +23,7 @@ struct dump_request {
 /// A kernel's IR for one layout and one choice of constants, with its code for each device. Threads may share it.
 class variant : public std::enable_shared_from_this<variant> {
  public:
-  variant(ir::launch_layout for_layout, ir::function lowered);
+  variant(ir::launch_layout for_layout, ir::function lowered, std::uint64_t of_source);
 
   /// Throws bounds_error if the launch is certain to access an element that does not exist.
   void refuse_out_of_bounds(const launch& call);
@@ -42,6 +42,8 @@ class variant : public std::enable_shared_from_this<variant> {
   bool is_compiled_for(const devices::device& device);
   bool was_tried_on(const devices::device& device);
 
+  /// A hash of the trace or the source, which is the same in every process, whatever constants were compiled in.
+  const std::uint64_t identity;
   const ir::launch_layout layout;
   const ir::function kernel;
   const ir::outline shape;

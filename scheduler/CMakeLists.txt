@@ -7,6 +7,7 @@ yoke_layer(yoke_scheduler
   history.cpp
   pace.cpp
   packages.cpp
+  rank_split.cpp
   split.cpp
   workload.cpp
 )

@@ -2,10 +2,11 @@ find_package(GTest REQUIRED CONFIG)
 find_package(pugixml REQUIRED CONFIG)
 include(GoogleTest)
 
-# Tests may include any layer's own headers.
+# Tests may include any layer's own headers. Those that call what is in them link yoke_whole.
 add_library(yoke_test_support STATIC support/support.cpp)
 target_include_directories(yoke_test_support PUBLIC . ../kernels ../devices ../scheduler ../runtime)
-target_link_libraries(yoke_test_support PUBLIC yoke::yoke GTest::gmock fmt::fmt)
+target_link_libraries(yoke_test_support PUBLIC GTest::gmock fmt::fmt)
+target_include_directories(yoke_test_support PUBLIC $<TARGET_PROPERTY:yoke,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(yoke_test_support PRIVATE YOKE_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
 # Plain C++ is the reference for kernels' results, so it must not fuse. Optimising tests further only slows the build.
 target_compile_options(yoke_test_support PUBLIC -ffp-contract=off $<$<CONFIG:Release>:-O1>)
@@ -13,7 +14,11 @@ target_compile_options(yoke_test_support PUBLIC -ffp-contract=off $<$<CONFIG:Rel
 function(yoke_test folder)
   list(TRANSFORM ARGN PREPEND ${folder}/)
   add_executable(${folder}_tests ${ARGN})
-  target_link_libraries(${folder}_tests PRIVATE yoke_test_support)
+  set(library yoke::yoke)
+  if(folder MATCHES "^(data|devices|fuzz|kernels|scheduler)$")
+    set(library yoke_whole)
+  endif()
+  target_link_libraries(${folder}_tests PRIVATE yoke_test_support ${library})
   set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
     PROPERTIES TIMEOUT 600 LABELS ${folder})
@@ -34,7 +39,7 @@ add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:algorithms_tests>
           --gtest_filter=*/scans.*/opencl:*/sorts.*/opencl)
 
-yoke_test(scheduler policy_test.cpp scheduler_test.cpp simulation_test.cpp simulator.cpp)
+yoke_test(scheduler policy_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp simulator.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp)
 yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp)
 yoke_test(recovery faults_test.cpp streaming_test.cpp)
@@ -78,6 +83,17 @@ foreach(application knn mlp find mine calc)
   add_dependencies(${application}_tests yoke_command)
   target_compile_definitions(${application}_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 endforeach()
+
+if(TARGET yoke_mpi)
+  add_executable(ranks_tests mpi/ranks_test.cpp)
+  target_link_libraries(ranks_tests PRIVATE yoke_test_support yoke::mpi)
+  set_target_properties(ranks_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  yoke_test(mpi jobs_test.cpp)
+  add_dependencies(mpi_tests ranks_tests yoke_command)
+  target_link_libraries(mpi_tests PRIVATE nlohmann_json::nlohmann_json)
+  target_compile_definitions(mpi_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>"
+    RANKS_TESTS="$<TARGET_FILE:ranks_tests>" MPIRUN="${MPIEXEC_EXECUTABLE}")
+endif()
 
 set(pages README.md docs/kernels.md docs/devices.md docs/data.md docs/failures.md docs/tools.md
   docs/algorithms.md docs/opencl.md docs/porting.md)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "command/commands.hpp"
+#include "command/under_mpi.hpp"
 #include "files/output.hpp"
 
 namespace command {
@@ -11,7 +12,7 @@ void run_bench(const bench_settings& settings) {
   suite::results all = suite::begin_results(settings.plan);
   // A bad path is found before the minutes are spent.
   for (const auto& path : {settings.json_file, settings.svg_file}) {
-    if (!path.empty()) files::require_writable(path);
+    if (!path.empty() && yoke::this_rank() == 0) files::require_writable(path);
   }
 
   bool same_bits = true;
@@ -22,8 +23,8 @@ void run_bench(const bench_settings& settings) {
     same_bits = same_bits && std::ranges::all_of(kernel.runs, &suite::run_figures::same_bits);
   }
   fmt::print("{}", table_notes(all));
-  if (!settings.json_file.empty()) files::write(settings.json_file, to_json(all));
-  if (!settings.svg_file.empty()) files::write(settings.svg_file, to_svg(all));
+  if (!settings.json_file.empty()) write_once(settings.json_file, to_json(all));
+  if (!settings.svg_file.empty()) write_once(settings.svg_file, to_svg(all));
   if (!same_bits && std::ranges::all_of(all.devices, &suite::device_name::exact))
     throw std::runtime_error("Exact devices gave different results, which is a fault in a driver or in Yoke.");
 }

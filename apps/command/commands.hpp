@@ -11,6 +11,8 @@ namespace command {
 
 void print_device_tree();
 void print_device_json();
+/// Returns 0, or 1 if a device failed.
+int run_self_test(bool as_json);
 
 struct demo_settings {
   std::filesystem::path folder = "/usr/share/datasets/fashion-mnist";

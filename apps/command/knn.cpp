@@ -4,6 +4,7 @@
 
 #include "command/json_output.hpp"
 #include "command/progress_line.hpp"
+#include "command/under_mpi.hpp"
 #include "files/output.hpp"
 #include "plot/curves.hpp"
 
@@ -168,10 +169,10 @@ void run_knn_selection(knn::target of, const knn_request& request) {
   const double fraction = static_cast<double>(found.kept.size()) / static_cast<double>(whole);
   knn::indices positions = positions_in_file(of, input.data, found.kept);
   const std::string kept = excerpt(of, input, positions);
-  files::write(request.output, kept);
+  write_once(request.output, kept);
   warn_of_misreading(request.output, kept, input.file.shape(),
                      of_rows ? input.file.shape().width : positions.size() + 1);
-  if (!request.plot.empty()) files::write(request.plot, draw(found.history, paths.data.filename().string(), noun));
+  if (!request.plot.empty()) write_once(request.plot, draw(found.history, paths.data.filename().string(), noun));
   if (of_rows) warn_of_lost_classes(input.data, found.kept);
   if (request.json) {
     json out = to_json(input.data, settings.study, found.on, found.reduced);

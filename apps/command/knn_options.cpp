@@ -97,6 +97,7 @@ void add_knn(CLI::App& app) {
   CLI::App& knn_command =
       *app.add_subcommand("knn", "Find a smaller table that predicts as well by nearest neighbours");
   knn_command.require_subcommand(1);
+  knn_command.footer("Example: yoke knn instances wine.csv -o smaller.csv");
 
   const auto [evaluate, request] =
       add_command<knn_request>(knn_command, "evaluate", "Measure the accuracy of exact k-NN", run_knn_evaluation);

@@ -12,15 +12,26 @@ namespace {
 using command::add_command;
 
 void add_devices(CLI::App& app) {
-  const auto [devices, json] =
-      add_command<bool>(app, "devices", "List the host and the OpenCL devices",
-                        [](bool as_json) { as_json ? command::print_device_json() : command::print_device_tree(); });
-  devices->add_flag("--json", *json, "Print JSON");
+  struct request {
+    bool json = false;
+    bool self_test = false;
+  };
+  const auto [devices, wanted] = add_command<request>(
+      app, "devices", "List the host and the OpenCL devices, or test them", [](const request& given) {
+        if (given.self_test) return command::run_self_test(given.json);
+        given.json ? command::print_device_json() : command::print_device_tree();
+        return 0;
+      });
+  devices->footer("Example: yoke devices --self-test");
+  devices->add_flag("--json", wanted->json, "Print JSON");
+  devices->add_flag("--self-test", wanted->self_test,
+                    "Compare each device's results with the interpreter's; the status is 1 if any differs");
 }
 
 void add_demo(CLI::App& app) {
   const auto [demo, settings] = add_command<command::demo_settings>(
       app, "demo", "Classify Fashion-MNIST by nearest neighbour, beside a plain oneTBB loop", command::run_demo);
+  demo->footer("Example: yoke demo --queries 10000");
   demo->add_option("--data", settings->folder, "A folder with MNIST's four IDX files")->capture_default_str();
   demo->add_option("--queries", settings->queries, "Classify at most this many test images")
       ->check(CLI::Range(1, std::numeric_limits<int>::max()))
@@ -30,6 +41,7 @@ void add_demo(CLI::App& app) {
 void add_bench(CLI::App& app) {
   const auto [bench, settings] = add_command<command::bench_settings>(
       app, "bench", "Time seven kernels on each device alone and under each schedule", command::run_bench);
+  bench->footer("Example: yoke bench --kernels mandelbrot,nbody --svg bench.svg");
   suite::plan& plan = settings->plan;
   bench->add_option("--kernels", plan.kernels, "A list with commas; by default all")
       ->delimiter(',')
@@ -51,6 +63,7 @@ void add_cache(CLI::App& app) {
         if (clear) yoke::clear_cache();
         command::print_cache();
       });
+  cache->footer("Example: yoke cache --clear");
   cache->add_flag("--clear", *clears, "Delete them first");
   cache->add_subcommand("clear", "The same as --clear")->fallthrough()->callback([flag = clears] { *flag = true; });
 }
@@ -102,7 +115,8 @@ int run(int argc, char** argv) {
   app.footer(
       "YOKE_DEVICES chooses devices: auto, all, host, opencl, opencl:N, or a list with commas.\n"
       "YOKE_SCHEDULE shares the work between them: adaptive, even, predicted or farm.\n"
-      "YOKE_EXPLAIN=1 prints what each launch did, and YOKE_TRACE=FILE writes a timeline.");
+      "YOKE_EXPLAIN=1 prints what each launch did, and YOKE_TRACE=FILE writes a timeline.\n"
+      "Example: yoke devices");
   app.require_subcommand(0, 1);
   for (const auto add : {add_devices, add_demo, add_bench, add_cache, command::add_knn, command::add_mlp,
                          command::add_mine, add_calc, add_find})
@@ -127,4 +141,9 @@ int run(int argc, char** argv) {
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in declaring an option throws outside the parsing.
-int main(int argc, char** argv) { return run(argc, argv); }
+int main(int argc, char** argv) {
+  const bool is_silent = command::silence_other_ranks();
+  const int status = run(argc, argv);
+  // mpirun would end rank 0 before that had printed the error.
+  return is_silent ? 0 : status;
+}

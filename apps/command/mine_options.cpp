@@ -102,6 +102,7 @@ void add_run(CLI::App& parent) {
 void add_mine(CLI::App& app) {
   CLI::App& parent = *app.add_subcommand("mine", "Plot and mine Signum's proof of capacity");
   parent.require_subcommand(1);
+  parent.footer("Example: yoke mine plot --account 1 --nonces 64 -o plots");
   for (const auto add : {add_plot, add_scan, add_verify, add_run}) add(parent);
 }
 

@@ -51,6 +51,7 @@ void add_training(CLI::App& mlp_command) {
 void add_mlp(CLI::App& app) {
   CLI::App& mlp_command = *app.add_subcommand("mlp", "Train a neural network on a table, and predict with it");
   mlp_command.require_subcommand(1);
+  mlp_command.footer("Example: yoke mlp train wine.csv -o wine.safetensors");
   add_training(mlp_command);
   const auto [predict, request] =
       add_command<prediction_request>(mlp_command, "predict", "Print a prediction for each row", run_prediction);

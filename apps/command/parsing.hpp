@@ -8,6 +8,7 @@
 
 #include "command/flush_output.hpp"
 #include "command/table_input.hpp"
+#include "command/under_mpi.hpp"
 
 namespace command {
 
@@ -19,7 +20,7 @@ std::pair<CLI::App*, Settings*> add_command(CLI::App& app, const char* name, con
   const CLI::Option* profile =
       added->add_flag("--profile")->description("Print where the time went, on standard error");
   const std::string title = app.get_parent() == nullptr ? name : app.get_name() + ' ' + name;
-  added->callback([=] {
+  const auto run = [=] {
     if (*profile) yoke::start_profile();
     int status = 0;
     {
@@ -33,7 +34,8 @@ std::pair<CLI::App*, Settings*> add_command(CLI::App& app, const char* name, con
     flush_output();
     if (*profile) std::cerr << '\n' << yoke::profile_table();
     if (status != 0) throw CLI::RuntimeError(status);
-  });
+  };
+  added->callback([=] { run_as_rank(title, run); });
   return {added, settings.get()};
 }
 

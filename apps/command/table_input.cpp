@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <yoke/machine.hpp>
 #include <yoke/profile.hpp>
 
 #include "files/output.hpp"
@@ -20,7 +21,7 @@ void require_labels(const tabular::source& file, const std::filesystem::path& la
 }  // namespace
 
 void table_input::require_writable(const std::filesystem::path& output, const std::filesystem::path& other) const {
-  files::require_writable(output, std::array{data, labels, test, test_labels, other});
+  if (yoke::this_rank() == 0) files::require_writable(output, std::array{data, labels, test, test_labels, other});
 }
 
 void print_notices(const tabular::dataset& data) {

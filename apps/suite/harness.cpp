@@ -107,7 +107,8 @@ std::vector<std::string> kernel_names() {
 
 results begin_results(const plan& wanted) {
   if (std::isnan(wanted.size)) throw std::runtime_error("The size is not a number.");
-  results begun{.size = wanted.size, .rounds = wanted.rounds, .host_threads = yoke::host_threads()};
+  results begun{
+      .size = wanted.size, .rounds = wanted.rounds, .host_threads = yoke::host_threads(), .ranks = yoke::rank_count()};
   std::vector<std::string> all;
   for (const yoke::device_info& device : yoke::discover_platform().devices) {
     all.push_back(device.id);

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <numeric>
 #include <random>
+#include <yoke/machine.hpp>
 
 namespace suite {
 
@@ -12,7 +13,8 @@ std::vector<timings> race(std::span<const std::function<void()>> rivals, int rou
   std::vector<timings> seconds(rivals.size());
   std::vector<std::size_t> order(rivals.size());
   std::iota(order.begin(), order.end(), 0);
-  std::mt19937 random(std::random_device{}());
+  // Ranks must launch in the same order.
+  std::mt19937 random(yoke::rank_count() > 1 ? 1 : std::random_device{}());
   for (int round = 0; round < rounds; ++round) {
     std::shuffle(order.begin(), order.end(), random);
     for (const std::size_t k : order) {

@@ -44,6 +44,9 @@ std::string table_notes(const results& all) {
       "\nMedians of {} rounds, at size {}, with {} host threads. In brackets is the efficiency: 1 is as fast as all "
       "devices'\nspeeds alone added up. Devices that share cores or memory bandwidth cannot reach that.\n",
       all.rounds, all.size, all.host_threads);
+  if (all.ranks > 1)
+    text += fmt::format("Each launch was shared between {} ranks. The devices and threads are those of rank 0.\n",
+                        all.ranks);
   for (const kernel_figures& kernel : all.kernels) {
     for (const run_figures& run : kernel.runs) {
       if (!run.why_not_run.empty())
@@ -55,9 +58,9 @@ std::string table_notes(const results& all) {
 }
 
 std::string to_json(const results& all) {
-  json whole{{"format_version", 1},      {"size", all.size},
-             {"rounds", all.rounds},     {"host_threads", all.host_threads},
-             {"devices", json::array()}, {"kernels", json::array()}};
+  json whole{
+      {"format_version", 1}, {"size", all.size},         {"rounds", all.rounds},    {"host_threads", all.host_threads},
+      {"ranks", all.ranks},  {"devices", json::array()}, {"kernels", json::array()}};
   for (const auto& [id, name, exact] : all.devices)
     whole["devices"].push_back({{"id", id}, {"name", name}, {"exact", exact}});
   for (const kernel_figures& kernel : all.kernels) {

@@ -34,6 +34,7 @@ struct results {
   double size = 0;
   int rounds = 0;
   unsigned host_threads = 0;
+  int ranks = 1;
   std::vector<device_name> devices{};
   std::vector<kernel_figures> kernels{};  ///< Each has the same runs.
 };

@@ -21,7 +21,8 @@ class paired_executable final : public host_executable {
 
   void run(const chunk& work) override {
     if (work.bound.host_share == nullptr) throw device_error("the kernel has no C++ for the host");
-    (*work.bound.host_share)(work.from, work.to);
+    const std::int64_t first = work.range.first[ir::column_dimension];
+    (*work.bound.host_share)(first + work.from, first + work.to);
   }
 };
 

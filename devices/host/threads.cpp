@@ -6,6 +6,8 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <string_view>
 #include <yoke/error.hpp>
@@ -18,12 +20,13 @@ namespace yoke::devices {
 namespace {
 
 constexpr unsigned most_threads = 1024;
+constinit std::atomic<unsigned> thread_limit = ~0U;
 
 unsigned decide_thread_count() {
   const char* setting = variable("YOKE_HOST_THREADS");
   if (*setting == '\0') {
     const auto allowed = static_cast<unsigned>(tbb::info::default_concurrency());
-    return std::min(allowed, cpu_quota().value_or(allowed));
+    return std::min({allowed, cpu_quota().value_or(allowed), thread_limit.load()});
   }
   const std::string_view text = setting;
   unsigned count = 0;
@@ -56,6 +59,8 @@ unsigned host_thread_count() {
   static const unsigned count = decide_thread_count();
   return count;
 }
+
+void limit_host_threads(unsigned most) { thread_limit = std::max(most, 1U); }
 
 void run_isolated(const std::function<void()>& work) {
   host_thread_count() == 1 ? work() : tbb::this_task_arena::isolate(work);

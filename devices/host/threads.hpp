@@ -13,6 +13,9 @@ std::optional<unsigned> cpu_quota(const std::filesystem::path& root = "/");
 /// YOKE_HOST_THREADS, or else the CPUs of the affinity mask, within the quota. Decided at the first call.
 unsigned host_thread_count();
 
+/// Lowers that count, to no less than 1, unless it is decided already or YOKE_HOST_THREADS is set.
+void limit_host_threads(unsigned most);
+
 /// Calls `work`. While it waits for the host's threads, this thread takes on no task from outside it, which might need
 /// a lock that the caller holds.
 void run_isolated(const std::function<void()>& work);

@@ -52,7 +52,7 @@ class foreign_launcher final : public launcher {
     // NVIDIA allows 65,535 groups in the upper two dimensions.
     const std::int64_t most_slabs = split == 0 ? (std::int64_t{1} << 30) / group_[0] : std::int64_t{1} << 15;
     for (std::int64_t from = work.from; from < work.to; from += most_slabs) {
-      offset[split] = static_cast<std::size_t>(from) * size(split);
+      offset[split] = static_cast<std::size_t>(work.range.first[ir::column_dimension] + from) * size(split);
       extent[split] = static_cast<std::size_t>(std::min(most_slabs, work.to - from)) * size(split);
       link_.kernels.enqueueNDRangeKernel(entry_, {offset[0], offset[1], offset[2]}, {extent[0], extent[1], extent[2]},
                                          {size(0), size(1), size(2)}, &after, commands.next());

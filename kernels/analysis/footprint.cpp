@@ -155,7 +155,8 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
 
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound, const box& range,
                          std::int64_t from, std::int64_t to) {
-  if (kernel.foreign) return declared_footprint(kernel, bound, from, to);
+  if (kernel.foreign)
+    return declared_footprint(kernel, bound, range.first[column_dimension] + from, range.first[column_dimension] + to);
   std::vector<box> boxes;
   for_each_box(range, from, to, [&](const box& part) { boxes.push_back(part); });
   return find_footprint(kernel, shape, bound, boxes);

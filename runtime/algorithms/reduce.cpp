@@ -12,6 +12,7 @@
 #include "algorithms/steps.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/float_mode.hpp"
+#include "ranks/ranks.hpp"
 #include "tasks.hpp"
 
 namespace yoke::detail {
@@ -109,6 +110,8 @@ class reducer {
                           where);
     folded best{ir::wrap(type_, results.words[0]), 0};
     if (at.tiles() > 1) {
+      // Every rank has all of these few results.
+      const runtime::ranks::scoped_role by_each(runtime::ranks::role::repeated);
       const options on_host{.name = settings.name + (settings.name.empty() ? "" : ", ") + "tiles", .devices = "host"};
       best = fold_level(
           {at.tiles(), columns_, upper_rows}, [&](const i64& tile) { return results.value(type_, tile); },
@@ -223,9 +226,8 @@ std::uint64_t quotient(std::uint64_t total, scalar type, std::int64_t count) {
   return type == scalar::f32 ? ir::evaluate(op::cast, type, scalar::f64, ratio) : ratio;
 }
 
-}  // namespace
-
-folded reduce(const index_space& items, const fold& how, traced_function produce, const options& settings, site where) {
+folded reduce_items(const index_space& items, const fold& how, traced_function produce, const options& settings,
+                    site where) {
   runtime::launch whole = runtime::open_launch(items, settings, where);
   runtime::wait_for_events(settings.after);
   const std::int64_t count = whole.range.items();
@@ -246,6 +248,12 @@ folded reduce(const index_space& items, const fold& how, traced_function produce
   if (items.rank == 1) result.index += items.first.back();
   if (how.kind == fold_kind::mean) result.bits = quotient(result.bits, how.type, count);
   return result;
+}
+
+}  // namespace
+
+folded reduce(const index_space& items, const fold& how, traced_function produce, const options& settings, site where) {
+  return runtime::ranks::telling_others([&] { return reduce_items(items, how, produce, settings, where); });
 }
 
 }  // namespace yoke::detail

@@ -6,7 +6,7 @@
 #include <yoke/algorithms.hpp>
 
 #include "function_ref.hpp"
-#include "launch_state.hpp"
+#include "ranks/ranks.hpp"
 
 namespace yoke::runtime {
 
@@ -70,6 +70,8 @@ class steps {
   void finish() { whole_.report_progress(whole_.range.items()); }
 
  private:
+  /// Ranks may take other steps, by where their data is, so each runs them all.
+  ranks::scoped_role by_each_{ranks::role::repeated};
   options inner_;
   launch whole_;
 };

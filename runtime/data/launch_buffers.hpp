@@ -14,6 +14,7 @@ class launch_buffers {
   [[nodiscard]] bool empty() const { return of_group_.empty(); }
   /// Null for a view of other memory.
   [[nodiscard]] residence* of(std::size_t group) const { return empty() ? nullptr : of_group_[group].get(); }
+  [[nodiscard]] const std::shared_ptr<residence>& shared(std::size_t group) const { return of_group_[group]; }
 
   /// Throws usage_error if the program holds a span that these accesses would break.
   void refuse_loans(const ir::footprint& regions, const launch& call) const;

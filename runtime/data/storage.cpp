@@ -7,6 +7,7 @@
 #include <yoke/error.hpp>
 
 #include "data/residence.hpp"
+#include "ranks/ranks.hpp"
 #include "tasks.hpp"
 
 namespace yoke::detail {
@@ -14,8 +15,15 @@ namespace {
 
 using runtime::residence;
 
+enum class use : std::uint8_t { read, change, overwrite };
+
+[[noreturn]] void blame(const data_lost_error& loss, site where) {
+  throw data_lost_error(fmt::format("{}:{}: the host {}", where.file, where.line, loss.what()));
+}
+
 /// Checks the elements, and waits until the host may have them.
-ir::stretch open(residence* state, std::size_t size, std::size_t offset, std::size_t count, bool writes, site where) {
+ir::stretch open(residence* state, std::size_t size, std::size_t offset, std::size_t count, use purpose, site where) {
+  const bool writes = purpose != use::read;
   if (offset > size || count > size - offset) {
     throw bounds_error(fmt::format(
         "{}:{}: {} elements from offset {} reach past the end of a buffer of {}.\nLower the offset or the count.",
@@ -25,12 +33,13 @@ ir::stretch open(residence* state, std::size_t size, std::size_t offset, std::si
   const std::int64_t first = state->bytes.first + static_cast<std::int64_t>(offset * state->element_size);
   const ir::stretch part{first, first + static_cast<std::int64_t>(count * state->element_size)};
   if (runtime::any_task_pending()) runtime::wait_for_tasks({part, writes ? part : ir::stretch{}});
+  try {
+    runtime::ranks::before_access(*state, part, purpose != use::overwrite, writes, where);
+  } catch (const data_lost_error& loss) {
+    blame(loss, where);
+  }
   state->note_access(part, writes);
   return part;
-}
-
-[[noreturn]] void blame(const data_lost_error& loss, site where) {
-  throw data_lost_error(fmt::format("{}:{}: the host {}", where.file, where.line, loss.what()));
 }
 
 }  // namespace
@@ -52,7 +61,7 @@ void storage::swap(storage& other) noexcept {
 }
 
 void storage::read(std::size_t offset, std::size_t count, void* to, site where) const {
-  const ir::stretch part = open(state_.get(), count_, offset, count, false, where);
+  const ir::stretch part = open(state_.get(), count_, offset, count, use::read, where);
   if (count == 0) return;
   try {
     runtime::fetch_count uncounted;
@@ -64,12 +73,12 @@ void storage::read(std::size_t offset, std::size_t count, void* to, site where) 
 }
 
 void storage::write(std::size_t offset, std::size_t count, const void* from, site where) {
-  const ir::stretch part = open(state_.get(), count_, offset, count, true, where);
+  const ir::stretch part = open(state_.get(), count_, offset, count, use::overwrite, where);
   if (count != 0) state_->write(part, from);
 }
 
 std::shared_ptr<void> storage::lend(std::size_t offset, std::size_t count, bool writable, site where) const {
-  const ir::stretch part = open(state_.get(), count_, offset, count, writable, where);
+  const ir::stretch part = open(state_.get(), count_, offset, count, writable ? use::change : use::read, where);
   if (count == 0) return nullptr;
   try {
     const auto lent = state_->lend({part, writable, where});

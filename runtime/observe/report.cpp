@@ -6,6 +6,9 @@ namespace yoke {
 
 std::string to_string(const report& launch) {
   std::string text;
+  for (int rank = 0; const rank_share& part : launch.ranks)
+    text += fmt::format("rank {}: {} items in {:.3f} ms, {} bytes in\n", rank++, part.items, part.seconds * 1e3,
+                        part.bytes_received);
   for (const share& part : launch.shares) {
     text += fmt::format("{}: {} items in {:.3f} ms", part.device, part.items, part.seconds * 1e3);
     if (part.predicted_seconds > 0) text += fmt::format(" (predicted {:.3f})", part.predicted_seconds * 1e3);

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <yoke/error.hpp>
+#include <yoke/machine.hpp>
 
 namespace yoke::runtime {
 namespace {
@@ -19,7 +20,8 @@ class timeline {
   void open(std::string_view path) {
     const std::lock_guard lock(mutex_);
     if (path != path_) {
-      file_ = std::ofstream(std::string(path), std::ios::binary);
+      file_ = std::ofstream(this_rank() == 0 ? std::string(path) : fmt::format("{}.{}", path, this_rank()),
+                            std::ios::binary);
       path_ = path;
       tracks_.clear();
       file_ << R"({"displayTimeUnit":"ms","otherData":{"format_version":1},"traceEvents":[)";

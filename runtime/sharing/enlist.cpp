@@ -8,6 +8,7 @@
 #include "host/host_device.hpp"
 #include "opencl/device_memory.hpp"
 #include "opencl/discovery.hpp"
+#include "ranks/ranks.hpp"
 #include "sharing/fitness.hpp"
 
 namespace yoke::runtime {
@@ -49,7 +50,8 @@ std::string join(participant& own, const variant& code, const launch& call, cons
 std::vector<devices::device*> build_for_named(variant& code, launch& call) {
   const std::vector<chosen_device> chosen = choose_devices(call.wanted, call.source);
   if (call.wanted.every_opencl && chosen.size() == (call.wanted.host ? 1 : 0))
-    call.leave_out("opencl", no_opencl_device);
+    call.leave_out("opencl",
+                   devices::discover_opencl().devices.empty() ? no_opencl_device : ranks::belongs_to_another_rank);
 
   std::vector<report> counts(chosen.size());
   const auto build = [&](std::size_t k) -> std::string {

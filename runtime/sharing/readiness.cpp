@@ -8,6 +8,7 @@
 #include "exit_watch.hpp"
 #include "helpers.hpp"
 #include "opencl/discovery.hpp"
+#include "ranks/ranks.hpp"
 #include "settle.hpp"
 #include "sharing/fitness.hpp"
 #include "variant.hpp"
@@ -36,6 +37,7 @@ struct request {
 
 std::string why_never(devices::device& device, const variant& code, bool cpu_devices) {
   if (device.info().shares_host_cores && !cpu_devices) return "it is the host's own cores again";
+  if (ranks::is_another_ranks(device.number() - 1)) return ranks::belongs_to_another_rank;
   return why_unable(device.info(), code.traits);
 }
 

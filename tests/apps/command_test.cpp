@@ -26,6 +26,17 @@ TEST(devices_command, the_tree_marks_what_a_device_lacks) {
                     HasSubstr("no, inexact"), HasSubstr("at 300 MHz")));
 }
 
+TEST(devices_command, the_self_test_passes_and_names_a_device_that_fails) {
+  const nlohmann::json found =
+      nlohmann::json::parse(run_yoke("devices --self-test --json 2>/dev/null", "POCL_DEVICES=pthread").output);
+  EXPECT_EQ(found.at("results").size(), 20);
+  for (const nlohmann::json& each : found.at("results")) EXPECT_EQ(each.at("outcome"), "passed") << each;
+  const command_result faulty =
+      run_yoke("devices --self-test", "POCL_DEVICES=pthread YOKE_CACHE_MB=0 POCL_EXTRA_BUILD_FLAGS=-no-such-flag");
+  EXPECT_THAT(faulty.output, ::testing::ContainsRegex("atomics +FAILED: "));
+  EXPECT_EQ(faulty.status, 1);
+}
+
 TEST(cache_command, it_shows_and_clears_the_cache) {
   const scratch_folder cache;
   const std::string place = "YOKE_CACHE_DIR=" + quoted(cache.path);
@@ -67,6 +78,22 @@ TEST(bench_command, bad_arguments_are_refused_before_anything_runs) {
     EXPECT_NE(result.status, 0);
     EXPECT_THAT(result.output, HasSubstr(cause));
   }
+}
+
+TEST(every_command, its_help_has_an_example) {
+  EXPECT_THAT(run_yoke("--version").output, ::testing::MatchesRegex("yoke [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+  int seen = 0;
+  const std::function<void(const std::string&)> visit = [&](const std::string& name) {
+    const std::string help = run_yoke(name + " --help").output;
+    EXPECT_THAT(help, HasSubstr("Example: yoke" + (name == " cache clear" ? " cache" : name)));
+    ++seen;
+    std::istringstream lines(help.substr(std::min(help.find("Subcommands:"), help.size())));
+    for (std::string line; std::getline(lines, line) && !line.empty();) {
+      if (line.starts_with("  ") && line[2] != ' ') visit(name + line.substr(1, line.find(' ', 2) - 1));
+    }
+  };
+  visit("");
+  EXPECT_GE(seen, 19);
 }
 
 TEST(every_command, it_can_be_profiled) {

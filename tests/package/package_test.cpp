@@ -63,6 +63,34 @@ TEST_P(installed, cpp_control_flow_on_a_traced_value_does_not_compile_and_the_me
   EXPECT_THAT(complaint_about("in[i] = 1;"), HasSubstr("const"));
 }
 
+TEST(library, it_exports_only_the_public_api_under_a_version) {
+  const std::string symbols = run_command("nm -DC --defined-only " + quoted(BUILD_FOLDER "/lib/libyoke.so.0")).output;
+  EXPECT_THAT(symbols, HasSubstr("yoke::host_threads()@@YOKE_0.1"));
+  for (const char* inner :
+       {"yoke::ir::", "yoke::runtime::", "yoke::devices::", "yoke::scheduler::", "llvm::", "fmt::", "tbb::"})
+    EXPECT_THAT(symbols, Not(HasSubstr(inner)));
+  EXPECT_THAT(run_command("ldd " + quoted(BUILD_FOLDER "/bin/yoke")).output,
+              AllOf(HasSubstr("libyoke"), Not(HasSubstr("libmpi"))));
+}
+
+TEST(debian_package, it_depends_on_its_libraries_and_serves_pkg_config) {
+  const scratch_folder folder;
+  const command_result packed = run_command(fmt::format(
+      "cd {} && cpack --config {} && dpkg-deb --extract yoke_*.deb root && dpkg-deb --field yoke_*.deb Depends",
+      quoted(folder.path), quoted(BUILD_FOLDER "/CPackConfig.cmake")));
+  ASSERT_EQ(packed.status, 0) << packed.output;
+  EXPECT_THAT(packed.output.substr(packed.output.rfind("generated")),
+              AllOf(HasSubstr("libllvm19"), HasSubstr("libtbb12"), HasSubstr("libopencl1"), Not(HasSubstr("mpi"))));
+  EXPECT_EQ(
+      run_command(
+          fmt::format("cd {} && export PKG_CONFIG_PATH=$(dirname $(find root -name yoke.pc)) && "
+                      "g++ -std=c++20 root/usr/share/doc/yoke/examples/dice.cpp $(pkg-config --cflags --libs yoke) && "
+                      "LD_LIBRARY_PATH=$(pkg-config --variable=libdir yoke) ./a.out",
+                      quoted(folder.path)))
+          .output,
+      "mean 7.0\nlikeliest 7\n");
+}
+
 TEST(headers, they_include_none_of_yokes_dependencies) {
   const command_result included = run_command(
       fmt::format("cd {} && g++ -std=c++20 -M -Ikernels/include -Idevices/include -Iruntime/include examples/heat.cpp",

@@ -45,6 +45,12 @@ class data_lost_error : public device_error {
   using device_error::device_error;
 };
 
+/// Under yoke::mpi: the ranks do not do the same, or another has failed or left.
+class rank_error : public error {
+ public:
+  using error::error;
+};
+
 /// A launch was asked to stop, and did so before its last item.
 class cancelled_error : public error {
  public:

@@ -12,6 +12,11 @@ platform discover_platform();
 /// The threads that the host runs a launch on.
 unsigned host_threads();
 
+/// This process's number, from 0, among the `rank_count()` that share launches while a yoke::mpi::session lives.
+/// Otherwise they are 0 and 1.
+int this_rank();
+int rank_count();
+
 /// The clock model, in MHz. An element is its clock.
 double predict_performance(const processing_element& element, const characteristics& kernel);
 /// The sum of the elements; an eighth of that if the kernel uses double precision and the unit lacks it; 0 if the

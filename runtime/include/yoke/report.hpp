@@ -32,6 +32,14 @@ struct device_failure {
   std::int64_t items_undone = 0;  ///< Those that it had begun.
 };
 
+/// All that one process did in a launch under yoke::mpi.
+struct rank_share {
+  std::int64_t items = 0;
+  std::int64_t first = 0;
+  double seconds = 0;
+  std::int64_t bytes_received = 0;  ///< Of buffers, before it could start.
+};
+
 /// What happened in a launch.
 struct report {
   std::vector<share> shares{};  ///< In device order, and only those with items.
@@ -42,6 +50,8 @@ struct report {
   int cache_hits = 0;        ///< How many of those found it on disk.
   std::vector<device_failure> failures{};
   std::int64_t bytes_from_others = 0;  ///< Of buffers, fetched from devices that have no share.
+  /// By rank, if the launch was shared between processes. All else then concerns this one alone.
+  std::vector<rank_share> ranks{};
 };
 
 /// A few lines for people to read.

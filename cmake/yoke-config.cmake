@@ -1,0 +1,16 @@
+# find_package(yoke) gives yoke::yoke, whose dependencies are all private. With COMPONENTS mpi it gives yoke::mpi too.
+include(${CMAKE_CURRENT_LIST_DIR}/yoke-targets.cmake)
+
+foreach(component IN LISTS yoke_FIND_COMPONENTS)
+  if(component STREQUAL mpi AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/yoke_mpi-targets.cmake)
+    find_package(MPI QUIET COMPONENTS CXX)
+    if(MPI_FOUND)
+      include(${CMAKE_CURRENT_LIST_DIR}/yoke_mpi-targets.cmake)
+      set(yoke_mpi_FOUND TRUE)
+    endif()
+  endif()
+  if(yoke_FIND_REQUIRED_${component} AND NOT yoke_${component}_FOUND)
+    set(yoke_FOUND FALSE)
+    set(yoke_NOT_FOUND_MESSAGE "The component ${component} is not there. The only one is mpi, which needs yoke-mpi and MPI.")
+  endif()
+endforeach()

@@ -1,0 +1,13 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET GLOBAL COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  message(STATUS "MPI is not there, so yoke::mpi is not built")
+  return()
+endif()
+
+add_library(yoke_mpi SHARED session.cpp)
+add_library(yoke::mpi ALIAS yoke_mpi)
+target_include_directories(yoke_mpi PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(yoke_mpi PUBLIC yoke MPI::MPI_CXX)
+set_target_properties(yoke_mpi PROPERTIES EXPORT_NAME mpi INSTALL_RPATH $ORIGIN)
+yoke_public_library(yoke_mpi ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

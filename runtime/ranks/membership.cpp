@@ -1,0 +1,138 @@
+// Joining and leaving, each thread's role, and this rank's part of its machine.
+
+#include <sched.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <yoke/machine.hpp>
+
+#include "environment.hpp"
+#include "host/threads.hpp"
+#include "ranks/assembly.hpp"
+#include "ranks/ranks.hpp"
+#include "ranks/shared_launch.hpp"
+
+namespace yoke {
+namespace runtime::ranks {
+namespace {
+
+struct membership {
+  std::mutex mutex;
+  std::shared_ptr<assembly> joined;
+};
+
+/// Never destroyed: globals may launch.
+membership& the_membership() {
+  static auto* const only = new membership;
+  return *only;
+}
+
+constinit thread_local role own_role = role::alone;
+constinit std::atomic<bool> is_joined = false;
+constinit std::atomic<int> own_rank = 0;
+constinit std::atomic<int> all_ranks = 1;
+/// Among the ranks that see the same devices.
+constinit std::atomic<std::size_t> device_turn = 0;
+constinit std::atomic<std::size_t> device_sharers = 1;
+
+struct seat {
+  std::uint64_t node;
+  std::uint64_t visible_devices;
+  cpu_set_t cpus;
+};
+
+seat own_seat(const std::string& node) {
+  std::string visible = node;
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK", "OCL_ICD_VENDORS"})
+    visible.append(1, '\0').append(devices::variable(name));
+  seat own{XXH3_64bits(node.data(), node.size()), XXH3_64bits(visible.data(), visible.size()), {}};
+  sched_getaffinity(0, sizeof own.cpus, &own.cpus);
+  return own;
+}
+
+/// Each CPU is dealt to whichever of the ranks that may use it has the fewest so far.
+unsigned cpus_dealt_to(const seat& own, std::span<const seat> seats) {
+  std::map<const seat*, unsigned> dealt;
+  for (std::size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    const seat* poorest = nullptr;
+    for (const seat& each : seats) {
+      if (each.node == own.node && CPU_ISSET(cpu, &each.cpus) && (poorest == nullptr || dealt[&each] < dealt[poorest]))
+        poorest = &each;
+    }
+    ++dealt[poorest];
+  }
+  return dealt[&own];
+}
+
+void divide_machine(const assembly& all) {
+  const std::vector<seat> seats = all.gather(own_seat(all.link.node));
+  const auto own = seats.begin() + all.link.rank;
+  const auto neighbours = static_cast<unsigned>(std::ranges::count(seats, own->node, &seat::node));
+  if (neighbours > 1)
+    devices::limit_host_threads(std::min(cpus_dealt_to(*own, seats), devices::cpu_quota().value_or(~0U) / neighbours));
+  device_turn =
+      static_cast<std::size_t>(std::ranges::count(seats.begin(), own, own->visible_devices, &seat::visible_devices));
+  device_sharers = static_cast<std::size_t>(std::ranges::count(seats, own->visible_devices, &seat::visible_devices));
+}
+
+}  // namespace
+
+std::shared_ptr<assembly> current_assembly() {
+  if (!is_joined) return nullptr;
+  const std::lock_guard lock(the_membership().mutex);
+  return the_membership().joined;
+}
+
+role thread_role() { return own_role; }
+
+scoped_role::scoped_role(role wanted) : before_(own_role) { own_role = before_ == role::alone ? before_ : wanted; }
+
+scoped_role::~scoped_role() { own_role = before_; }
+
+bool is_another_ranks(std::size_t position) { return position % device_sharers != device_turn; }
+
+void pass_on_failure() {
+  if (own_role != role::alone) current_assembly()->announce(std::current_exception());
+}
+
+}  // namespace runtime::ranks
+
+using namespace runtime::ranks;
+
+int this_rank() { return own_rank; }
+int rank_count() { return all_ranks; }
+
+void detail::join_ranks(rank_link link) {
+  if (link.ranks == 1) return;
+  own_rank = link.rank;
+  all_ranks = link.ranks;
+  const auto all = std::make_shared<assembly>(std::move(link));
+  divide_machine(*all);
+  begin_sharing(*all);
+  const std::lock_guard lock(the_membership().mutex);
+  the_membership().joined = all;
+  is_joined = true;
+  own_role = role::shared;
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): without the memory for a round, ending the job is all that is left.
+void detail::leave_ranks() noexcept {
+  if (!is_joined) return;
+  current_assembly()->leave();
+  own_role = role::alone;
+  is_joined = false;
+  own_rank = 0;
+  all_ranks = 1;
+  device_turn = 0;
+  device_sharers = 1;
+  const std::lock_guard lock(the_membership().mutex);
+  the_membership().joined = nullptr;
+}
+
+void detail::run_on_all_ranks(const std::function<void()>& work) {
+  telling_others(work);
+  if (own_role != role::alone) current_assembly()->agree({ballot::kind::finish}, [] { return "has finished"; });
+}
+
+}  // namespace yoke

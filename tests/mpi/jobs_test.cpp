@@ -1,0 +1,78 @@
+// Whole jobs under mpirun.
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "apps/run_yoke.hpp"
+
+namespace yoke::testing {
+namespace {
+
+std::string mpirun(int ranks) {
+  return fmt::format("timeout 300 {} --allow-run-as-root --oversubscribe --bind-to none -n {} ", quoted(MPIRUN), ranks);
+}
+
+class every_count : public ::testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(of_ranks, every_count, ::testing::Range(1, 5), ::testing::PrintToStringParamName());
+
+TEST_P(every_count, the_tests_of_ranks_pass) {
+  const command_result job = run_command(mpirun(GetParam()) + quoted(RANKS_TESTS) + " --gtest_brief=1");
+  EXPECT_EQ(job.status, 0) << job.output;
+  EXPECT_THAT(job.output, HasSubstr("PASSED"));
+}
+
+class jobs : public ::testing::Test {
+ protected:
+  jobs() {
+    std::string table;
+    for (int row = 0; row < 400; ++row)
+      table += fmt::format("{},{},{},{}\n", row * 37 % 101, row * 11 % 53, row % 7, row * 37 % 101 > 50 ? "a" : "b");
+    folder.write("table.csv", table);
+  }
+
+  [[nodiscard]] std::string selection(const char* of, const char* output) const {
+    return fmt::format("knn {} {} -o {} --json", of, quoted(folder.path / "table.csv"), quoted(folder.path / output));
+  }
+
+  const scratch_folder folder;
+};
+
+TEST_F(jobs, knn_gives_the_results_of_one_process_and_only_rank_0_writes) {
+  for (const char* of : {"instances", "features"}) {
+    const std::string arguments = selection(of, "/dev/stdout") + " --generations 10 2>/dev/null | cat";
+    const command_result alone = run_yoke(arguments);
+    EXPECT_THAT(alone.output, HasSubstr("kept_fraction"));
+    EXPECT_EQ(run_yoke(arguments, mpirun(3)).output, alone.output);
+  }
+  EXPECT_THAT(run_yoke(selection("features", "out") + " --generations 1", "YOKE_EXPLAIN=1 " + mpirun(2)).output,
+              HasSubstr("\nrank 1: "));
+}
+
+TEST_F(jobs, bench_is_shared_and_other_commands_run_once) {
+  const std::filesystem::path figures = folder.path / "figures.json";
+  EXPECT_EQ(run_yoke("bench --size 0.001 --rounds 2 --devices host --json " + quoted(figures), mpirun(2)).status, 0);
+  EXPECT_EQ(nlohmann::json::parse(std::ifstream(figures)).at("ranks"), 2);
+  folder.write("one.csv", "3\n");
+  EXPECT_THAT(run_yoke("calc -f =A1*2 " + quoted(folder.path / "one.csv"), mpirun(2)).output,
+              ::testing::MatchesRegex("[^3]*3,6\n[^3]*"));
+}
+
+TEST_F(jobs, the_error_of_another_rank_is_printed_once) {
+  const std::string absent = " : -n 1 " + quoted(YOKE_COMMAND) + " knn evaluate " + quoted(folder.path / "absent");
+  const command_result job = run_yoke("knn evaluate " + quoted(folder.path / "table.csv") + absent, mpirun(1));
+  EXPECT_THAT(job.output, ::testing::ContainsRegex("^yoke: rank 1 failed: [^\n]*absent cannot be opened"));
+  EXPECT_EQ(job.status, 1);
+}
+
+TEST_F(jobs, a_killed_rank_ends_the_job_and_leaves_no_output) {
+  const std::string endless =
+      quoted(YOKE_COMMAND) + ' ' + selection("instances", "out") + " --generations 1000000 --patience 1000000";
+  const command_result job =
+      run_command(mpirun(1) + endless + " : -n 1 timeout --foreground --signal=KILL 2 " + endless);
+  EXPECT_EQ(job.status, 137) << job.output;
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path), {}), 1);
+}
+
+}  // namespace
+}  // namespace yoke::testing
