@@ -50,7 +50,8 @@ yoke_app_library(mine http.cpp miner.cpp nonces.cpp plot_file.cpp plotter.cpp ro
   verify.cpp)
 target_link_libraries(yoke_mine PUBLIC yoke::yoke PRIVATE CURL::libcurl nlohmann_json::nlohmann_json)
 
-yoke_app_library(calc address.cpp archive.cpp book.cpp call.cpp cell.cpp compare.cpp criteria.cpp csv_input.cpp
+yoke_app_library(calc address.cpp anchors.cpp archive.cpp book.cpp call.cpp caret.cpp cell.cpp compare.cpp criteria.cpp
+  csv_input.cpp
   csv_output.cpp evaluate.cpp finance_functions.cpp folds.cpp functions.cpp logic_functions.cpp maths_functions.cpp
   ods_input.cpp operands.cpp order.cpp parser.cpp ranges.cpp statistics_functions.cpp text_tables.cpp texts.cpp
   tracer.cpp value.cpp workbook.cpp xlsx_input.cpp xlsx_output.cpp)

@@ -25,6 +25,21 @@ void append_moved(std::string& to, address at, std::int64_t down, std::int64_t a
   if (at.row) to.append(at.fixes_row ? 1 : 0, '$').append(std::to_string(row + 1));
 }
 
+/// Calls `visit(text, the address that it is)` for each word, quotation and other character.
+template <class Visit>
+void for_each_part(std::string_view formula, const Visit& visit) {
+  for (std::string_view last; !formula.empty();) {
+    const bool is_quoted = formula[0] == '"' || formula[0] == '\'';
+    const std::string_view part =
+        formula.substr(0, is_quoted ? quoted_length(formula) : std::max<std::size_t>(word_length(formula), 1));
+    formula.remove_prefix(part.size());
+    const std::optional<address> at =
+        formula.starts_with('(') || formula.starts_with('!') ? std::nullopt : parse_address(part);
+    visit(part, at && (at->row || formula.starts_with(':') || last == ":") ? at : std::nullopt);
+    last = part;
+  }
+}
+
 }  // namespace
 
 std::optional<address> parse_address(std::string_view word) {
@@ -62,21 +77,19 @@ std::size_t quoted_length(std::string_view text) {
   return std::string_view::npos;
 }
 
+std::vector<std::int64_t> moving_rows_in(std::string_view formula) {
+  std::vector<std::int64_t> rows;
+  for_each_part(formula, [&](std::string_view /*part*/, const std::optional<address>& at) {
+    if (at && at->row && !at->fixes_row) rows.push_back(*at->row);
+  });
+  return rows;
+}
+
 std::string copied(std::string_view formula, std::int64_t down, std::int64_t across) {
   std::string result;
-  while (!formula.empty()) {
-    const bool is_quoted = formula[0] == '"' || formula[0] == '\'';
-    const std::string_view part =
-        formula.substr(0, is_quoted ? quoted_length(formula) : std::max<std::size_t>(word_length(formula), 1));
-    formula.remove_prefix(part.size());
-    const std::optional<address> at =
-        formula.starts_with('(') || formula.starts_with('!') ? std::nullopt : parse_address(part);
-    if (at && (at->row || formula.starts_with(':') || result.ends_with(':'))) {
-      append_moved(result, *at, down, across);
-    } else {
-      result += part;
-    }
-  }
+  for_each_part(formula, [&](std::string_view part, const std::optional<address>& at) {
+    at ? append_moved(result, *at, down, across) : void(result += part);
+  });
   return result;
 }
 

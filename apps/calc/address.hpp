@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace calc {
 
@@ -37,6 +38,9 @@ std::string cell_name(std::int64_t column, std::int64_t row);
 std::size_t word_length(std::string_view text);
 /// The length of what `text` begins with in quotes, inside which a quote is doubled; or npos if they are not closed.
 std::size_t quoted_length(std::string_view text);
+
+/// The rows that a formula names without a $.
+std::vector<std::int64_t> moving_rows_in(std::string_view formula);
 
 /// A formula as it becomes when it is copied that far. A reference that leaves the sheet becomes #REF!.
 std::string copied(std::string_view formula, std::int64_t down, std::int64_t across = 0);

@@ -109,6 +109,9 @@ criterion::criterion(const criteria_table& table, const value& given)
     : table_(table),
       wanted_(table.joined_.value_or(relation::equal)),
       operand_(given.number, table.joined_ ? given.tag : select(given.is_empty(), 0, given.tag), may_be::anything) {
+  // Texts come after an empty cell.
+  if (table.joined_ && table.joined_ != relation::equal && table.joined_ != relation::unequal)
+    rank_ = select(given.is_empty(), 0, -1);
   if (table.known_.empty() || (given.may & may_be::text) == 0) return;
   const yoke::view<const cell> known(table.known_.data(), table.known_.size());
   i64 at;
@@ -122,7 +125,7 @@ criterion::criterion(const criteria_table& table, const value& given)
   };
   wanted_ = of_text(&criteria_table::entry::wanted, wanted_);
   operand_ = value::unpack(of_text(&criteria_table::entry::operand, operand_.packed()), may_be::anything);
-  rank_ = of_text(&criteria_table::entry::rank, -1);
+  rank_ = of_text(&criteria_table::entry::rank, rank_);
   pattern_ = of_text(&criteria_table::entry::pattern, -1);
 }
 
@@ -130,10 +133,11 @@ boolean criterion::is_met_by(const value& content) const {
   const auto outcome = [](const auto& gap) {
     return select(gap == 0, relation::equal, select(gap < 0, relation::less, relation::greater));
   };
-  const i64 of_tags = select(content.tag == operand_.tag && !operand_.is_text(), relation::equal, 0);
+  const boolean is_equation = wanted_ == relation::equal || wanted_ == relation::unequal;
+  const i64 of_tags = select(content.tag == operand_.tag && !operand_.is_text() && is_equation, relation::equal, 0);
   i64 found = select(content.is_number() && operand_.is_number(), outcome(difference(content.number, operand_.number)),
                      of_tags);
-  if ((content.may & may_be::text) != 0 && !table_.known_.empty()) {
+  if ((content.may & may_be::text) != 0 && (!table_.known_.empty() || table_.joined_)) {
     found = select(content.is_text() && rank_ >= 0, outcome(table_.texts_.rank(content, false) - rank_), found);
     if (!table_.fits_.empty()) {
       const yoke::view<const std::uint8_t> fits(table_.fits_.data(), table_.fits_.size());

@@ -17,6 +17,9 @@ struct new_column {
   std::string formula;
 };
 
+/// A notice if the formulas seem to be written for another first row than the one that was guessed, or else "".
+std::string doubt_about_header(const tabular::grid& table, std::span<const new_column> formulas);
+
 /// One sheet: the table, and to its right a group for each formula. Under a header, each is headed by its name, or else
 /// by its formula without the `=`.
 book read_table(const tabular::grid& table, std::span<const new_column> formulas);

@@ -18,6 +18,8 @@ using form = expression::form;
 constexpr double little_work = 20'000;
 /// A range of up to this many rows is walked in full.
 constexpr std::int64_t short_range = 64;
+/// Of the summaries that are kept for other groups.
+constexpr std::int64_t most_summary_bytes = 64 << 20;
 /// Of the formulas in one kernel of a serial stage.
 constexpr std::size_t most_terms_at_once = 2000;
 
@@ -27,27 +29,6 @@ struct job {
   expression formula;
   preparations prepared{};
 };
-
-std::int64_t longest_span(const reference& range, row_span rows) {
-  const row_rule span = range.to - range.from;
-  return std::max(std::abs(span.at(rows.first)), std::abs(span.at(rows.last - 1))) + 1;
-}
-
-/// Whether the operands' summary changes from row to row only by the rows at one end.
-bool is_anchored(const operand_set& operands) {
-  const std::function<bool(const expression&)> is_steady = [&](const expression& node) {
-    if (std::ranges::find(operands.ranges, &node) == operands.ranges.end())
-      return node.is == form::call && node.callee->takes == reads::values
-                 ? std::ranges::all_of(node.arguments, is_steady)
-                 : is_invariant(node);
-    const reference& first = operands.ranges[0]->target;
-    return anchor_of(node.target).slope == 0 && span_of(node.target) == span_of(first) &&
-           node.target.width == first.width;
-  };
-  return !operands.ranges.empty() && !operands.has_lone_value &&
-         (operands.criterion == nullptr || is_invariant(*operands.criterion)) &&
-         std::ranges::all_of(operands.members, [&](const expression* member) { return is_steady(*member); });
-}
 
 class evaluator {
  public:
@@ -127,34 +108,47 @@ class evaluator {
     return result.may & ~may_be::empty;
   }
 
-  /// Summarises each block of rows, and then merges those outwards from the anchor.
-  void summarise_blocks(job& task, const function& callee, const operand_set& operands, shortcut& made) {
+  /// Summarises each of the blocks that are new, and then merges each with those nearer the anchor.
+  void extend(std::vector<std::int64_t>& summaries, std::int64_t direction, std::int64_t blocks, job& task,
+              const function& callee, const operand_set& operands) {
     const row_span rows = task.subject->rows;
-    const reference& shape = operands.ranges[0]->target;
-    const auto [highest, lowest] =
-        std::minmax({span_of(shape).at(rows.first), span_of(shape).at(rows.last - 1), std::int64_t{0}});
-    made.center = (1 - highest) / shortcut::block;
-    const std::int64_t blocks = made.center + 1 + (lowest + 1) / shortcut::block;
-    made.summaries.resize(static_cast<std::size_t>(blocks) * summary::words(*callee.folds));
-    const yoke::view array{made.summaries};
+    const auto words = static_cast<std::int64_t>(summary::words(*callee.folds));
+    const row_span added{std::ssize(summaries) / words, blocks + 1};
+    if (added.size() <= 0) return;
+    summaries.resize(static_cast<std::size_t>(added.last * words));
+    summary_bytes_ += added.size() * words * 8;
+    const yoke::view array{summaries};
     const std::string title = "blocks for " + title_of(*task.subject);
-    launch(title, {0, blocks}, static_cast<double>(shortcut::block * shape.width), [&](const i64& at) {
-      const i64 distance = abs(at - made.center);
-      const i64 direction = made.center == 0 ? i64(1) : select(at < made.center, -1, 1) + i64(0);
+    launch(title, added, static_cast<double>(shortcut::block * operands.ranges[0]->target.width), [&](const i64& at) {
       tracer(book_, texts_, task.prepared, rows, rows.first)
-          .summarise_from_anchor(callee, operands, direction * (distance - 1) * shortcut::block, direction,
-                                 min(distance, 1) * shortcut::block)
+          .summarise_from_anchor(callee, operands, direction * (at - 1) * shortcut::block, direction,
+                                 min(at, 1) * shortcut::block)
           .store(array, at);
     });
-    launch("merged " + title, {0, 1}, static_cast<double>(blocks), [&](const i64& /*item*/) {
-      for (const std::int64_t end : {std::int64_t{-1}, blocks}) {
-        summary so_far(*callee.folds);
-        yoke::for_(made.center, end, end < 0 ? -1 : 1, [&](const i64& at) {
-          so_far.merge(summary(*callee.folds, array, at));
-          so_far.store(array, at);
-        });
-      }
+    launch("merged " + title, {0, 1}, static_cast<double>(added.size()), [&](const i64& /*item*/) {
+      summary so_far(*callee.folds, array, std::max<std::int64_t>(added.first - 1, 0));
+      yoke::for_(added.first, added.last, [&](const i64& at) {
+        so_far.merge(summary(*callee.folds, array, at));
+        so_far.store(array, at);
+      });
     });
+  }
+
+  /// Groups share their summaries, so that a column with gaps costs no more than one without.
+  std::shared_ptr<shortcut> summarise_blocks(job& task, const function& callee, const operand_set& operands) {
+    if (summary_bytes_ > most_summary_bytes) shortcuts_.clear(), summary_bytes_ = 0;
+    std::shared_ptr<shortcut>& known = shortcuts_[signature_of(callee, operands)];
+    if (!known) known = std::make_shared<shortcut>();
+    const row_span rows = task.subject->rows;
+    const row_rule span = span_of(operands.ranges[0]->target);
+    const auto [highest, lowest] = std::minmax({span.at(rows.first), span.at(rows.last - 1)});
+    const std::vector<std::int64_t> heights = heights_to_stop_at(book_, callee.folds, operands, rows);
+    std::int64_t end = heights.empty() ? lowest + 1 : 1;
+    for (std::size_t k = 0; k < heights.size(); ++k)
+      end = std::max(end, heights[k] - anchor_of(operands.ranges[k]->target).offset);
+    if (highest < 0) extend(known->summaries[0], -1, (1 - highest) / shortcut::block, task, callee, operands);
+    if (lowest > 0) extend(known->summaries[1], 1, std::min(end, lowest + 1) / shortcut::block, task, callee, operands);
+    return known;
   }
 
   /// Readies the functions of ranges, from the inside out. One that is the same in all rows becomes its result.
@@ -168,14 +162,10 @@ class evaluator {
         task.prepared.criteria.try_emplace(operands.criterion, book_, texts_, *operands.criterion, rows);
       if (node.callee->folds == nullptr || !is_anchored(operands)) continue;
       const reference& shape = operands.ranges[0]->target;
-      const std::int64_t walked = rows_walked(shape, rows);
-      if (walked <= short_range ||
-          walked * (is_invariant(node) ? 1 : rows.size()) <= static_cast<std::int64_t>(little_work))
-        continue;
-      shortcut made{.summaries = std::vector<std::int64_t>(summary::words(*node.callee->folds) + 2),
-                    .remembers = !settled};
-      if (settled) summarise_blocks(task, *node.callee, operands, made);
-      task.prepared.shortcuts.emplace(operands.members[0], std::move(made));
+      if (std::min(longest_span(shape, rows), book_.sheets[shape.sheet].height) <= short_range) continue;
+      const std::vector<std::int64_t> nothing_yet(summary::words(*node.callee->folds) + 2);
+      task.prepared.shortcuts[operands.members[0]] = settled ? summarise_blocks(task, *node.callee, operands)
+                                                             : std::make_shared<shortcut>(shortcut{{}, nothing_yet});
     }
     if (!settled || rows.size() == 1 || !is_invariant(node)) return;
     cell result = 0;
@@ -229,7 +219,8 @@ class evaluator {
     for (std::size_t from = 0, to = 0; from < steps.size(); from = to) {
       std::set<std::int32_t> seen;
       double most_work = 0;
-      for (std::size_t terms = 0; to < steps.size(); ++to) {
+      std::size_t terms = 0;
+      for (; to < steps.size(); ++to) {
         if (seen.contains(steps[to].member)) continue;
         if (terms > most_terms_at_once) break;
         seen.insert(steps[to].member);
@@ -237,11 +228,13 @@ class evaluator {
         task.formula.for_each([&](const expression& /*node*/) { ++terms; });
         most_work = std::max(most_work, work_of(task, task.formula));
       }
+      // A long kernel takes long to compile, which only more work pays for.
+      const double work = most_work * static_cast<double>(to - from) / (1 + static_cast<double>(terms) / 20);
       const std::vector members(seen.begin(), seen.end());
       const auto part = yoke::view{steps}.subview(from, to - from);
       const std::string title =
           title_of(*tasks[static_cast<std::size_t>(members[0])].subject) + (members.size() > 1 ? " and others" : "");
-      launch(title + ", in order", {0, 1}, most_work * static_cast<double>(to - from), [&](const i64& /*item*/) {
+      launch(title + ", in order", {0, 1}, work, [&](const i64& /*item*/) {
         yoke::for_(0, std::ssize(part), [&](const i64& k) {
           dispatch(tasks, members, part.field(&step::member)[k], part.field(&step::row)[k]);
         });
@@ -255,6 +248,8 @@ class evaluator {
   plan plan_;
   text_tables texts_;
   std::vector<bool> is_pending_;
+  std::map<std::vector<std::int64_t>, std::shared_ptr<shortcut>> shortcuts_;
+  std::int64_t summary_bytes_ = 0;
 };
 
 }  // namespace

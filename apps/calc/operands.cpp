@@ -83,6 +83,10 @@ std::string fit_arguments(expression& call, const text_pool& texts) {
   if (is_joined(call) && (!is_text(given[0].constant) || !relation_spelled_by(texts[given[0].constant])))
     return "joining texts with & is supported only in a criterion such as \">\"&A1";
   if (call.callee->takes != reads::matches) return "";
+  if (std::ranges::count(given, error::reference, &expression::constant) > 0) {
+    call = {.constant = error::reference};
+    return "";
+  }
   if (!given[0].is_reference() || (given.size() > 2 && !given[2].is_reference()))
     return "a criterion needs ranges of cells";
   if (given.size() < 3) return "";

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "calc/caret.hpp"
 #include "calc/functions.hpp"
 #include "calc/operands.hpp"
 #include "tabular/numbers.hpp"
@@ -51,6 +52,8 @@ class parser {
     node result = nested();
     if (!rest().empty())
       fail(at_, rest().starts_with(')') ? "this bracket was never opened" : "an operator is missing here");
+    if (has_semicolon_ && comma_in_number_)
+      fail(*comma_in_number_, "beside a semicolon, this may be a decimal comma. Write a point, or a space after it");
     return result;
   }
 
@@ -85,6 +88,15 @@ class parser {
     const tabular::field inside{{}, text_.substr(at_ + 1, length - 2), text_[at_]};
     at_ += length;
     return inside.text();
+  }
+
+  /// With its `!`.
+  std::optional<std::string> take_sheet() {
+    const std::size_t start = at_;
+    std::string name = rest().starts_with('\'') ? take_quoted() : std::string(take_word());
+    if (take("!")) return name;
+    at_ = start;
+    return std::nullopt;
   }
 
   node leaf(std::size_t at, expression tree) {
@@ -160,6 +172,8 @@ class parser {
     const std::string_view word = take_word();
     if (take("(")) return call(at, word);
     if (rest().starts_with('[')) fail(at, "references to tables by name are not supported");
+    if (rest().starts_with(':') && book_.sheet_named(word) && !parse_address(word))
+      fail(at, "ranges across sheets are not supported");
     const std::optional<address> start = parse_address(word);
     return start && (start->row || rest().starts_with(':')) ? cells(at, group_.sheet, *start) : named(at, word);
   }
@@ -171,14 +185,21 @@ class parser {
     if (fault != std::errc())
       fail(at, fault == std::errc::result_out_of_range ? "this number is out of range" : "a value is missing here");
     at_ = static_cast<std::size_t>(end - text_.begin());
+    if (!comma_in_number_ && text_.substr(at_).starts_with(',') && text_.find_first_of("0123456789", at_) == at_ + 1)
+      comma_in_number_ = at_;
     if (rest().starts_with(':')) fail(at, "references to whole rows are not supported");
     return leaf(at, {.constant = number_cell(value)});
   }
 
   node error_constant() {
     for (std::size_t length = 4; length < 8; ++length) {
-      if (const std::optional<cell> found = error_named(rest().substr(0, length)))
-        return leaf(std::exchange(at_, at_ + length), {.constant = *found});
+      const std::optional<cell> found = error_named(rest().substr(0, length));
+      if (!found) continue;
+      const std::size_t at = std::exchange(at_, at_ + length);
+      // What is left of a reference to a deleted sheet.
+      while (found == error::reference && (!take_word().empty() || take(":"))) {
+      }
+      return leaf(at, {.constant = *found});
     }
     fail(at_, "there is no such error value");
   }
@@ -190,6 +211,7 @@ class parser {
     if (!take(")")) {
       do {
         arguments.push_back(rest().find_first_of(",;)") == 0 ? leaf(at_, {}) : nested());
+        has_semicolon_ = has_semicolon_ || rest().starts_with(';');
       } while (take(",") || take(";"));
       if (!take(")"))
         fail(at_, rest().empty() ? "a closing bracket is missing here"
@@ -210,13 +232,17 @@ class parser {
     if (rest().starts_with('#')) return error_constant();
     const std::size_t word_at = at_;
     const std::optional<address> start = parse_address(take_word());
-    if (!start || (!start->row && !rest().starts_with(':'))) fail(word_at, "a cell is missing here");
+    if (!start || (!start->row && !rest().starts_with(':')))
+      fail(word_at, "a cell is missing here. Names and whole rows are not supported after a sheet");
     return cells(at, *sheet, *start);
   }
 
   node cells(std::size_t at, std::size_t sheet, const address& start) {
     const bool is_range = take(":");
     const std::size_t end_at = at_;
+    if (const std::optional<std::string> other = is_range ? take_sheet() : std::nullopt;
+        other && book_.sheet_named(*other) != sheet)
+      fail(at, "ranges across sheets are not supported");
     const std::optional<address> end = is_range ? parse_address(take_word()) : start;
     if (!end || end->row.has_value() != start.row.has_value()) fail(end_at, "the range's other end is missing here");
     const auto rule = [&](const address& of, std::int64_t whole_column) {
@@ -254,23 +280,9 @@ class parser {
   std::string_view text_;
   effort& spent_;
   std::size_t at_ = 0;
+  bool has_semicolon_ = false;
+  std::optional<std::size_t> comma_in_number_;
 };
-
-/// Two lines: the text around a spot, and a caret under it.
-std::string with_caret(std::string_view text, std::size_t at) {
-  constexpr std::size_t margin = 60;
-  const auto continues = [](char c) { return (c & 0xC0) == 0x80; };
-  std::size_t from = at - std::min(at, margin);
-  std::size_t to = std::min(text.size(), at + margin);
-  while (from < at && continues(text[from])) ++from;
-  while (to > at && to < text.size() && continues(text[to])) --to;
-  std::string line =
-      (from > 0 ? "..." : "") + std::string(text.substr(from, to - from)) + (to < text.size() ? "..." : "");
-  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
-  const auto before =
-      static_cast<std::size_t>(std::ranges::count_if(text.substr(from, at - from), std::not_fn(continues)));
-  return fmt::format("  {}\n  {:>{}}", line, '^', before + (from > 0 ? 4 : 1));
-}
 
 }  // namespace
 

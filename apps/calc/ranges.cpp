@@ -31,14 +31,6 @@ void summary::merge(const summary& other) {
   error = min(error, other.error);
 }
 
-row_rule anchor_of(const reference& range) {
-  return range.from.slope == 0 && (range.to.slope != 0 || range.from.offset <= range.to.offset) ? range.from : range.to;
-}
-
-row_rule span_of(const reference& range) {
-  return anchor_of(range) == range.from ? range.to - range.from : range.from - range.to;
-}
-
 i64 tracer::origin_of(const reference& range, bool from_anchor) const {
   if (from_anchor) return row_of(anchor_of(range));
   for (const auto& [top, bottom] : {std::pair(range.from, range.to), std::pair(range.to, range.from)}) {
@@ -62,16 +54,27 @@ boolean tracer::have_one_shape(const operand_set& operands) {
   return fits;
 }
 
-std::optional<i64> tracer::end_of_data(const operand_set& operands, bool from_anchor) {
-  i64 end = 1;
+std::vector<std::int64_t> heights_to_stop_at(const book& within, const fold* rule, const operand_set& operands,
+                                             row_span rows) {
+  if (rule != nullptr && !rule->counts_empty_cells && !std::ranges::all_of(operands.members, &expression::is_reference))
+    return {};
+  std::vector<std::int64_t> heights;
   for (const expression* range : operands.ranges) {
     const reference& target = range->target;
-    std::int64_t height = 0;
-    for (const column& each : book_.columns_of(target.sheet, target.column, target.width))
+    std::int64_t& height = heights.emplace_back();
+    for (const column& each : within.columns_of(target.sheet, target.column, target.width))
       height = std::max(height, std::ssize(each.cells));
-    if (target.reach(rows_).last <= height + most_empty_rows) return std::nullopt;
-    end = max(end, height - origin_of(target, from_anchor));
+    if (target.reach(rows).last <= height + most_empty_rows) return {};
   }
+  return heights;
+}
+
+std::optional<i64> tracer::end_of_data(const fold* rule, const operand_set& operands, bool from_anchor) {
+  const std::vector<std::int64_t> heights = heights_to_stop_at(book_, rule, operands, rows_);
+  if (heights.empty()) return std::nullopt;
+  i64 end = 1;
+  for (std::size_t k = 0; k < heights.size(); ++k)
+    end = max(end, heights[k] - origin_of(operands.ranges[k]->target, from_anchor));
   return end;
 }
 
@@ -98,7 +101,7 @@ void tracer::walk(const operand_set& operands, bool from_anchor, const i64& firs
 void tracer::for_each_cell(const operand_set& list, const std::function<void(const value&)>& visit) {
   if (list.ranges.empty()) return visit(trace(*list.members[0]));
   const i64 height = height_of(list.ranges[0]->target);
-  const std::optional<i64> end = end_of_data(list, false);
+  const std::optional<i64> end = end_of_data(nullptr, list, false);
   walk(list, false, 0, 1, end ? min(height, *end) : height,
        [&](std::span<const value> cells, const place& /*at*/) { visit(cells[0]); });
 }
@@ -144,8 +147,8 @@ summary tracer::summarise_from_anchor(const function& callee, const operand_set&
 summary tracer::fold_by_shortcut(const function& callee, const operand_set& operands, shortcut& known, const i64& first,
                                  const i64& last) {
   const fold& rule = *callee.folds;
-  const yoke::view<std::int64_t> array(known.summaries.data(), known.summaries.size());
-  if (known.remembers) {
+  if (!known.remembered.empty()) {
+    const yoke::view<std::int64_t> array(known.remembered.data(), known.remembered.size());
     i64& known_first = array[summary::words(rule)];
     i64& known_last = array[summary::words(rule) + 1];
     yoke::if_(known_first < first || known_last > last || known_first == known_last, [&] {
@@ -167,9 +170,15 @@ summary tracer::fold_by_shortcut(const function& callee, const operand_set& oper
   const bool goes_up = std::min(span.at(rows_.first), span.at(rows_.last - 1)) < 0;
   const bool goes_down = std::max(span.at(rows_.first), span.at(rows_.last - 1)) > 0;
   const boolean is_up = goes_up && goes_down ? first < 0 : boolean(goes_up);
-  summary result(rule, array, known.center + select(is_up, -blocks, blocks));
-  if (goes_up) result.merge(fold_rows(callee, operands, true, first, 1, select(is_up, rest, 0)));
-  if (goes_down) result.merge(fold_rows(callee, operands, true, last - 1, -1, select(is_up, 0, rest)));
+  summary result(rule);
+  for (const bool upwards : {true, false}) {
+    if (upwards ? !goes_up : !goes_down) continue;
+    const std::vector<std::int64_t>& whole = known.summaries[upwards ? 0 : 1];
+    const boolean applies = is_up == upwards;
+    result.merge(summary(rule, {whole.data(), whole.size()}, select(applies, blocks, 0)));
+    result.merge(
+        fold_rows(callee, operands, true, upwards ? first : last - 1, upwards ? 1 : -1, select(applies, rest, 0)));
+  }
   return result;
 }
 
@@ -180,11 +189,10 @@ summary tracer::summarise(const function& callee, const operand_set& operands, c
   const bool from_anchor = known != prepared_.shortcuts.end();
   const i64 first = from_anchor ? min(row_of(span_of(shape)), 0) : i64(0);
   const i64 last = from_anchor ? max(row_of(span_of(shape)), 0) + 1 : select(fits, height_of(shape), 0);
-  const bool is_plain = std::ranges::all_of(operands.members, &expression::is_reference);
-  const std::optional<i64> end =
-      is_plain || callee.folds->counts_empty_cells ? end_of_data(operands, from_anchor) : std::nullopt;
+
+  const std::optional<i64> end = end_of_data(callee.folds, operands, from_anchor);
   const i64 cut = end ? min(last, *end) : last;
-  summary result = from_anchor ? fold_by_shortcut(callee, operands, known->second, first, cut)
+  summary result = from_anchor ? fold_by_shortcut(callee, operands, *known->second, first, cut)
                                : fold_rows(callee, operands, false, 0, 1, cut);
   if (end && callee.folds->counts_empty_cells) {
     // The rows past the data are all alike.

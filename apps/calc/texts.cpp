@@ -1,5 +1,6 @@
 #include "calc/texts.hpp"
 
+#include <array>
 #include <charconv>
 #include <chrono>
 #include <cmath>
@@ -51,12 +52,13 @@ std::string_view text_pool::operator[](cell text) const {
 
 std::optional<double> days_spelled_by(std::string_view text) {
   using namespace std::chrono;
-  if (text.find('-') != 4) return time_in(text);
-  const std::optional<unsigned> y = take_number(text, "-");
-  const std::optional<unsigned> m = take_number(text, "-");
-  const std::optional<unsigned> d = take_number(text, "T ");
+  const bool is_iso = text.find('-') == 4;
+  if (!is_iso && text.find('/') > 2) return time_in(text);
+  const char* mark = is_iso ? "-" : "/";
+  const std::array parts{take_number(text, mark), take_number(text, mark), take_number(text, "T ")};
+  const auto [y, m, d] = is_iso ? parts : std::array{parts[2], parts[0], parts[1]};
   const std::optional<double> time = text.empty() ? 0 : time_in(text);
-  if (!y || !m || !d || !time || *m > 12 || *d > 31) return std::nullopt;
+  if (!y || !m || !d || !time || *y < 1000 || *m > 12 || *d > 31) return std::nullopt;
   const year_month_day date(year(static_cast<int>(*y)), month(*m), day(*d));
   if (!date.ok()) return std::nullopt;
   return static_cast<double>((sys_days(date) - sys_days(1899y / 12 / 30)).count()) + *time;

@@ -17,6 +17,7 @@ class text_pool {
   /// Both throw std::runtime_error beyond those limits.
   static void require_fit(std::size_t length);
   cell add(std::string_view text);
+  void reserve(std::size_t bytes) { bytes_.reserve(bytes); }
   /// Valid until the next is added.
   [[nodiscard]] std::string_view operator[](cell text) const;
   [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
@@ -30,7 +31,8 @@ class text_pool {
 /// The number that arithmetic takes a text for: such as 1e3, 1,000, 50%, $5, TRUE, 2024-01-02 or 12:30.
 std::optional<double> number_spelled_by(std::string_view text);
 
-/// The days since 1899-12-30 of an ISO 8601 date, perhaps with a time of day; or the part of a day that a time is.
+/// The days since 1899-12-30 of a date such as 2024-01-31 or 1/31/2024, perhaps with a time of day; or the part of a
+/// day that a time is.
 std::optional<double> days_spelled_by(std::string_view text);
 
 }  // namespace calc

@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "calc/anchors.hpp"
 #include "calc/criteria.hpp"
-#include "calc/operands.hpp"
 
 namespace calc {
 
@@ -29,18 +29,17 @@ struct summary {
 struct shortcut {
   static constexpr std::int64_t block = 16;
 
-  /// Summaries of the whole blocks of rows from the anchor on: upwards before `center`, and downwards after it.
-  std::vector<std::int64_t> summaries;
-  std::int64_t center = 0;
+  /// Upwards and downwards from the anchor: the summaries of no rows, of one block, of two, and so on.
+  std::array<std::vector<std::int64_t>, 2> summaries;
   /// Instead, for rows that are computed in order: the last row's summary, and then the rows that it covers.
-  bool remembers = false;
+  std::vector<std::int64_t> remembered;
 };
 
 /// What is made on the host for a formula, before it is traced. Keys are parts of the formula.
 struct preparations {
   std::map<const expression*, criteria_table> criteria;
   /// By the first member of their operands.
-  std::map<const expression*, shortcut> shortcuts;
+  std::map<const expression*, std::shared_ptr<shortcut>> shortcuts;
 };
 
 /// Lives inside a kernel.
@@ -89,8 +88,8 @@ class tracer {
                     const i64& step, const i64& count);
   summary fold_by_shortcut(const function& callee, const operand_set& operands, shortcut& known, const i64& first,
                            const i64& last);
-  /// The first of the operands' rows from which on all their cells are empty, if there are many of those.
-  std::optional<i64> end_of_data(const operand_set& operands, bool from_anchor);
+  /// The first of the operands' rows from which on all their cells are empty, if a walk may stop there.
+  std::optional<i64> end_of_data(const fold* rule, const operand_set& operands, bool from_anchor);
 
   const book& book_;
   text_tables& texts_;
@@ -100,9 +99,9 @@ class tracer {
   const place* place_ = nullptr;
 };
 
-/// A range's fixed end, or its top if both are.
-row_rule anchor_of(const reference& range);
-/// How far below that its other end is.
-row_rule span_of(const reference& range);
+/// How many rows have data in each of the ranges' columns. Empty unless all ranges go far past that, and the fold, if
+/// there is one, can do without walking there.
+std::vector<std::int64_t> heights_to_stop_at(const book& within, const fold* rule, const operand_set& operands,
+                                             row_span rows);
 
 }  // namespace calc

@@ -37,11 +37,14 @@ struct document {
       book = calc::read_workbook(request.input, request.verify);
       return;
     }
-    table = tabular::parse_grid(name, text, request.hints, calc::most_rows, calc::most_columns);
+    table = tabular::parse_grid(name, text, request.hints, calc::most_rows, calc::most_columns,
+                                [this] { mapped.spare_memory(); });
     if (request.verify || request.sheet)
       throw std::runtime_error(name + " is not a workbook, so --verify and --sheet do not apply.");
     if (formulas.empty())
       throw std::runtime_error(name + " is not a workbook.\nGive it a formula, such as -f '=A1*2'.");
+    if (std::string doubt = calc::doubt_about_header(*table, formulas); !doubt.empty() && !request.hints.has_header)
+      table->notices.push_back(std::move(doubt));
     for (const std::string& notice : table->notices) fmt::print(stderr, "yoke: {}\n", notice);
     book = calc::read_table(*table, formulas);
   }

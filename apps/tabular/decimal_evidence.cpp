@@ -16,7 +16,8 @@ void decimal_evidence::add(const record_reader& reader) {
     const bool by_point = parse_number(text, '.').has_value();
     const bool by_comma = parse_number(text, ',').has_value();
     lead_of_point_ += static_cast<int>(by_point) - static_cast<int>(by_comma);
-    if (by_point && by_comma && !doubt_) doubt_ = {text, reader.current().line, column};
+    std::optional<place>& first = by_point && by_comma ? doubt_ : by_point ? only_by_point_ : only_by_comma_;
+    if ((by_point || by_comma) && !first) first = {text, reader.current().line, column};
   }
 }
 
@@ -29,6 +30,18 @@ std::optional<char> decimal_evidence::decide(const sheet& of, std::optional<char
   throw of.fault(
       line, fmt::format("{} has {}, which may be a fraction or thousands.\nGive --decimal point or --decimal comma.",
                         of.describe(column), shown(text)));
+}
+
+std::optional<std::string> decimal_evidence::dissent(const sheet& of, char decimal) const {
+  const std::optional<place>& other = decimal == '.' ? only_by_comma_ : only_by_point_;
+  if (!other) return std::nullopt;
+  const auto& [text, line, column] = *other;
+  const auto [used, unused] = decimal == '.' ? std::pair("point", "comma") : std::pair("comma", "point");
+  return of
+      .fault(line, fmt::format("{} has {}, which is taken as text, since the decimal mark seems to be the {}. Give "
+                               "--decimal {} if it is a number.",
+                               of.describe(column), shown(text), used, unused))
+      .what();
 }
 
 }  // namespace tabular

@@ -34,9 +34,13 @@ heading find_heading(const sample& first, const hints& given) {
 
 }  // namespace
 
+void grid::pass_over(const record& part) const {
+  if (spare_memory && ends_a_stretch(text, part)) spare_memory();
+}
+
 grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t most_rows,
-                std::size_t widest) {
-  grid result{require_text(name, text)};
+                std::size_t widest, std::function<void()> spare_memory) {
+  grid result{.text = require_text(name, text), .spare_memory = std::move(spare_memory)};
   if (is_arff(result.text))
     throw std::runtime_error(name + " is ARFF, which has no cells to address.\nSave it as CSV.");
   const sample first = sample_for_grid(result.text, given);
@@ -55,6 +59,7 @@ grid parse_grid(const std::string& name, std::string_view text, const hints& giv
                                                      most_rows, widest));
     if (row % grid::bookmark_rows == 0 && row < most_rows)
       result.bookmarks.push_back(static_cast<std::size_t>(current.typed.data() - result.text.data()));
+    result.pass_over(current);
     marks.add(reader);
     if (current.typed.data() != top.start) continue;
     marks = {};
@@ -70,6 +75,8 @@ grid parse_grid(const std::string& name, std::string_view text, const hints& giv
   }
   if (result.first_data_row() == result.rows) throw std::runtime_error(name + " has a header, but no rows of data.");
   result.form = {first.separator, given.decimal ? *given.decimal : marks.decide(messages, std::nullopt).value_or('.')};
+  if (const auto notice = marks.dissent(messages, result.form.decimal); notice && !given.decimal)
+    result.notices.push_back(*notice);
   return result;
 }
 

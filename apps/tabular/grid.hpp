@@ -16,7 +16,9 @@ struct grid {
   std::optional<std::int64_t> header_row{};
   std::vector<std::string> notices{};
   std::vector<std::size_t> bookmarks{};  ///< Where every so many rows start.
+  std::function<void()> spare_memory{};  ///< As in a sheet.
 
+  void pass_over(const record& part) const;
   [[nodiscard]] std::int64_t first_data_row() const { return header_row.value_or(-1) + 1; }
 
   /// Calls `visit(row's number, fields)` for the rows from `first` up to `last`.
@@ -26,12 +28,13 @@ struct grid {
     record_reader reader(text.substr(bookmarks[static_cast<std::size_t>(first / bookmark_rows)]), form);
     for (std::int64_t row = first - first % bookmark_rows; row < last && reader.next(); ++row) {
       if (row >= first) visit(row, reader.fields());
+      pass_over(reader.current());
     }
   }
 };
 
 /// Throws a std::runtime_error with the file and the line, also at the first row or column past those limits.
 grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t most_rows,
-                std::size_t widest);
+                std::size_t widest, std::function<void()> spare_memory = {});
 
 }  // namespace tabular

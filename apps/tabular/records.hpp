@@ -32,6 +32,12 @@ struct record {
   std::int64_t line = 0;
 };
 
+/// True of one record in every few megabytes of the text.
+inline bool ends_a_stretch(std::string_view text, const record& part) {
+  constexpr std::size_t stretch = 8 << 20;
+  return static_cast<std::size_t>(part.typed.data() - text.data()) % stretch + part.typed.size() >= stretch;
+}
+
 /// A line ends with LF, CRLF or CR, except inside quotes.
 class record_reader {
  public:

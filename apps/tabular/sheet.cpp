@@ -51,8 +51,7 @@ void sheet::add_row(const record_reader& reader) {
 }
 
 void sheet::pass_over(const record& part) const {
-  constexpr std::size_t stretch = 8 << 20;
-  if (spare_memory && offset_of(part) % stretch + part.typed.size() >= stretch) spare_memory();
+  if (spare_memory && ends_a_stretch(text, part)) spare_memory();
 }
 
 sheet parse_sheet(std::string name, std::string_view text, const hints& given, std::function<void()> spare_memory) {

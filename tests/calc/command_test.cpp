@@ -30,6 +30,16 @@ TEST_F(calc_command, the_header_is_guessed_or_given) {
               AllOf(HasSubstr("formulas are written for row 4"), HasSubstr("Sales,,\n,,\nx,y,s\n1,2,3\n3,4,7\n")));
 }
 
+TEST_F(calc_command, a_doubtful_reading_draws_a_notice) {
+  EXPECT_THAT(run_yoke(on("item,change\nA,-5%\nB,3%\n") + "-f '=B2*2'").output, HasSubstr("Give --header if"));
+  EXPECT_THAT(run_yoke(on("x\n1\n2\n") + "-f '=A1*2'").output, HasSubstr("Give --no-header if"));
+  EXPECT_THAT(run_yoke(on("item;price\n1.1;1,5\n1.2;2,5\n") + "-f '=SUM(B$2:B2)'").output,
+              HasSubstr("Give --decimal comma"));
+  EXPECT_EQ(run_yoke(on("day,x\n2024-01-01,1\n2024-02-01,2\n") + "-f 'late (sum)=SUMIF(A$2:A2,\">2024-01-15\",B$2:B2)'")
+                .output,
+            "day,x,late (sum)\n2024-01-01,1,0\n2024-02-01,2,2\n");
+}
+
 TEST_F(calc_command, json_has_numbers_texts_and_distinct_errors) {
   EXPECT_EQ(json_from(on("0\n1\n\"a\"\"\"\n\n-0\n") + "-f 'f=FISHER(A1)' -f '=IF(ISTEXT(A1),A1,1/A1)'"),
             nlohmann::json::parse(R"j(

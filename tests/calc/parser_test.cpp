@@ -24,6 +24,11 @@ TEST(formulas, case_spaces_and_separators_are_free) {
             "3,4,17,0.5,0.0003,\"a\"\"b\",1,4\n");
 }
 
+TEST(formulas, references_may_repeat_their_sheet_or_have_lost_it) {
+  EXPECT_EQ(as_csv(computed("3,4\n", {"=SUM(Sheet1!A1:'Sheet1'!B1)", "=#REF!A1:B2+1", "=SUMIF(#REF!,1,A1)"})),
+            "3,4,7,#REF!,#REF!\n");
+}
+
 TEST(formulas, a_fault_is_named_with_its_cell_and_a_caret) {
   EXPECT_EQ(refusal("=\"é\"+*2"), "cell C1: a value is missing here.\n  =\"é\"+*2\n       ^");
   EXPECT_EQ(refusal("=1+vlookup(A1)"),
@@ -40,6 +45,8 @@ TEST(formulas, a_fault_is_named_with_its_cell_and_a_caret) {
                                           {"=FISHER(1,2)", "takes 1 argument, not 2"},
                                           {"=1e999", "out of range"},
                                           {"=Other!A1", "no sheet"},
+                                          {"=MAX(A1*1,19;2)", "decimal comma"},
+                                          {"=Sheet1!A1:Other!A2", "across sheets"},
                                           {"=A1&B1", "joining texts"},
                                           {"=\">\"&B1", "joining texts"},
                                           {"={1,2}", "braces"},

@@ -117,6 +117,23 @@ TEST(long_ranges, the_highest_error_wins_and_wide_ranges_hold) {
   EXPECT_EQ(at(4, 2), calc::number_cell(31));
 }
 
+// Each gap starts a new group.
+TEST(long_ranges, a_column_with_gaps_shares_its_summaries) {
+  constexpr std::int64_t rows = 20'000;
+  calc::book_builder builder;
+  builder.begin_sheet("");
+  for (std::int64_t row = 0; row < rows; ++row) {
+    builder.set(0, row, calc::number_cell(static_cast<double>(row + 1)));
+    if (row % 4 == 3)
+      builder.set_formula(1, row, calc::copied("=SUM(A$1:A1)+SUM(A1:A$20000)-SUM(A:A)+COUNT(A$2:A1)", row),
+                          calc::empty);
+  }
+  calc::book book = std::move(builder).finish();
+  calc::evaluate(book);
+  for (std::int64_t row = 3; row < rows; row += 4)
+    ASSERT_EQ(book.sheets[0].at(1, row), calc::number_cell(static_cast<double>(2 * row + 1)));
+}
+
 /// The formulas start in row 2, under a row of those numbers.
 calc::book recurrence(std::int64_t rows, const std::vector<std::pair<double, std::string>>& columns) {
   calc::book_builder builder;
