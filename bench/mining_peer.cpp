@@ -40,7 +40,7 @@ using word = std::uint32_t;
 void load_lanes(const std::uint32_t* from, std::size_t /*pitch*/, word* to) { std::copy_n(from, 8, to); }
 #endif
 
-using lane_values = std::array<std::uint32_t, sizeof(word) / sizeof(std::uint32_t)>;
+using lane_values = std::array<std::uint32_t, sizeof(word) / 4>;
 constexpr std::size_t lanes = std::tuple_size_v<lane_values>;
 using lowest = yoke::extremum<std::uint64_t>;
 

@@ -27,7 +27,7 @@ std::vector<suite::timings> race_in_step(std::vector<std::function<void()>> riva
 template <class Problem>
 void race_kernel(std::string_view name, double size) {
   Problem shared(size);
-  Problem own(size);
+  Problem own = shared;
   const yoke::options on_host{.devices = "host"};
   suite::timings alone;
   const auto run_alone = [&] {

@@ -31,8 +31,10 @@ configure() {
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$1" --log-level=WARNING "${@:2}" >&2
 }
 
-# Configures build/ with the given options, and builds it.
+# Configures build/ with the given options and those of YOKE_CMAKE_OPTIONS, and builds it.
 build() {
-  configure "$root/build" "$@"
+  local further
+  read -ra further <<<"${YOKE_CMAKE_OPTIONS:-}"
+  configure "$root/build" "$@" "${further[@]}"
   cmake --build "$root/build" --parallel "$(nproc)" >&2
 }

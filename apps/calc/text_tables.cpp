@@ -88,10 +88,9 @@ std::span<const cell> text_tables::in_use() {
 }
 
 value text_tables::as_number(const value& content) {
-  const value plain =
-      (content.may & may_be::empty) == 0
-          ? content
-          : value(content.number, select(content.is_empty(), 0, content.tag), content.may & ~may_be::empty);
+  value plain = (content.may & may_be::empty) == 0
+                    ? content
+                    : value(content.number, select(content.is_empty(), 0, content.tag), content.may & ~may_be::empty);
   if ((content.may & may_be::text) == 0) return plain;
   if (numbers_.empty()) {
     numbers_.resize(book_.texts.size(), error::wrong_type);

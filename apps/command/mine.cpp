@@ -15,7 +15,13 @@ namespace {
 using nlohmann::ordered_json;
 using std::to_string;
 
-void warn(const std::string& message) { fmt::print(stderr, "yoke: warning: {}\n", message); }
+/// Unlike fmt::print it never throws, as a log on a full disk must not end the work.
+void log_line(std::FILE* to, const std::string& line) {
+  std::fputs((line + '\n').c_str(), to);
+  std::fflush(to);
+}
+
+void warn(const std::string& message) { log_line(stderr, "yoke: warning: " + message); }
 
 mine::plot_list require_plots(std::span<const std::filesystem::path> paths) {
   mine::plot_list found = mine::find_plots(paths, warn);
@@ -52,16 +58,17 @@ void print(const mine::plot& subject, const mine::verdict& result) {
                scoops > 1 ? fmt::format(" and {} more", scoops - 1) : "");
 }
 
+std::string without_line_end(const std::string& text) { return text.substr(0, text.find_last_not_of("\r\n") + 1); }
+
 std::string passphrase_for(const mining_request& request) {
   if (request.passphrase_file.empty()) {
     const char* given = std::getenv(passphrase_variable);
-    return given == nullptr ? "" : given;
+    return without_line_end(given == nullptr ? "" : given);
   }
   constexpr std::size_t largest_file = 1 << 16;
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string text = files::read(request.passphrase_file, largest_file);
+  std::string text = without_line_end(files::read(request.passphrase_file, largest_file));
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  text.erase(text.find_last_not_of("\r\n") + 1);
   if (text.empty() || text.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos)
     throw std::runtime_error(
         fmt::format("{} must hold the passphrase alone, as one line of UTF-8.", request.passphrase_file.string()));
@@ -129,7 +136,13 @@ int run_verify(const verify_request& request) {
     is_sound = is_sound && result.damaged == 0;
     request.json ? verdicts.push_back(describe(subject, result)) : print(subject, result);
   }
-  if (request.json) print_json({{"format_version", 1}, {"plots", verdicts}, {"files_skipped", skipped}});
+  if (request.json)
+    print_json({{"format_version", 1},
+                {"plots", verdicts},
+                {"files_skipped", skipped},
+                {"seed", to_string(request.settings.seed)}});
+  if (!request.json && !is_sound && request.settings.samples != UINT64_MAX)
+    fmt::print("--seed {} repeats this sample.\n", request.settings.seed);
   return is_sound && skipped == found.misnamed ? 0 : 1;
 }
 
@@ -143,8 +156,7 @@ void run_miner(const mining_request& request) {
   mine::miner_settings settings = request.settings;
   settings.warn = warn;
   settings.tell = [](const std::string& message) {
-    fmt::print("{:%T} {}\n", fmt::localtime(std::time(nullptr)), message);
-    std::fflush(stdout);
+    log_line(stdout, fmt::format("{:%T} {}", fmt::localtime(std::time(nullptr)), message));
   };
   mine::mine_plots(request.paths, node, settings);
 }

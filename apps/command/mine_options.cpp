@@ -85,7 +85,8 @@ void add_run(CLI::App& parent) {
               ".\nExample: yoke mine run plots --url http://localhost:8125");
   add_paths(*run, request->paths);
   run->add_option("--url", request->server.url, "Of the pool or the node")->required();
-  run->add_option("--passphrase-file", request->passphrase_file, "For solo mining: a file that holds the passphrase");
+  run->add_option("--passphrase-file", request->passphrase_file, "For solo mining: a file that holds the passphrase")
+      ->check([](const std::string& name) { return name.empty() ? "the file's name is empty" : ""; });
   run->add_flag("--allow-plain-http", request->server.allow_plain_http,
                 "Send the passphrase unencrypted, even to another machine");
   run->add_option("--ca-file", request->server.ca_file, "Trust the certificates in this PEM file, and no others")

@@ -74,6 +74,13 @@ std::string url_escaped(std::string_view text) {
   return taken(curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())));
 }
 
+std::string url_unescaped(const std::string& text) {
+  int size = 0;
+  const auto bytes =
+      owned<void>(curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size), curl_free);
+  return {static_cast<const char*>(bytes.get()), static_cast<std::size_t>(size)};
+}
+
 http_reply fetch(const http_request& request, const std::stop_token& stop) {
   const auto transfer = owned(curl_easy_init(), curl_easy_cleanup);
   const auto set = [&](CURLoption option, auto value) {

@@ -21,6 +21,7 @@ url_parts parse_url(const std::string& url);
 
 /// As a value in a query.
 std::string url_escaped(std::string_view text);
+std::string url_unescaped(const std::string& text);
 
 struct http_request {
   url_parts url;

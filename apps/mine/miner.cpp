@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -52,22 +54,38 @@ struct context {
   std::stop_source ending{};
   std::mutex speaking{};
   std::exception_ptr failure{};
-  std::set<std::string> plot_warnings{};  ///< Of the last round, which are not repeated.
+  /// What the last round found. Its warnings are not repeated.
+  std::mutex listing{};
+  std::vector<plot> plots{};
+  std::set<std::string> plot_warnings{};
 };
 
 /// The work on one block, which ends with this object.
 class round_in_progress {
  public:
   round_in_progress(context& shared, const mining_info& info, bool is_last)
-      : shared_(shared), block_(info.block), target_(std::min(info.target_deadline, shared.settings.target_deadline)) {
+      : shared_(shared), block_(info.block), is_last_(is_last), target_(target_for(info)) {
     scanner_ = std::jthread([this](const std::stop_token& stop) { shared_.guard([&] { search(stop); }); });
-    submitter_ = std::jthread([this, is_last](const std::stop_token& stop) {
+    submitter_ = std::jthread([this](const std::stop_token& stop) {
       shared_.guard([&] { submit_all(stop); });
-      if (is_last) shared_.ending.request_stop();
+      if (is_last_) shared_.ending.request_stop();
     });
   }
 
   [[nodiscard]] const challenge& block() const { return block_; }
+
+  /// A pool may change its limit within a block.
+  void follow_target(const mining_info& info) {
+    const std::scoped_lock lock(mutex_);
+    target_ = target_for(info);
+    queue_what_qualifies();
+  }
+
+  /// Does not wait, as a drive may take long to finish a read.
+  void abandon() {
+    scanner_.request_stop();
+    submitter_.request_stop();
+  }
 
  private:
   struct submission {
@@ -76,26 +94,42 @@ class round_in_progress {
     int failures = 0;
   };
 
+  [[nodiscard]] std::uint64_t target_for(const mining_info& info) const {
+    return std::min(info.target_deadline, shared_.settings.target_deadline);
+  }
+
   std::vector<plot> list_plots() {
+    const std::scoped_lock lock(shared_.listing);
     std::set<std::string> warnings;
-    plot_list found = find_plots(shared_.paths, [&](const std::string& message) {
+    const auto warn_once = [&](const std::string& message) {
       if (!shared_.plot_warnings.contains(message)) shared_.warn(message);
       warnings.insert(message);
-    });
+    };
+    shared_.plots = find_plots(shared_.paths, warn_once, shared_.plots).plots;
     shared_.plot_warnings = std::move(warnings);
-    return std::move(found.plots);
+    return shared_.plots;
+  }
+
+  /// With the mutex held.
+  void queue_what_qualifies() {
+    std::erase_if(held_back_, [&](const auto& entry) {
+      if (block_.deadline_of(entry.second.hit) > target_) return false;
+      waiting_[entry.first].best = entry.second;
+      return true;
+    });
+    changed_.notify_all();
   }
 
   void search(const std::stop_token& stop) {
     const clock::time_point began = clock::now();
+    const std::uint64_t target = target_;
     shared_.tell(fmt::format("Block {}: scoop {}, base target {}{}.", block_.height, block_.scoop_number(),
                              block_.base_target,
-                             target_ == UINT64_MAX ? "" : fmt::format(", deadlines up to {}", target_)));
+                             target == UINT64_MAX ? "" : fmt::format(", deadlines up to {}", target)));
     const auto offer = [&](const candidate& best) {
       const std::scoped_lock lock(mutex_);
-      if (block_.deadline_of(best.hit) > target_) return;
-      waiting_[best.account].best = best;
-      changed_.notify_all();
+      held_back_[best.account] = best;
+      queue_what_qualifies();
     };
     const scan_outcome outcome =
         scan(list_plots(), block_,
@@ -110,11 +144,11 @@ class round_in_progress {
     changed_.notify_all();
   }
 
-  /// Sleeps until one is due. Nothing if stopped, or if no more will come.
+  /// Sleeps until one is due. Nothing if stopped, or if the last round has no more.
   std::optional<submission> take(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (changed_.wait(lock, stop, [&] { return !waiting_.empty() || is_scanned_; }) && !waiting_.empty() &&
-           !stop.stop_requested()) {
+    while (changed_.wait(lock, stop, [&] { return !waiting_.empty() || (is_last_ && is_scanned_); }) &&
+           !waiting_.empty() && !stop.stop_requested()) {
       const auto first = std::ranges::min_element(waiting_, {}, [](const auto& entry) { return entry.second.due; });
       if (first->second.due <= clock::now()) return std::move(waiting_.extract(first).mapped());
       changed_.wait_until(lock, stop, first->second.due,
@@ -149,8 +183,8 @@ class round_in_progress {
         shared_.warn(fmt::format("the server refused {}: {}.", subject, reply.reason));
       } else if (!stop.stop_requested()) {
         const milliseconds pause = back_off(shared_.settings.poll_interval / 6, next->failures + 1);
-        shared_.warn(fmt::format("could not submit {}: {}. Trying again in {:.2g} s.", subject, reply.reason,
-                                 in_seconds(pause)));
+        shared_.warn(
+            fmt::format("could not submit {}: {}. Trying again in {:g} s.", subject, reply.reason, in_seconds(pause)));
         put_back(*next, pause);
       }
     }
@@ -158,10 +192,12 @@ class round_in_progress {
 
   context& shared_;
   challenge block_;
-  std::uint64_t target_;
+  bool is_last_;
+  std::atomic<std::uint64_t> target_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::map<std::uint64_t, submission> waiting_;  ///< By account.
+  std::map<std::uint64_t, submission> waiting_;   ///< By account.
+  std::map<std::uint64_t, candidate> held_back_;  ///< Likewise, while over the target.
   bool is_scanned_ = false;
   std::jthread scanner_;
   std::jthread submitter_;
@@ -175,7 +211,8 @@ void sleep_for(milliseconds time, const std::stop_token& stop) {
 
 void poll(context& shared) {
   const std::stop_token stop = shared.ending.get_token();
-  std::optional<round_in_progress> current;
+  // The round in progress, and before it the last one, which may still be waiting for a drive.
+  std::deque<round_in_progress> recent;
   std::uint64_t rounds = 0;
   bool was_idle = false;
   for (int failures = 0; !stop.stop_requested();) {
@@ -190,13 +227,15 @@ void poll(context& shared) {
       std::string_view cause = failure.what();
       if (cause.ends_with('.')) cause.remove_suffix(1);
       pause = back_off(pause, ++failures);
-      shared.warn(
-          fmt::format("no mining info from the server: {}. Trying again in {:.2g} s.", cause, in_seconds(pause)));
+      shared.warn(fmt::format("no mining info from the server: {}. Trying again in {:g} s.", cause, in_seconds(pause)));
     }
-    if (info && (!current || current->block() != info->block)) {
-      current.reset();
-      if (stop.stop_requested()) return;
-      current.emplace(shared, *info, ++rounds == shared.settings.rounds);
+    if (info && !recent.empty() && recent.back().block() == info->block) {
+      recent.back().follow_target(*info);
+    } else if (info) {
+      if (rounds > 0 && rounds == shared.settings.rounds) return;
+      if (rounds > 0) recent.back().abandon();
+      if (recent.size() == 2) recent.pop_front();
+      recent.emplace_back(shared, *info, ++rounds == shared.settings.rounds);
     }
     sleep_for(pause, stop);
   }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace mine {
@@ -16,7 +17,6 @@ namespace fs = std::filesystem;
 [[noreturn]] void fail_with_errno() { throw std::system_error(errno, std::generic_category()); }
 
 nonce_range range_in(std::string_view name) {
-  if (name.ends_with(unfinished_suffix)) throw std::runtime_error("it is unfinished; `yoke mine plot` resumes it");
   std::vector<std::uint64_t> numbers;
   for (std::size_t from = 0, to = 0; to != std::string_view::npos; from = to + 1) {
     to = name.find('_', from);
@@ -32,15 +32,24 @@ nonce_range range_in(std::string_view name) {
   return nonces;
 }
 
-plot inspect(const fs::path& path, const struct stat& status) {
+plot inspect(const fs::path& path, const struct stat& status, const std::map<fs::path, const plot*>& known) {
   if (!S_ISREG(status.st_mode)) throw std::runtime_error("it is not a plain file");
+  if (path.extension() == unfinished_suffix) {
+    throw std::runtime_error(fs::exists(fs::path(path).replace_extension())
+                                 ? "it is left over beside a plot of that name, and can be deleted"
+                                 : "it is unfinished; `yoke mine plot` resumes it");
+  }
   const nonce_range nonces = range_in(path.filename().string());
   if (std::cmp_not_equal(status.st_size, nonces.bytes()))
     throw std::runtime_error(fmt::format("it has {} bytes, and its name calls for {}", status.st_size, nonces.bytes()));
+  plot whole{
+      path, nonces, status.st_dev, {status.st_ino, status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec}};
+  if (const auto before = known.find(path); before != known.end() && before->second->version == whole.version)
+    return whole;
   if (const auto written = plot_file(path, nonces, O_RDONLY).marked_progress())
     throw std::runtime_error(
         fmt::format("it is unfinished, at {} of {} nonces; `yoke mine plot` resumes it", *written, nonces.count));
-  return {path, nonces, status.st_dev};
+  return whole;
 }
 
 void warn_of_overlaps(const std::vector<plot>& plots, const message_sink& warn) {
@@ -100,7 +109,9 @@ std::string skipping(const fs::path& path, const std::exception& cause) {
   return fmt::format("{:?} is skipped: {}.", path.string(), cause.what());
 }
 
-plot_list find_plots(std::span<const fs::path> paths, const message_sink& warn) {
+plot_list find_plots(std::span<const fs::path> paths, const message_sink& warn, std::span<const plot> known) {
+  std::map<fs::path, const plot*> by_path;
+  for (const plot& each : known) by_path[each.path] = &each;
   plot_list found;
   std::set<std::pair<dev_t, ino_t>> seen;
   const std::function<void(const fs::path&, bool)> visit = [&](const fs::path& path, bool was_named) {
@@ -108,7 +119,7 @@ plot_list find_plots(std::span<const fs::path> paths, const message_sink& warn) 
       struct stat status{};
       if (stat(path.c_str(), &status) != 0) fail_with_errno();
       if (!S_ISDIR(status.st_mode)) {
-        plot whole = inspect(path, status);
+        plot whole = inspect(path, status, by_path);
         if (seen.emplace(status.st_dev, status.st_ino).second) found.plots.push_back(std::move(whole));
       } else if (was_named) {
         for (const fs::path& inside : std::set<fs::path>(fs::directory_iterator(path), {})) visit(inside, false);

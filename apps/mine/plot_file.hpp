@@ -75,6 +75,7 @@ struct plot {
   std::filesystem::path path;
   nonce_range nonces;
   dev_t drive = 0;
+  std::pair<ino_t, std::int64_t> version{};  ///< Its inode, and the nanosecond of its last change.
 };
 
 struct plot_list {
@@ -87,7 +88,8 @@ struct plot_list {
 std::string skipping(const std::filesystem::path& path, const std::exception& cause);
 
 /// The plots among those files, and directly in those folders, each once. Warns of whatever else it finds, and of plots
-/// that share nonces.
-plot_list find_plots(std::span<const std::filesystem::path> paths, const message_sink& warn);
+/// that share nonces. Those of `known` that have not changed are not opened, which saves a seek for each.
+plot_list find_plots(std::span<const std::filesystem::path> paths, const message_sink& warn,
+                     std::span<const plot> known = {});
 
 }  // namespace mine

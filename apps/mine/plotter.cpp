@@ -62,7 +62,7 @@ class draft {
     require(fdatasync(file_.descriptor()) == 0);
     if (!is_last) return mark(reached);
     if (path_ != real_name_) {
-      if (fs::exists(real_name_)) throw std::runtime_error("a file of that name has appeared meanwhile");
+      if (fs::exists(real_name_)) throw std::system_error(std::make_error_code(std::errc::file_exists));
       fs::rename(path_, real_name_);
     }
     write_end(bytes.last(sizeof(resume_mark)));

@@ -34,21 +34,30 @@ std::pair<std::string, std::string> complaint_in(const json& body) {
   return {text_of(body, body.contains("result") ? "result" : "error"), ""};
 }
 
-/// Where `text` spells the secret from `at` on, in any mixture of plain and URL-encoded characters: the end of that.
-std::optional<std::size_t> end_of_spelling(std::string_view text, std::size_t at, std::string_view secret) {
-  for (const char wanted : secret) {
-    const std::string_view rest = text.substr(at);
-    const auto byte = static_cast<unsigned char>(wanted);
-    if (rest.starts_with('%') &&
-        (rest.starts_with(fmt::format("%{:02X}", byte)) || rest.starts_with(fmt::format("%{:02x}", byte)))) {
-      at += 3;
-    } else if (rest.starts_with(wanted) || (wanted == ' ' && rest.starts_with('+'))) {
-      ++at;
-    } else {
-      return std::nullopt;
-    }
-  }
-  return at;
+/// Servers write a deadline with a fraction too, and as -1 for none.
+std::optional<std::uint64_t> seconds_in(const json& object, const char* key) {
+  const std::string text = text_of(object, key);
+  if (const std::optional<std::uint64_t> whole = parse_unsigned(text)) return whole;
+  const json number = json::parse(text, nullptr, false);
+  if (!number.is_number() || number < 0 || number >= 0x1p64) return std::nullopt;
+  return number.get<std::uint64_t>();
+}
+
+/// What stays of a text however it is quoted: its letters and digits in lower case, without URL encoding.
+std::string letters_of(std::string text) {
+  for (std::string before; before != text;) text = url_unescaped(before = text);
+  std::erase_if(text, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
+bool quotes_part_of(std::string text, std::string secret) {
+  text = letters_of(std::move(text));
+  secret = letters_of(std::move(secret));
+  const std::size_t telling = std::min<std::size_t>(secret.size(), 8);
+  for (std::size_t at = 0; at + telling <= secret.size(); ++at)
+    if (text.find(secret.substr(at, telling)) != std::string::npos) return true;
+  return false;
 }
 
 }  // namespace
@@ -57,6 +66,8 @@ server::server(server_settings settings) : settings_(std::move(settings)), url_(
   while (url_.base.ends_with('/')) url_.base.pop_back();
   const std::string path = url_.base.substr(std::min(url_.base.find('/', std::strlen("https://")), url_.base.size()));
   if (!path.ends_with("/burst") && !path.ends_with("/api")) url_.base += "/burst";
+  if (letters_of(url_.query).find("secretphrase") != std::string::npos)
+    throw std::invalid_argument("the URL holds a passphrase, which others could read.\nGive it in a file instead.");
   if (!url_.query.empty()) url_.query += '&';
   if (!settings_.passphrase.empty() && !url_.is_encrypted && !url_.is_loopback && !settings_.allow_plain_http) {
     throw std::invalid_argument(
@@ -72,15 +83,10 @@ http_request server::request_for(const std::string& query) const {
   return request;
 }
 
-std::string server::shown(std::string text) const {
+std::string server::shown(const std::string& text) const {
   constexpr std::size_t longest = 200;
-  constexpr std::string_view stand_in = "(the passphrase)";
-  for (std::size_t at = 0; at < std::min(text.size(), longest) && !settings_.passphrase.empty(); ++at) {
-    if (const auto end = end_of_spelling(text, at, settings_.passphrase)) {
-      text.replace(at, *end - at, stand_in);
-      at += stand_in.size() - 1;
-    }
-  }
+  if (!settings_.passphrase.empty() && quotes_part_of(text.substr(0, 2 * longest), settings_.passphrase))
+    return "(words that quote the passphrase)";
   return fmt::format("{:?}", text.substr(0, longest));
 }
 
@@ -99,8 +105,7 @@ std::optional<mining_info> server::ask(const std::stop_token& stop) const {
   };
   mining_info info{make_challenge(text_of(body, "generationSignature"), number("height"), number("baseTarget"))};
   // No server wants only deadlines of 0, so that stands for no limit.
-  if (!text_of(body, "targetDeadline").empty() && number("targetDeadline") > 0)
-    info.target_deadline = number("targetDeadline");
+  if (const std::uint64_t target = seconds_in(body, "targetDeadline").value_or(0)) info.target_deadline = target;
   return info;
 }
 
@@ -118,7 +123,7 @@ receipt server::submit(const challenge& block, const candidate& best, const std:
   } catch (const std::runtime_error& failure) {
     return {.outcome = receipt::kind::try_again, .reason = failure.what()};
   }
-  if (text_of(body, "result") == "success") return {receipt::kind::accepted, parse_unsigned(text_of(body, "deadline"))};
+  if (text_of(body, "result") == "success") return {receipt::kind::accepted, seconds_in(body, "deadline")};
   const auto [message, code] = complaint_in(body);
   return {.outcome = message.empty() || message == "limit exceeded" ? receipt::kind::try_again : receipt::kind::refused,
           .reason = (message.empty() ? "no reason was given" : shown(message)) +

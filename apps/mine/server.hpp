@@ -44,8 +44,8 @@ class server {
 
  private:
   [[nodiscard]] http_request request_for(const std::string& query) const;
-  /// A server's text in quotes, shortened, and without the passphrase.
-  [[nodiscard]] std::string shown(std::string text) const;
+  /// A server's text in quotes, shortened. It is withheld if it has even a part of the passphrase.
+  [[nodiscard]] std::string shown(const std::string& text) const;
 
   server_settings settings_;
   url_parts url_;

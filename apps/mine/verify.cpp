@@ -12,12 +12,12 @@ namespace {
 class sampler {
  public:
   sampler(std::uint64_t nonces, std::uint64_t wanted, std::uint64_t seed)
-      : nonces_(nonces), left_(wanted), random_(seed) {}
+      : nonces_(nonces), run_(std::clamp<std::uint64_t>(wanted / 4, 1, 16)), left_(wanted), random_(seed) {}
 
   std::uint64_t next() {
     if (left_in_run_ == 0) {
-      left_in_run_ = std::min(left_, run);
-      const std::uint64_t runs = (left_ + run - 1) / run;
+      left_in_run_ = std::min(left_, run_);
+      const std::uint64_t runs = (left_ + run_ - 1) / run_;
       const std::uint64_t spare = nonces_ - position_ - left_;
       position_ += runs == 1 ? spare : random_() % (2 * spare / runs + 1);
     }
@@ -27,9 +27,8 @@ class sampler {
   }
 
  private:
-  static constexpr std::uint64_t run = 16;
-
   std::uint64_t nonces_;
+  std::uint64_t run_;
   std::uint64_t left_;
   std::mt19937_64 random_;
   std::uint64_t position_ = 0;

@@ -17,7 +17,7 @@ sample sample_for_grid(std::string_view text, const hints& given) {
 
 /// Where the header is, if there is one. With a title and no header, that is the title's last line.
 struct heading {
-  const char* start = nullptr;
+  std::string_view::iterator start{};
   bool is_doubtful = false;
 };
 
@@ -27,9 +27,9 @@ heading find_heading(const sample& first, const hints& given) {
   const sample::row& top = judge.first();
   const top_rows::verdict found = judge.judge(top);
   if (found != top_rows::verdict::data)
-    return {top.whole.typed.data(), !given.has_header && found == top_rows::verdict::likely_header};
-  if (&top != first.rows.data()) return {(&top - 1)->whole.typed.data(), !given.has_header};
-  return {given.has_header ? top.whole.typed.data() : nullptr};
+    return {top.whole.typed.begin(), !given.has_header && found == top_rows::verdict::likely_header};
+  if (&top != first.rows.data()) return {(&top - 1)->whole.typed.begin(), !given.has_header};
+  return {given.has_header ? top.whole.typed.begin() : nullptr};
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ void grid::pass_over(const record& part) const {
   if (spare_memory && ends_a_stretch(text, part)) spare_memory();
 }
 
-grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t most_rows,
+grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t longest,
                 std::size_t widest, std::function<void()> spare_memory) {
   grid result{.text = require_text(name, text), .spare_memory = std::move(spare_memory)};
   if (is_arff(result.text))
@@ -54,10 +54,10 @@ grid parse_grid(const std::string& name, std::string_view text, const hints& giv
     messages.require_closed_quotes(reader);
     result.width = std::max(result.width, reader.filled_width());
     if (current.typed.find_first_not_of(" \r\n") != std::string_view::npos) result.rows = row + 1;
-    if (result.rows > most_rows || result.width > widest)
-      throw messages.fault(current.line, fmt::format("the table passes {} rows or {} columns, which are the limits.",
-                                                     most_rows, widest));
-    if (row % grid::bookmark_rows == 0 && row < most_rows)
+    if (result.rows > longest || result.width > widest)
+      throw messages.fault(
+          current.line, fmt::format("the table passes {} rows or {} columns, which are the limits.", longest, widest));
+    if (row % grid::bookmark_rows == 0 && row < longest)
       result.bookmarks.push_back(static_cast<std::size_t>(current.typed.data() - result.text.data()));
     result.pass_over(current);
     marks.add(reader);

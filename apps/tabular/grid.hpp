@@ -34,7 +34,7 @@ struct grid {
 };
 
 /// Throws a std::runtime_error with the file and the line, also at the first row or column past those limits.
-grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t most_rows,
+grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t longest,
                 std::size_t widest, std::function<void()> spare_memory = {});
 
 }  // namespace tabular

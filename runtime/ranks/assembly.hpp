@@ -11,6 +11,7 @@
 namespace yoke::runtime::ranks {
 
 struct ballot {
+  // NOLINTNEXTLINE(performance-enum-size): a ballot travels as its bytes, so it has no padding.
   enum class kind : std::uint64_t {
     launch,   ///< `terms` are hashes of the range, the kernel, the arrays and the values.
     outcome,  ///< Of that launch: seconds, and bytes received. These may differ.

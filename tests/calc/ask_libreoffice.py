@@ -1,4 +1,4 @@
-"""Prints what headless LibreOffice computes for formulas.txt and for random formulas, each filled down beside table.csv.
+"""Prints what headless LibreOffice computes for formulas.txt and for random formulas, filled down beside table.csv.
 
 Its arguments are a seed and the number of random formulas. libreoffice.json is its output for `1 150`.
 """
@@ -52,7 +52,11 @@ def answers_in(row: ElementTree.Element) -> list[Answer]:
     for cell in row:
         given = {name.rpartition("}")[2]: value for name, value in cell.attrib.items()}
         text = "".join(part.text or "" for part in cell)
-        number = float(given["value"]) if "value" in given else {"true": 1.0, "false": 0.0}.get(given.get("boolean-value", ""))
+        number = (
+            float(given["value"])
+            if "value" in given
+            else {"true": 1.0, "false": 0.0}.get(given.get("boolean-value", ""))
+        )
         answer: Answer = {"error": text} if given.get("value-type") == "error" else text if number is None else number
         answers += [answer] * int(given.get("number-columns-repeated", 1))
     return answers

@@ -15,8 +15,9 @@ using nlohmann::json;
 std::string as_hex(std::span<const std::uint8_t> bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 std::vector<std::uint8_t> from_hex(const std::string& digits) {
-  return tabulate<std::uint8_t>(std::ssize(digits) / 2,
-                                [&](std::size_t k) { return std::stoi(digits.substr(2 * k, 2), nullptr, 16); });
+  return tabulate<std::uint8_t>(std::ssize(digits) / 2, [&](std::int64_t k) {
+    return std::stoi(digits.substr(static_cast<std::size_t>(2 * k), 2), nullptr, 16);
+  });
 }
 
 YOKE_SUITE_ON_EVERY_EXECUTOR(hashing);
@@ -85,11 +86,11 @@ class known_answers {
 
   void check_hashes() const {
     for (const json& one : all_.at("shabal256"))
-      EXPECT_EQ(as_hex(mine::hash(from_hex(one.at("message_hex")))), one.at("digest"));
+      EXPECT_EQ(as_hex(mine::hash(from_hex(one.at("message_hex")))), text(one, "digest"));
     for (const json& one : all_.at("generation_signature")) {
       EXPECT_EQ(as_hex(mine::next_signature(mine::make_challenge(text(one, "previous_signature"), 0, 1).signature,
                                             number(one, "previous_generator_id"))),
-                one.at("generation_signature"));
+                text(one, "generation_signature"));
     }
     for (const json& one : all_.at("scoop")) EXPECT_EQ(block_of(one).scoop_number(), one.at("scoop"));
     for (const json& one : all_.at("hit_from_scoop_data")) {
@@ -111,16 +112,17 @@ class known_answers {
       EXPECT_EQ(block_of(one).deadline_of(hit_of(one)), number(one, "deadline"));
     }
     const json& stages = all_.at("derived").at("nonce_stages");
-    EXPECT_EQ(as_hex(mine::hash(from_hex(stages.at("seed")))), stages.at("first_hash"));
-    EXPECT_EQ(sha256(make(stages, "nonce", 1, mine::layout::poc1)), stages.at("poc1_sha256"));
-    EXPECT_EQ(sha256(make(stages, "nonce", 1)), stages.at("poc2_sha256"));
+    EXPECT_EQ(as_hex(mine::hash(from_hex(stages.at("seed")))), text(stages, "first_hash"));
+    EXPECT_EQ(sha256(make(stages, "nonce", 1, mine::layout::poc1)), text(stages, "poc1_sha256"));
+    EXPECT_EQ(sha256(make(stages, "nonce", 1)), text(stages, "poc2_sha256"));
     for (const json& one : all_.at("plot"))
-      EXPECT_EQ(sha256(make(one, "start_nonce", one.at("nonces"))), one.at("sha256"));
+      EXPECT_EQ(sha256(make(one, "start_nonce", one.at("nonces"))), text(one, "sha256"));
     for (const json& one : all_.at("derived").at("rounds")) {
       const mine::challenge block = block_of(one);
       const std::span row = make(one, "start_nonce", one.at("nonces")).row(block.scoop_number());
       for (std::size_t k = 0; k < row.size(); ++k)
-        EXPECT_EQ(std::to_string(mine::find_lowest(block.signature, row.subspan(k, 1)).value), one.at("hits").at(k));
+        EXPECT_EQ(std::to_string(mine::find_lowest(block.signature, row.subspan(k, 1)).value),
+                  one.at("hits").at(k).get<std::string>());
       const auto [hit, index] = mine::find_lowest(block.signature, row);
       EXPECT_EQ(block.deadline_of(hit), number(one, "best_deadline"));
       EXPECT_EQ(index, number(one, "best_nonce"));

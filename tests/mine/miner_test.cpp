@@ -120,11 +120,58 @@ TEST_F(mining, the_passphrase_reaches_the_node_and_is_never_printed) {
     const command_result run =
         in_file ? mine_once("--passphrase-file " + quoted(home.path / "secret"), "http_proxy=" + proxy.url())
                 : mine_once("", "YOKE_MINE_PASSPHRASE='" + secret + "'");
-    EXPECT_THAT(run.output, AllOf(HasSubstr("not (the passphrase) or (the passphrase)"), Not(HasSubstr("s3cret"))));
+    EXPECT_THAT(run.output, AllOf(HasSubstr("quote the passphrase"), Not(HasSubstr("s3cret"))));
     EXPECT_EQ(node.submissions().at(in_file ? 0 : 1).get_param_value("secretPhrase"), secret);
   }
   home.write("secret", "two\nlines\n");
   EXPECT_THAT(mine_once("--passphrase-file " + quoted(home.path / "secret")).output, HasSubstr("as one line"));
+}
+
+TEST_F(mining, a_passphrase_that_comes_back_changed_or_in_part_is_withheld_too) {
+  const mine::challenge block = node.open(7);
+  const mine::server client({.url = node.url(), .passphrase = "oak elm & fir yew ash"});
+  const auto reason_for = [&](const char* words) {
+    node.script_submissions({nlohmann::json{{"result", words}}.dump()});
+    return client.submit(block, {some_account, high_nonce}).reason;
+  };
+  for (const char* echo : {"bad: oak elm & fir ye...", "OAK  ELM  &  FIR", "fir%2520yew%2520ash", "[fir, yew, ash]"})
+    EXPECT_EQ(reason_for(echo), "(words that quote the passphrase)") << echo;
+  EXPECT_EQ(reason_for("no oak here"), "\"no oak here\"");
+  EXPECT_THROW(mine::server({.url = node.url() + "/burst?secret%50hrase=oak"}), std::invalid_argument);
+  EXPECT_THAT(mine_once("--passphrase-file ''").output, HasSubstr("name is empty"));
+}
+
+TEST_F(mining, a_target_may_have_a_fraction_or_be_negative) {
+  const mine::server client({.url = node.url()});
+  const auto target_for = [&](const nlohmann::json& given) {
+    node.open(7, {{"targetDeadline", given}});
+    return client.ask().value_or(mine::mining_info{{}, 0}).target_deadline;
+  };
+  EXPECT_EQ(target_for(86'400.5), 86'400);
+  EXPECT_EQ(target_for("1e3"), 1'000);
+  EXPECT_EQ(target_for(-1), UINT64_MAX);
+  EXPECT_EQ(target_for(1e30), UINT64_MAX);
+}
+
+TEST_F(mining, a_target_that_rises_within_a_block_lets_the_best_nonce_through) {
+  const auto [deadline, nonce] = best_for(node.open(7, {{"targetDeadline", 1}}));
+  std::stop_source done;
+  const auto tell = [&, target = deadline](const std::string& message) {
+    if (message.find("scanned") != std::string::npos) node.open(7, {{"targetDeadline", target}});
+    if (message.find("accepted") != std::string::npos) done.request_stop();
+  };
+  mine::mine_plots({&folder.path, 1}, mine::server({.url = node.url()}),
+                   {.poll_interval = 10ms, .stop = done.get_token(), .tell = tell});
+  ASSERT_EQ(node.submissions().size(), 1);
+  EXPECT_EQ(node.submissions()[0].get_param_value("nonce"), std::to_string(nonce));
+}
+
+TEST_F(mining, a_log_that_cannot_be_written_does_not_end_the_mining) {
+  node.open(7);
+  folder.write("stray", "");
+  run_yoke("mine run --rounds 1 --url " + node.url() + ' ' + quoted(folder.path) + " >/dev/full 2>&1; true",
+           "timeout 100");
+  EXPECT_EQ(node.submissions().size(), 1);
 }
 
 // Making a server contacts nobody.

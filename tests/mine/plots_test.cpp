@@ -126,6 +126,28 @@ TEST_F(plots, verify_finds_any_changed_bit_in_what_it_samples) {
   EXPECT_EQ(sampled.first_damaged.back().nonce, UINT64_MAX);
 }
 
+TEST_F(plots, a_small_sample_is_not_only_the_end_and_names_its_seed) {
+  std::string bytes = whole();
+  for (std::uint64_t position = 0; position < 30; ++position) bytes[nonces.offset(0, position)] ^= 1;
+  folder.write(nonces.file_name(), bytes);
+  EXPECT_THAT(run_yoke("mine verify --samples 4 --seed 5 " + quoted(path)).output, HasSubstr("--seed 5 repeats"));
+}
+
+TEST_F(plots, a_known_plot_is_read_again_once_it_changes_and_a_leftover_is_called_so) {
+  folder.write(nonces.file_name(), whole());
+  const std::vector<mine::plot> known = listed().plots;
+  const mine::resume_mark mark{3};
+  fs::rename(path, fs::path(path).concat(mine::unfinished_suffix));
+  folder.write(nonces.file_name(),
+               std::string(nonces.bytes() - 8, 'x').append(std::bit_cast<std::array<char, 8>>(mark).data(), 8));
+  std::string said;
+  EXPECT_THAT(mine::find_plots(
+                  {&folder.path, 1}, [&](const std::string& message) { said += message; }, known)
+                  .plots,
+              IsEmpty());
+  EXPECT_THAT(said, AllOf(HasSubstr("unfinished, at 3"), HasSubstr("can be deleted")));
+}
+
 /// Only the round's scoop is written, so the files are mostly holes.
 class rounds : public plots {
  protected:

@@ -10,7 +10,7 @@ namespace {
 using scheduler::interval;
 using scheduler::rank_split;
 
-constexpr std::int64_t items = 100'000;
+constexpr std::int64_t all_items = 100'000;
 
 /// Simulates launches, where `cost_up_to` gives the seconds of the first part of the range at a speed of 1. Returns the
 /// last one's efficiency without its noise, and how often the shares changed in the second half.
@@ -21,13 +21,13 @@ std::pair<double, int> settle(const std::vector<double>& speeds, double (*cost_u
   double longest = 0;
   int changes = 0;
   for (int launch = 0; launch < launches; ++launch) {
-    if (std::exchange(shares, split.shares(items, 10)) != shares && launch > launches / 2) ++changes;
+    if (std::exchange(shares, split.shares(all_items, 10)) != shares && launch > launches / 2) ++changes;
     std::vector<double> seconds;
     longest = 0;
     for (const interval& part : shares) {
-      const double exact =
-          (cost_up_to(static_cast<double>(part.last) / items) - cost_up_to(static_cast<double>(part.first) / items)) /
-          speeds[seconds.size()];
+      const double exact = (cost_up_to(static_cast<double>(part.last) / all_items) -
+                            cost_up_to(static_cast<double>(part.first) / all_items)) /
+                           speeds[seconds.size()];
       longest = std::max(longest, exact);
       seconds.push_back(exact * (1 + static_cast<double>(random() % 100) / 5000));
     }

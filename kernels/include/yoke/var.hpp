@@ -46,10 +46,10 @@ operand operand_of(const T& v) {
   }
 }
 
-/// Records `code` with its operands converted to In.
-template <class Out, class In = Out, class... Operands>
+/// Records `code` with its operands converted to Input.
+template <class Out, class Input = Out, class... Operands>
 var<Out> apply(op code, const Operands&... operands) {
-  return var<Out>(record(code, scalar_of<In>(), operand_of(operands)...));
+  return var<Out>(record(code, scalar_of<Input>(), operand_of(operands)...));
 }
 
 template <class>

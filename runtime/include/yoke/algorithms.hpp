@@ -54,8 +54,9 @@ sequence sequence_of(Elements&& elements, site where) {
 template <class Elements>
 concept writable = !std::is_const_v<element_of<Elements>>;
 /// `Out` can take copies of `In`'s elements, which are numbers.
-template <class In, class Out>
-concept numbers_into = storable<element_of<In>> && std::same_as<std::remove_const_t<element_of<In>>, element_of<Out>>;
+template <class Input, class Out>
+concept numbers_into =
+    storable<element_of<Input>> && std::same_as<std::remove_const_t<element_of<Input>>, element_of<Out>>;
 
 inline fold_kind scan_kind(builtin_fold<fold_kind::sum> /*op*/) { return fold_kind::sum; }
 inline fold_kind scan_kind(extreme_fold op) { return op({}); }
@@ -72,18 +73,18 @@ void smallest(const sequence& keys, const segments& parts, std::int64_t k, const
 
 /// `out[i]` becomes the yoke::sum, yoke::min or yoke::max of `in[0]` to `in[i]`. The two may be the same array, of
 /// numbers of 32 or 64 bits.
-template <class In, class Out, class Operator = detail::extreme_fold>
-  requires detail::numbers_into<In, Out> && (sizeof(detail::element_of<In>) >= 4)
-void inclusive_scan(In&& in, Out&& out, Operator op, const options& settings = {},
+template <class Input, class Out, class Operator = detail::extreme_fold>
+  requires detail::numbers_into<Input, Out> && (sizeof(detail::element_of<Input>) >= 4)
+void inclusive_scan(Input&& in, Out&& out, Operator op, const options& settings = {},
                     detail::site where = detail::site::here()) {
   detail::scan(detail::sequence_of(in, where), detail::sequence_of(out, where), detail::scan_kind(op), true, settings,
                where);
 }
 
 /// As above, of `in[0]` to `in[i - 1]`. So `out[0]` is the operator's result for no values.
-template <class In, class Out, class Operator = detail::extreme_fold>
-  requires detail::numbers_into<In, Out> && (sizeof(detail::element_of<In>) >= 4)
-void exclusive_scan(In&& in, Out&& out, Operator op, const options& settings = {},
+template <class Input, class Out, class Operator = detail::extreme_fold>
+  requires detail::numbers_into<Input, Out> && (sizeof(detail::element_of<Input>) >= 4)
+void exclusive_scan(Input&& in, Out&& out, Operator op, const options& settings = {},
                     detail::site where = detail::site::here()) {
   detail::scan(detail::sequence_of(in, where), detail::sequence_of(out, where), detail::scan_kind(op), false, settings,
                where);
@@ -91,9 +92,9 @@ void exclusive_scan(In&& in, Out&& out, Operator op, const options& settings = {
 
 /// Copies the numbers for which the kernel `keep(value)` is true to the start of `out`, in order, and returns how many
 /// they are. Throws bounds_error, and writes nothing, if they do not fit.
-template <class In, class Out, class Predicate>
-  requires detail::numbers_into<In, Out>
-std::size_t copy_if(In&& in, Out&& out, Predicate keep, const options& settings = {},
+template <class Input, class Out, class Predicate>
+  requires detail::numbers_into<Input, Out>
+std::size_t copy_if(Input&& in, Out&& out, Predicate keep, const options& settings = {},
                     detail::site where = detail::site::here()) {
   const auto trace = [](void* lambda) {
     using element = detail::canonical<detail::element_of<Out>>;
