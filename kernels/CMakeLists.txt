@@ -35,7 +35,7 @@ yoke_layer(yoke_kernels
   passes/merge_stores.cpp
   passes/passes.cpp
   passes/remove_dead_code.cpp
-  passes/share_loads.cpp
+  passes/share_loads.cpp passes/split_loops.cpp
   passes/stage_loads.cpp
   simd/cost_model.cpp
   simd/item_vector.cpp

@@ -39,17 +39,36 @@ bool program::has_shape_of(const ir::trace& other) const {
 // floating-point constants, which gain little from being known, and the fourth gives up the rest.
 void program::generalise(std::span<const std::uint64_t> values) {
   ++generalisations_;
+  std::map<std::tuple<ir::scalar, std::uint64_t, std::uint64_t>, std::uint32_t> first_with_change;
   for (const ir::node& n : trace_.nodes) {
-    if (n.code != ir::op::constant) continue;
-    if (values[n.a] != trace_.values[n.a] || generalisations_ >= (ir::is_float(n.type) ? 2 : 4)) changing_[n.a] = true;
+    if (n.code != ir::op::constant || changing_[n.a]) continue;
+    const bool changes = values[n.a] != trace_.values[n.a];
+    changing_[n.a] = changes || generalisations_ >= (ir::is_float(n.type) ? 2 : 4);
+    if (!changes || !may_join_ || ir::is_float(n.type)) continue;
+    const auto [first, is_first] = first_with_change.try_emplace({n.type, trace_.values[n.a], values[n.a]}, n.a);
+    if (!is_first) joined_.emplace(n.a, first->second);
   }
   std::erase_if(fixed_slots_, [&](std::uint32_t slot) { return changing_[slot]; });
   variants_.clear();
 }
 
+ir::trace program::joined_trace() const {
+  ir::trace joined = trace_;
+  for (ir::node& n : joined.nodes) {
+    if (n.code == ir::op::constant && joined_.contains(n.a)) n.a = joined_.at(n.a);
+  }
+  return joined;
+}
+
 std::shared_ptr<variant> program::variant_for(std::span<const std::uint64_t> values, const ir::launch_layout& layout,
                                               const ir::origin& source) {
   const std::lock_guard lock(mutex_);
+  // They were equal by chance. Guessing again could cost a compilation each time.
+  if (std::ranges::any_of(joined_, [&](const auto& pair) { return values[pair.first] != values[pair.second]; })) {
+    may_join_ = false;
+    joined_.clear();
+    variants_.clear();
+  }
   if (std::any_of(fixed_slots_.begin(), fixed_slots_.end(),
                   [&](std::uint32_t slot) { return values[slot] != trace_.values[slot]; })) {
     generalise(values);
@@ -59,7 +78,7 @@ std::shared_ptr<variant> program::variant_for(std::span<const std::uint64_t> val
   }
   const std::uint64_t identity = XXH3_64bits(trace_.nodes.data(), trace_.nodes.size() * sizeof(ir::node));
   return variants_.emplace_back(
-      std::make_shared<variant>(layout, ir::to_function(trace_, changing_, layout, source), identity));
+      std::make_shared<variant>(layout, ir::to_function(joined_trace(), changing_, layout, source), identity));
 }
 
 void require_same_trace(const ir::trace& first, const ir::trace& second, const ir::origin& source) {

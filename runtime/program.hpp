@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -9,7 +10,8 @@
 namespace yoke::runtime {
 
 /// The code for all traces of one shape. A constant is compiled in until a launch brings another value for it, and is
-/// an argument from then on. Threads may share it.
+/// an argument from then on. Integers that have always changed together, as the uses of one captured value do, are one
+/// argument. Threads may share it.
 class program {
  public:
   explicit program(const ir::trace& first);
@@ -22,11 +24,15 @@ class program {
 
  private:
   void generalise(std::span<const std::uint64_t> values);
+  [[nodiscard]] ir::trace joined_trace() const;
 
   const ir::trace trace_;
   std::mutex mutex_;
   std::vector<bool> changing_;
   std::vector<std::uint32_t> fixed_slots_;
+  /// Changing slots, each with an earlier one that has always had the same value.
+  std::map<std::uint32_t, std::uint32_t> joined_;
+  bool may_join_ = true;
   unsigned generalisations_ = 0;
   std::vector<std::shared_ptr<variant>> variants_;
 };

@@ -71,9 +71,9 @@ void append_number(std::string& to, double number) {
 
 void write_csv(const book& from, std::size_t sheet, const files::sink& put, const tabular::grid* table) {
   const calc::sheet& source = from.sheets[sheet];
-  tabular::dialect form = table == nullptr ? tabular::dialect() : table->form;
-  if (form.separator == tabular::blanks) form.separator = '\t';
-  const row_writer writer(from, source, form);
+  tabular::dialect dialect = table == nullptr ? tabular::dialect() : table->form;
+  if (dialect.separator == tabular::blanks) dialect.separator = '\t';
+  const row_writer writer(from, source, dialect);
 
   // Threads format a piece each, and then those are written in order.
   constexpr std::int64_t cells_in_piece = 1 << 16;

@@ -4,32 +4,32 @@
 namespace command {
 namespace {
 
-using settings = knn::selection_settings;
+using selection = knn::selection_settings;
 
 /// Adds options that change the preset, whichever that turns out to be.
 struct option_adder {
   template <class Value, class Change>
   CLI::Option* add(const char* name, const char* description, Change change) const {
     const auto note = [&changes = request.changes, change](const Value& value) {
-      changes.emplace_back([=](settings& all) { change(all, value); });
+      changes.emplace_back([=](selection& all) { change(all, value); });
     };
     return app.add_option_function<Value>(name, note, description);
   }
 
   template <class Value, class Field>
   void add_search(const char* name, const char* description, Field knn::search_settings::* field) const {
-    add<Value>(name, description, [=](settings& all, Value value) { all.search.*field = value; })->group("Search");
+    add<Value>(name, description, [=](selection& all, Value value) { all.search.*field = value; })->group("Search");
   }
 
   template <class Choice, class Change>
   void add_choice(const char* name, const char* description, const std::map<std::string, Choice>& choices,
                   Change change) const {
-    add<std::string>(name, description, [=](settings& all, const std::string& word) { change(all, choices.at(word)); })
+    add<std::string>(name, description, [=](selection& all, const std::string& word) { change(all, choices.at(word)); })
         ->check(CLI::IsMember(choices))
         ->group("Search");
   }
 
-  CLI::Option* add_flag(const char* name, const char* description, void (*change)(settings&)) const {
+  CLI::Option* add_flag(const char* name, const char* description, void (*change)(selection&)) const {
     return app.add_flag_callback(
         name, [&changes = request.changes, change] { changes.emplace_back(change); }, description);
   }
@@ -40,25 +40,25 @@ struct option_adder {
 
 void add_study_options(const option_adder& to) {
   add_table_options(to.app, to.request.input);
-  to.add<int>("-k", "How many neighbours decide", [](settings& all, int k) { all.study.k = k; });
-  to.add<int>("--count-to-pass", "A row is right when this many of them share its class", [](settings& all, int count) {
-      all.study.count_to_pass = count;
-    })->check(CLI::Range(1, 1'000'000));
-  to.add<int>("--folds", "Measure the accuracy in this many stratified folds", [](settings& all, int folds) {
+  to.add<int>("-k", "How many neighbours decide", [](selection& all, int k) { all.study.k = k; });
+  to.add<int>("--count-to-pass", "A row is right when this many of them share its class",
+              [](selection& all, int count) { all.study.count_to_pass = count; })
+      ->check(CLI::Range(1, 1'000'000));
+  to.add<int>("--folds", "Measure the accuracy in this many stratified folds", [](selection& all, int folds) {
       all.study.on.folds = folds;
     })->excludes("--test");
-  to.add<double>("--holdout", "Measure it on this part of the rows, such as 0.2", [](settings& all, double part) {
+  to.add<double>("--holdout", "Measure it on this part of the rows, such as 0.2", [](selection& all, double part) {
       all.study.on.holdout = part;
     })->excludes("--test", "--folds");
-  to.add<std::uint64_t>("--seed", "For the folds and the search; by default 1", [](settings& all, std::uint64_t seed) {
+  to.add<std::uint64_t>("--seed", "For the folds and the search; by default 1", [](selection& all, std::uint64_t seed) {
       all.study.seed = seed;
     })->check(CLI::NonNegativeNumber);
-  to.add_flag("--no-scale", "Do not scale the features to [0, 1]", [](settings& all) { all.study.scale = false; });
+  to.add_flag("--no-scale", "Do not scale the features to [0, 1]", [](selection& all) { all.study.scale = false; });
   to.app.add_flag("--json", to.request.json, "Print JSON");
 }
 
 void add_search_options(const option_adder& to) {
-  using search = knn::search_settings;
+  using genetic = knn::search_settings;
   to.app.add_option("-o,--output", to.request.output, "The file for what is kept")->required();
   to.app.add_option("--plot", to.request.plot, "Draw accuracy and size by generation in this SVG file");
   to.app
@@ -67,18 +67,18 @@ void add_search_options(const option_adder& to) {
           "The settings that the other flags change")
       ->check(CLI::IsMember({"default", "classic"}))
       ->group("Search");
-  to.add_search<int>("--population", "Masks in each generation", &search::population);
-  to.add_search<int>("--generations", "At most this many", &search::generations);
-  to.add_search<int>("--patience", "Stop after this many with no change; 0 is never", &search::patience);
-  to.add_search<double>("--alpha", "The weight of accuracy against size, from 0 to 1", &search::alpha);
+  to.add_search<int>("--population", "Masks in each generation", &genetic::population);
+  to.add_search<int>("--generations", "At most this many", &genetic::generations);
+  to.add_search<int>("--patience", "Stop after this many with no change; 0 is never", &genetic::patience);
+  to.add_search<double>("--alpha", "The weight of accuracy against size, from 0 to 1", &genetic::alpha);
   to.add_choice<knn::parent_choice>(
       "--selection", "How parents are drawn",
       {{"roulette", knn::parent_choice::roulette}, {"tournament", knn::parent_choice::tournament}},
-      [](settings& all, knn::parent_choice choice) { all.search.selection = choice; });
-  to.add_search<double>("--crossover", "The chance that a child has two parents", &search::crossover);
-  to.add_search<double>("--mutation", "The chance that each gene flips", &search::mutation);
-  to.add_search<double>("--elitism", "The part that lives on unchanged", &search::elitism);
-  to.add_search<double>("--density", "The part of the genes that is set in the first masks", &search::density);
+      [](selection& all, knn::parent_choice choice) { all.search.selection = choice; });
+  to.add_search<double>("--crossover", "The chance that a child has two parents", &genetic::crossover);
+  to.add_search<double>("--mutation", "The chance that each gene flips", &genetic::mutation);
+  to.add_search<double>("--elitism", "The part that lives on unchanged", &genetic::elitism);
+  to.add_search<double>("--density", "The part of the genes that is set in the first masks", &genetic::density);
 }
 
 option_adder add_selection(CLI::App& knn_command, const char* name, const char* description, knn::target of) {
@@ -106,17 +106,17 @@ void add_knn(CLI::App& app) {
   add_study_options(evaluation);
   evaluation
       .add_flag("--leave-one-out", "Predict each row from all the others",
-                [](settings& all) { all.study.on.leave_one_out = true; })
+                [](selection& all) { all.study.on.leave_one_out = true; })
       ->excludes("--test", "--folds", "--holdout");
 
   add_selection(knn_command, "instances", "Choose rows", knn::target::instances)
       .add_choice<knn::method>(
           "--method", "By default ga",
           {{"ga", knn::method::ga}, {"drop3", knn::method::drop3}, {"drop3+ga", knn::method::drop3_then_ga}},
-          [](settings& all, knn::method by) { all.by = by; });
+          [](selection& all, knn::method by) { all.by = by; });
   add_selection(knn_command, "features", "Choose columns", knn::target::features)
       .add<int>("--sample", "Score masks on at most this many rows",
-                [](settings& all, int rows) { all.sample = static_cast<std::size_t>(rows); })
+                [](selection& all, int rows) { all.sample = static_cast<std::size_t>(rows); })
       ->check(CLI::Range(2, std::numeric_limits<int>::max()))
       ->group("Search");
 }

@@ -80,6 +80,10 @@ std::vector<id> stageable_loads(const function& kernel, const std::vector<bool>&
 /// Copies the elements of each such load into a private array on the first pass, and reads them from there.
 function stage_loads(function kernel, std::vector<id> loads);
 
+/// Makes several loops of each that carries more than `most_sums` vectors, if those are independent and share little
+/// work. Each keeps the order of its operations. Empty if there is no such loop.
+std::optional<function> split_loops(const function& kernel, unsigned most_sums);
+
 /// One item does the work of `rows` consecutive rows, which share what does not depend on the row. Empty
 /// if control flow depends on the row, or if no load in a loop would be shared.
 std::optional<function> jam_rows(const function& kernel, unsigned rows);

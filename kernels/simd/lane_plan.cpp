@@ -17,10 +17,13 @@ lane_plan plan_lanes(const ir::function& kernel, unsigned vector_bits) {
   const unsigned carried = costs.carried_vectors();
   unsigned registers = carried == 1 || carried == 2 ? 4 : 2;
   if (carried > 6 || kernel.size() > 2000 || private_bytes(kernel) > 1024 || costs.mostly_gathers()) registers = 1;
+  // A whole team at once reads its memory in order.
+  if (carried == 1 && registers == 4 && kernel.team == std::int64_t{8} * plan.tail_lanes && kernel.size() < 300)
+    registers = 8;
   plan.lanes = registers * plan.tail_lanes;
 
   if (!costs.loads_to_stage().empty()) {
-    plan.staged = stage_loads(kernel, costs.loads_to_stage());
+    plan.rewritten = stage_loads(kernel, costs.loads_to_stage());
   } else if (carried == 1 || carried == 2) {
     const unsigned rows = 4 / carried;
     plan.jammed = jam_rows(kernel, rows);
@@ -28,6 +31,11 @@ lane_plan plan_lanes(const ir::function& kernel, unsigned vector_bits) {
       plan.rows = rows;
       plan.jammed_lanes = 2 * plan.tail_lanes;
     }
+  }
+  // A few registers must be left for what a pass loads.
+  const unsigned room = (vector_bits == 512 ? 32 : 16) - 4;
+  if (carried > room) {
+    if (auto split = split_loops(plan.rewritten ? *plan.rewritten : kernel, room)) plan.rewritten = std::move(split);
   }
   return plan;
 }

@@ -21,8 +21,8 @@ struct lane_plan {
   unsigned rows = 1;
   unsigned jammed_lanes = 1;
   std::optional<ir::function> jammed{};
-  /// Takes the kernel's place, if some of its loads are staged.
-  std::optional<ir::function> staged{};
+  /// Takes the kernel's place, if some of its loads are staged or its loops split.
+  std::optional<ir::function> rewritten{};
   /// For scalar code: the lanes with which LLVM is to vectorise some loops. Such a request also lets it reorder
   /// floating-point sums, even those kept in memory, so these loops have no floating point.
   std::map<ir::id, unsigned> loop_lanes{};

@@ -23,7 +23,8 @@ namespace {
 // The SIMD code is in its final shape as emitted. It leaves out instcombine, which would turn masks back into vectors
 // of i1. Scalar code gets the loop optimisations of a C++ compiler, vectorising included.
 constexpr const char* simd_passes =
-    "function(adce,sroa,early-cse<memssa>,simplifycfg,aggressive-instcombine,loop-mssa(loop-rotate,licm),"
+    "function(adce,sroa,early-cse<memssa>,simplifycfg,aggressive-instcombine,reassociate,early-cse,loop-mssa(loop-"
+    "rotate,licm),"
     "early-cse<memssa>,instsimplify,simplifycfg,adce)";
 constexpr const char* scalar_passes = "default<O2>";
 

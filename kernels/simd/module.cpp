@@ -137,7 +137,7 @@ class entry_builder {
 std::unique_ptr<llvm::Module> build_module(llvm::LLVMContext& context, const std::string& name, const function& kernel,
                                            const lane_plan& plan) {
   auto module = std::make_unique<llvm::Module>(name, context);
-  entry_builder(*module, name, plan.staged ? *plan.staged : kernel, plan).build_general();
+  entry_builder(*module, name, plan.rewritten ? *plan.rewritten : kernel, plan).build_general();
   if (plan.jammed) entry_builder(*module, jammed_name(name), *plan.jammed, plan).build_jammed();
   return module;
 }

@@ -179,7 +179,8 @@ void expect_same_bits_on(const simd::cpu_target& cpu, std::uint64_t usually) {
     simd::lane_plan plan{.scalar_tail = seed % 11 < 2, .mask_bits = seed % 3 == 0 ? 64U : 32U};
     plan.tail_lanes = cpu.vector_bits / plan.mask_bits;
     plan.lanes = plan.jammed_lanes = plan.tail_lanes << (seed / 3 % 2);
-    plan.staged = ir::stage_loads(legal, ir::stageable_loads(legal, std::vector<bool>(legal.size(), true)));
+    plan.rewritten = ir::stage_loads(legal, ir::stageable_loads(legal, std::vector<bool>(legal.size(), true)));
+    if (auto split = ir::split_loops(*plan.rewritten, 1)) plan.rewritten = std::move(split);
     plan.jammed = ir::jam_rows(legal, 2);
     plan.rows = plan.jammed ? 2 : 1;
     if (seed % 7 == 0) plan = {.loop_lanes = simd::cost_model(legal, cpu.vector_bits).narrow_loops()};

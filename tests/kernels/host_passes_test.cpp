@@ -83,8 +83,8 @@ TEST_P(shapes, rows_that_are_read_again_are_staged_but_only_by_items_that_read_t
   const auto kernel = comparing(rows, centres, out);
 
   const simd::lane_plan plan = simd::plan_lanes(prepared(kernel), 256);
-  ASSERT_TRUE(plan.staged);
-  EXPECT_EQ(ir::private_bytes(*plan.staged), 2 * length * sizeof(float));
+  ASSERT_TRUE(plan.rewritten);
+  EXPECT_EQ(ir::private_bytes(*plan.rewritten), 2 * length * sizeof(float));
   parallel_for(items, kernel);
   EXPECT_EQ(out, tabulate<float>(items, [&](std::int64_t i) {
               std::int64_t total = 0;
@@ -118,6 +118,32 @@ TEST_P(shapes, interleaved_and_reversed_stores_in_place_keep_their_order) {
   parallel_for(items, kernel);
   EXPECT_EQ(values,
             tabulate<float>(3 * items, [](auto k) { return k < 2 * items ? k ^ 1 : 2 * (3 * items - 1 - k) + 1; }));
+}
+
+TEST_P(shapes, a_loop_with_more_sums_than_registers_is_split_unless_they_depend_on_each_other) {
+  constexpr int sums = 40;
+  const auto in = counting<std::uint32_t>(items + length);
+  std::vector<std::uint32_t> out(items * sums);
+  for (const bool chained : {false, true}) {
+    const auto step = [&](auto& all, const auto& value) {
+      for (std::size_t k = 0; k < sums; ++k)
+        all[k] = all[chained ? (k + 1) % sums : k] * 3U + (value ^ std::uint32_t(k));
+    };
+    const auto kernel = [&](auto i) {
+      std::array<u32, sums> all;
+      if_(i % 5 != 0, [&] { for_(0, length, [&](auto k) { step(all, view{in}[i + k]); }); });
+      for (std::int64_t k = 0; const u32& sum : all) view{out}[k++ * items + i] = sum;
+    };
+    const simd::lane_plan plan = simd::plan_lanes(prepared(kernel), 256);
+    EXPECT_EQ(plan.rewritten ? count_of(ir::op::loop_begin, *plan.rewritten) : 1, chained ? 1 : 4);
+    parallel_for(items, kernel);
+    EXPECT_EQ(out, tabulate<std::uint32_t>(items * sums, [&](std::int64_t at) {
+                std::array<std::uint32_t, sums> all{};
+                for (std::int64_t k = 0; k < length && at % items % 5 != 0; ++k)
+                  step(all, std::uint32_t(at % items + k));
+                return all[static_cast<std::size_t>(at / items)];
+              }));
+  }
 }
 
 }  // namespace

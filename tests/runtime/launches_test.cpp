@@ -49,6 +49,16 @@ TEST(captures, many_that_change_in_turn_cost_a_few_compilations) {
   EXPECT_LE(compilations, 5);
 }
 
+TEST(captures, two_that_change_together_only_for_a_while_stay_right_and_cost_one_more_compilation) {
+  std::vector<int> out(1);
+  int compilations = 0;
+  for (const std::array<int, 2> digits : {std::array{1, 1}, {2, 2}, {3, 3}, {4, 5}, {6, 6}, {8, 7}}) {
+    compilations += parallel_for(1, [&](auto i) { view{out}[i] = (i + digits[0]) * 10 + digits[1]; }).compilations;
+    EXPECT_EQ(out[0], 10 * digits[0] + digits[1]);
+  }
+  EXPECT_EQ(compilations, 3);
+}
+
 TEST(captures, a_plain_condition_chooses_between_programs_that_are_both_kept) {
   std::vector<int> out(1, 10);
   int compilations = 0;
