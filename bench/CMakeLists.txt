@@ -43,6 +43,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(avx2_miner PRIVATE -O3 -mavx2 -mtune=native -DEIGHT_LANES)
 endif()
 
+add_executable(many_ranks_bench many_ranks.cpp)
+target_link_libraries(many_ranks_bench PRIVATE one_core_each)
+
 if(TARGET yoke_mpi)
   add_executable(ranks_bench ranks.cpp)
   target_link_libraries(ranks_bench PRIVATE one_core_each yoke::mpi)

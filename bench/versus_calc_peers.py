@@ -57,7 +57,8 @@ def race_commands(folder: Path) -> None:
     rivals = [timed(partial(subprocess.run, line, cwd=folder, check=True, capture_output=True)) for line in (own, peer)]
     print_race("The whole command, beside LibreOffice", rivals)
     results = [
-        np.loadtxt(path, delimiter=",", max_rows=ROWS - 2) for path in [folder / "own.csv", *folder.glob("peer/*")]
+        np.loadtxt(path, delimiter=",", quotechar='"', max_rows=ROWS - 2)
+        for path in [folder / "own.csv", *folder.glob("peer/*")]
     ]
     np.testing.assert_allclose(results[0], results[1], rtol=1e-9, atol=1e-9)
 

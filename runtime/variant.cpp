@@ -57,12 +57,17 @@ variant::variant(ir::launch_layout for_layout, ir::function lowered, std::uint64
       written(ir::written_groups(kernel)),
       deciding_slots_(ir::slots_deciding_accesses(kernel)) {}
 
-void variant::refuse_out_of_bounds(const launch& call) {
+std::uint64_t variant::hash_of_accesses(const launch& call) const {
   const auto values = call.bound.values;
   const auto sizes = values.subspan(kernel.first_size_slot);
-  std::uint64_t hash =
-      XXH3_64bits_withSeed(sizes.data(), sizes.size_bytes(), XXH3_64bits(&call.range, sizeof call.range));
+  std::uint64_t hash = XXH3_64bits_withSeed(sizes.data(), sizes.size_bytes(),
+                                            XXH3_64bits_withSeed(&call.range, sizeof call.range, serial_));
   for (const std::size_t slot : deciding_slots_) hash = XXH3_64bits_withSeed(&values[slot], sizeof values[slot], hash);
+  return hash;
+}
+
+void variant::refuse_out_of_bounds(const launch& call) {
+  const std::uint64_t hash = hash_of_accesses(call);
   std::atomic<std::uint64_t>& remembered = passed_[hash % passed_.size()];
   if (remembered.load(std::memory_order_relaxed) == hash) return;
   ir::refuse_out_of_bounds(kernel, shape, call.bound, call.range, call.source);

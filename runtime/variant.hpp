@@ -27,6 +27,8 @@ class variant : public std::enable_shared_from_this<variant> {
 
   /// Throws bounds_error if the launch is certain to access an element that does not exist.
   void refuse_out_of_bounds(const launch& call);
+  /// Equal for launches of this variant that touch the same elements of their arrays.
+  [[nodiscard]] std::uint64_t hash_of_accesses(const launch& call) const;
 
   /// What the launch's items from position `from` up to `to` touch.
   [[nodiscard]] ir::footprint footprint(const launch& call, std::int64_t from, std::int64_t to) const {
@@ -64,6 +66,8 @@ class variant : public std::enable_shared_from_this<variant> {
 
   compiled& entry_for(const devices::device& device);
 
+  static inline std::atomic<std::uint64_t> made_ = 0;
+  const std::uint64_t serial_ = ++made_;
   std::vector<std::size_t> deciding_slots_;
   /// Hashes of recent launches that passed, so that a repeated launch is not analysed again.
   std::array<std::atomic<std::uint64_t>, 16> passed_{};

@@ -137,7 +137,8 @@ class shared_launch {
 
   const division& divided(const ballot& terms, std::vector<scheduler::interval> shares) {
     constexpr std::size_t most_divisions = 64;
-    std::uint64_t key = hash_of<scheduler::interval>(shares, hash_of<std::uint64_t>(terms.terms));
+    std::uint64_t key = hash_of<scheduler::interval>(shares, code_.hash_of_accesses(call_));
+    mix(key, terms.terms[1], terms.terms[2]);
     for (const detail::memory& array : call_.bound.arrays) mix(key, ir::address_of(array));
     if (known().divisions.size() > most_divisions) known().divisions.clear();
     return known().divisions.try_emplace(key, code_, call_, std::move(shares), all_.link.rank).first->second;

@@ -137,6 +137,16 @@ TEST_F(ranks, a_stencil_exchanges_only_halos_and_touches_only_its_own_memory) {
   EXPECT_EQ(middle[0], 63);
 }
 
+TEST_F(ranks, a_captured_value_that_moves_a_read_moves_what_is_exchanged) {
+  buffer<int> from(2000);
+  buffer<int> to(1000);
+  for (const int shift : {0, 1, 900, 1, 400}) {
+    parallel_for(from.size(), [&](auto i) { from[i] = i * shift; });
+    parallel_for(to.size(), [&](auto i) { to[i] = from[i + shift]; });
+    EXPECT_EQ(to.to_vector(), tabulate<int>(1000, [&](auto k) { return (k + shift) * shift; }));
+  }
+}
+
 TEST_F(ranks, one_may_read_a_buffer_alone_and_all_may_write_it) {
   buffer<int> numbers(100'000);
   const auto increment = [&] { parallel_for(numbers.size(), [&](auto i) { numbers[i] += 1; }); };
