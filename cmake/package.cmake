@@ -12,6 +12,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME yoke)
 set(CPACK_DEBIAN_MAIN_DESCRIPTION "The library, its headers, and the yoke command with its applications.")
+set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "opencl-icd, yoke-mpi, dataset-fashion-mnist")
 
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME yoke-mpi)
