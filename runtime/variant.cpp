@@ -15,6 +15,8 @@
 namespace yoke::runtime {
 namespace {
 
+constinit std::atomic<std::uint64_t> variants_made = 0;
+
 /// Writes listings into YOKE_DUMP as NAME-HASH.EXTENSION, beginning with the IR.
 devices::listing_sink open_dump(const dump_request& dump, const ir::function& kernel) {
   if (dump.folder.empty()) return {};
@@ -55,6 +57,7 @@ variant::variant(ir::launch_layout for_layout, ir::function lowered, std::uint64
       traits(ir::characterise(kernel)),
       irregular(is_irregular(kernel, traits)),
       written(ir::written_groups(kernel)),
+      serial_(++variants_made),
       deciding_slots_(ir::slots_deciding_accesses(kernel)) {}
 
 std::uint64_t variant::hash_of_accesses(const launch& call) const {

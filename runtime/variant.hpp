@@ -66,8 +66,7 @@ class variant : public std::enable_shared_from_this<variant> {
 
   compiled& entry_for(const devices::device& device);
 
-  static inline std::atomic<std::uint64_t> made_ = 0;
-  const std::uint64_t serial_ = ++made_;
+  const std::uint64_t serial_;  ///< No other variant has it, even at the same address.
   std::vector<std::size_t> deciding_slots_;
   /// Hashes of recent launches that passed, so that a repeated launch is not analysed again.
   std::array<std::atomic<std::uint64_t>, 16> passed_{};
