@@ -78,6 +78,18 @@ void add_verify(CLI::App& parent) {
   verify->add_flag("--json", request->json, "Print JSON");
 }
 
+/// CLI11's message would quote an unknown option's value, which may be the passphrase.
+void refuse_unknown_options_by_name(CLI::App& run) {
+  run.allow_extras()->parse_complete_callback([&run] {
+    for (const std::string& word : run.remaining()) {
+      if (word == "--") continue;
+      const std::string name = word.substr(0, word.starts_with("--") ? word.find_first_of("= ") : 2);
+      throw CLI::ValidationError(name, std::string("there is no such option. A passphrase goes in ") +
+                                           passphrase_variable + " or in the file of --passphrase-file");
+    }
+  });
+}
+
 void add_run(CLI::App& parent) {
   const auto [run, request] =
       add_command<mining_request>(parent, "run", "Mine for a pool or a node, until interrupted", run_miner);
@@ -86,7 +98,13 @@ void add_run(CLI::App& parent) {
   add_paths(*run, request->paths);
   run->add_option("--url", request->server.url, "Of the pool or the node")->required();
   run->add_option("--passphrase-file", request->passphrase_file, "For solo mining: a file that holds the passphrase")
-      ->check([](const std::string& name) { return name.empty() ? "the file's name is empty" : ""; });
+      ->check([](const std::string& name) {
+        if (name.empty()) return "the file's name is empty";
+        std::error_code ignored;
+        return std::filesystem::exists(name, ignored) ? ""
+                                                      : "no file has that name, which is withheld in case it is secret";
+      });
+  refuse_unknown_options_by_name(*run);
   run->add_flag("--allow-plain-http", request->server.allow_plain_http,
                 "Send the passphrase unencrypted, even to another machine");
   run->add_option("--ca-file", request->server.ca_file, "Trust the certificates in this PEM file, and no others")

@@ -141,6 +141,19 @@ TEST_F(mining, a_passphrase_that_comes_back_changed_or_in_part_is_withheld_too) 
   EXPECT_THAT(mine_once("--passphrase-file ''").output, HasSubstr("name is empty"));
 }
 
+TEST_F(mining, a_passphrase_that_is_typed_as_an_option_is_refused_and_not_repeated) {
+  node.open(7);
+  for (const auto& [typed, cause] : {std::pair{"--passphrase=s3cret", "--passphrase: there is no such option"},
+                                     {"--passphrase s3cret words", "--passphrase: there is no such option"},
+                                     {"-ps3cret", "-p: there is no such option"},
+                                     {"--passphrase-file 's3cret words'", "no file has that name"}}) {
+    const command_result run = mine_once(typed);
+    EXPECT_NE(run.status, 0) << typed;
+    EXPECT_THAT(run.output, AllOf(HasSubstr(cause), Not(HasSubstr("s3cret"))));
+  }
+  EXPECT_THAT(node.submissions(), IsEmpty());
+}
+
 TEST_F(mining, a_target_may_have_a_fraction_or_be_negative) {
   const mine::server client({.url = node.url()});
   const auto target_for = [&](const nlohmann::json& given) {
