@@ -67,6 +67,8 @@ class foreign_launch {
     for (unsigned d = 0; d < ir::dimensions; ++d) values_.push_back(static_cast<std::uint64_t>(extent(d)));
     for (const foreign_argument& argument : call_.arguments) add(argument, rows_per_slab);
   }
+  foreign_launch(const foreign_launch&) = delete;
+  foreign_launch& operator=(const foreign_launch&) = delete;
 
   [[nodiscard]] index_space slabs() const { return {1, {}, {1, 1, slabs_}}; }
 

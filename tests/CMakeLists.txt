@@ -20,8 +20,9 @@ function(yoke_test folder)
   endif()
   target_link_libraries(${folder}_tests PRIVATE yoke_test_support ${library})
   set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+  gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_LIST discovered
     PROPERTIES TIMEOUT 600 LABELS ${folder})
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/support/order.cmake)
 endfunction()
 
 yoke_test(fuzz random_expressions.cpp random_kernels_test.cpp random_statements.cpp run_directly.cpp trace_kernel.cpp)

@@ -39,7 +39,7 @@ void sow(const i64& group, const i64& lane, const yoke::u64& account, yoke::span
   const std::array<yoke::u32, 4> seed{account >> 32, account, number >> 32, number};
   for (std::size_t k = 0; k < 2 * std::size_t{block_words}; ++k) {
     const bool starts_padding = k == seed.size() || k == block_words;
-    chains[place(group, seed_at + std::int64_t(k), lane)] =
+    chains[place(group, seed_at + static_cast<std::int64_t>(k), lane)] =
         k < seed.size() ? swap_bytes(seed[k]) : yoke::u32(starts_padding ? padding_word : 0);
   }
 }

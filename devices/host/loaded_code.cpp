@@ -35,7 +35,7 @@ struct loaded_code::resources {
     check(made.takeError());
     library = &*made;
   }
-  ~resources() { llvm::consumeError(linker().getExecutionSession().removeJITDylib(*library)); }
+  ~resources() { llvm::consumeError(library->getExecutionSession().removeJITDylib(*library)); }
   resources(const resources&) = delete;
   resources& operator=(const resources&) = delete;
 

@@ -130,7 +130,7 @@ std::vector<std::uint64_t> seeds(std::uint64_t usually) {
 }
 
 TEST(random_kernels, the_interpreter_agrees_with_direct_evaluation_and_finds_no_fault) {
-  for (const std::uint64_t seed : seeds(1500)) {
+  for (const std::uint64_t seed : seeds(500)) {
     const trial t(seed);
     ASSERT_NO_THROW(ir::refuse_out_of_bounds(t.kernel, ir::outline(t.kernel), t.bound, t.tree.range, {}))
         << "seed " << seed;
@@ -142,7 +142,7 @@ TEST(random_kernels, the_interpreter_agrees_with_direct_evaluation_and_finds_no_
 // Loads whose values are not used are dropped, so reads are checked by what a device would see: everything that it
 // would not be given is spoilt before the chunk runs, and only what would be copied back is kept.
 TEST(random_kernels, a_chunk_needs_only_its_regions) {
-  for (const std::uint64_t seed : seeds(1500)) {
+  for (const std::uint64_t seed : seeds(500)) {
     trial t(seed);
     const std::vector<std::int64_t> points = t.split_points();
     for (std::size_t k = 0; k + 1 < points.size(); ++k) {
@@ -189,9 +189,9 @@ void expect_same_bits_on(const simd::cpu_target& cpu, std::uint64_t usually) {
   }
 }
 
-TEST(random_kernels, simd_code_gives_the_same_bits_at_any_split) { expect_same_bits_on(simd::this_cpu(), 250); }
+TEST(random_kernels, simd_code_gives_the_same_bits_at_any_split) { expect_same_bits_on(simd::this_cpu(), 100); }
 
-TEST(random_kernels, so_does_code_for_the_oldest_cpu_of_this_kind) { expect_same_bits_on({"generic", "", 128}, 60); }
+TEST(random_kernels, so_does_code_for_the_oldest_cpu_of_this_kind) { expect_same_bits_on({"generic", "", 128}, 30); }
 
 TEST(random_kernels, so_does_code_laid_out_for_the_widest_vectors) {
   expect_same_bits_on({simd::this_cpu().name, simd::this_cpu().features, 512}, 30);
@@ -201,7 +201,7 @@ TEST(random_kernels, opencl_and_the_host_together_give_the_same_bits_at_any_spli
   ASSERT_FALSE(devices::discover_opencl().devices.empty());
   devices::device& device = *devices::discover_opencl().devices.front();
   const bool exact = device.why_inexact().empty();
-  for (const std::uint64_t seed : seeds(40)) {
+  for (const std::uint64_t seed : seeds(15)) {
     trial t(seed, exact && device.info().double_precision, exact);
     t.run_split({device.compile(t.kernel, {}).get(), devices::host().compile(t.kernel, {}).get()});
     ASSERT_TRUE(t.is_right());

@@ -127,7 +127,7 @@ TEST_P(shapes, a_loop_with_more_sums_than_registers_is_split_unless_they_depend_
   for (const bool chained : {false, true}) {
     const auto step = [&](auto& all, const auto& value) {
       for (std::size_t k = 0; k < sums; ++k)
-        all[k] = all[chained ? (k + 1) % sums : k] * 3U + (value ^ std::uint32_t(k));
+        all[k] = all[chained ? (k + 1) % sums : k] * 3U + (value ^ static_cast<std::uint32_t>(k));
     };
     const auto kernel = [&](auto i) {
       std::array<u32, sums> all;

@@ -10,7 +10,7 @@
 namespace yoke::testing {
 namespace {
 
-class mpi_environment : public ::testing::Environment {
+struct mpi_environment : ::testing::Environment {
   void SetUp() override {
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
