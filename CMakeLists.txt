@@ -24,6 +24,7 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
 
+add_subdirectory(support)
 add_subdirectory(kernels)
 add_subdirectory(devices)
 add_subdirectory(scheduler)

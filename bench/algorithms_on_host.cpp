@@ -15,7 +15,7 @@
 namespace {
 
 using bench::elements;
-using stretch = tbb::blocked_range<std::size_t>;
+using interval = tbb::blocked_range<std::size_t>;
 
 constexpr int quick_rounds = 101;
 
@@ -29,7 +29,7 @@ bool are_close(T a, T b) {
 template <class T>
 void time_sum(std::string_view name) {
   const std::vector<T> values = bench::random_elements<T>();
-  const auto add_stretch = [&](const stretch& part, T total) {
+  const auto add_interval = [&](const interval& part, T total) {
     std::array<T, 64> lanes{};
     std::size_t at = part.begin();
     for (; at + lanes.size() <= part.end(); at += lanes.size()) {
@@ -42,14 +42,14 @@ void time_sum(std::string_view name) {
   bench::duel(
       name, quick_rounds,
       [&] { own = yoke::parallel_reduce(elements, yoke::sum, [&](auto i) { return yoke::view{values}[i]; }); },
-      [&] { peer = tbb::parallel_reduce(stretch(0, elements, 4096), T{}, add_stretch, std::plus()); },
+      [&] { peer = tbb::parallel_reduce(interval(0, elements, 4096), T{}, add_interval, std::plus()); },
       [&] { return are_close(own, peer); });
 }
 
 void time_argmin() {
   const std::vector<float> values = bench::random_elements<float>();
   using found = std::pair<float, std::size_t>;
-  const auto search = [&](const stretch& part, found best) {
+  const auto search = [&](const interval& part, found best) {
     for (std::size_t k = part.begin(); k < part.end(); ++k) {
       if (values[k] < best.first) best = {values[k], k};
     }
@@ -60,7 +60,7 @@ void time_argmin() {
   bench::duel(
       "Argmin, `float`", quick_rounds,
       [&] { own = yoke::parallel_reduce(elements, yoke::argmin, [&](auto i) { return yoke::view{values}[i]; }).index; },
-      [&] { peer = tbb::parallel_reduce(stretch(0, elements, 4096), found{2, 0}, search, std::ranges::min); },
+      [&] { peer = tbb::parallel_reduce(interval(0, elements, 4096), found{2, 0}, search, std::ranges::min); },
       [&] { return std::cmp_equal(own, peer.second); });
 }
 
@@ -69,14 +69,14 @@ void time_scan(std::string_view name) {
   const std::vector<T> values = bench::random_elements<T>();
   std::vector<T> own(elements);
   std::vector<T> peer(elements);
-  const auto scan_stretch = [&](const stretch& part, T total, bool writes) {
+  const auto scan_interval = [&](const interval& part, T total, bool writes) {
     if (!writes) return std::reduce(values.data() + part.begin(), values.data() + part.end(), total);
     for (std::size_t k = part.begin(); k < part.end(); ++k) peer[k] = total += values[k];
     return total;
   };
   bench::duel(
       name, quick_rounds, [&] { yoke::inclusive_scan(values, own, yoke::sum); },
-      [&] { tbb::parallel_scan(stretch(0, elements, 4096), T{}, scan_stretch, std::plus()); },
+      [&] { tbb::parallel_scan(interval(0, elements, 4096), T{}, scan_interval, std::plus()); },
       [&] { return are_close(own.back(), peer.back()); });
 }
 
@@ -119,7 +119,7 @@ void time_histogram(std::string_view name) {
   };
   const auto with_tbb = [&] {
     tbb::enumerable_thread_specific<counts> by_thread(counts{});
-    tbb::parallel_for(stretch(0, elements, 4096), [&](const stretch& part) {
+    tbb::parallel_for(interval(0, elements, 4096), [&](const interval& part) {
       int* local = by_thread.local().data();
       for (const T value : std::span(values).subspan(part.begin(), part.size()))
         ++local[static_cast<int>(bin_of(value))];

@@ -29,57 +29,57 @@ class opencl_contender final : public contender {
 
   void solve(mandelbrot& p) override {
     const auto side = static_cast<std::size_t>(p.side);
-    launch("mandelbrot", {side, side}, p.side, p.limit, p.scale, mirror(p.steps));
+    launch("mandelbrot", {side, side}, p.side, p.limit, p.scale, on_device(p.steps));
     download(p.steps);
   }
 
   void solve(black_scholes& p) override {
     launch("black_scholes", {p.call.size()}, p.rate, p.volatility, upload(p.spot), upload(p.strike), upload(p.years),
-           mirror(p.call));
+           on_device(p.call));
     download(p.call);
   }
 
   void solve(nbody& p) override {
     launch("nbody", {p.x.size()}, p.n, p.softening, upload(p.x), upload(p.y), upload(p.z), upload(p.mass),
-           mirror(p.acceleration));
+           on_device(p.acceleration));
     download(p.acceleration);
   }
 
   void solve(stencil& p) override {
     const auto side = static_cast<std::size_t>(p.side);
-    launch("stencil", {side, side - 2}, p.side, upload(p.in), mirror(p.out));
+    launch("stencil", {side, side - 2}, p.side, upload(p.in), on_device(p.out));
     const std::array<std::size_t, 3> corner{sizeof(float), 1, 0};
     const std::size_t pitch = side * sizeof(float);
-    queue_.enqueueReadBufferRect(mirror(p.out), CL_TRUE, corner, corner, {pitch - 2 * sizeof(float), side - 2, 1},
+    queue_.enqueueReadBufferRect(on_device(p.out), CL_TRUE, corner, corner, {pitch - 2 * sizeof(float), side - 2, 1},
                                  pitch, 0, pitch, 0, p.out.data());
   }
 
   void solve(spmv& p) override {
-    launch("spmv", {p.y.size()}, upload(p.starts), upload(p.columns), upload(p.values), upload(p.x), mirror(p.y));
+    launch("spmv", {p.y.size()}, upload(p.starts), upload(p.columns), upload(p.values), upload(p.x), on_device(p.y));
     download(p.y);
   }
 
   void solve(matmul& p) override {
     const auto n = static_cast<std::size_t>(p.n);
-    launch("matmul", {n, n}, p.n, upload(p.a), upload(p.b), mirror(p.c));
+    launch("matmul", {n, n}, p.n, upload(p.a), upload(p.b), on_device(p.c));
     download(p.c);
   }
 
  private:
   template <class T>
-  const cl::Buffer& mirror(const std::vector<T>& data) {
+  const cl::Buffer& on_device(const std::vector<T>& data) {
     return buffers_.try_emplace(&data, context_, CL_MEM_READ_WRITE, data.size() * sizeof(T)).first->second;
   }
 
   template <class T>
   const cl::Buffer& upload(const std::vector<T>& data) {
-    queue_.enqueueWriteBuffer(mirror(data), CL_FALSE, 0, data.size() * sizeof(T), data.data());
-    return mirror(data);
+    queue_.enqueueWriteBuffer(on_device(data), CL_FALSE, 0, data.size() * sizeof(T), data.data());
+    return on_device(data);
   }
 
   template <class T>
   void download(std::vector<T>& data) {
-    queue_.enqueueReadBuffer(mirror(data), CL_TRUE, 0, data.size() * sizeof(T), data.data());
+    queue_.enqueueReadBuffer(on_device(data), CL_TRUE, 0, data.size() * sizeof(T), data.data());
   }
 
   template <class... Arguments>

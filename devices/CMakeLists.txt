@@ -1,9 +1,6 @@
 yoke_layer(yoke_devices
-  build_id.cpp
-  disk_cache.cpp
-  environment.cpp
+  cache.cpp
   exactness.cpp
-  exit_watch.cpp
   host/accumulators.cpp
   host/cpu_quota.cpp
   host/host_device.cpp
@@ -25,7 +22,6 @@ yoke_layer(yoke_devices
   opencl/signal_guard.cpp
   opencl/staging.cpp
 )
-set_property(SOURCE build_id.cpp PROPERTY COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(yoke_devices
   PUBLIC yoke_kernels
-  PRIVATE yoke_llvm TBB::tbb PkgConfig::hwloc PkgConfig::opencl PkgConfig::xxhash)
+  PRIVATE yoke_llvm TBB::tbb PkgConfig::hwloc PkgConfig::opencl)

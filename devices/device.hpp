@@ -3,7 +3,6 @@
 // What the runtime asks of the host and of OpenCL devices. Everything here may be called from several threads, except
 // that an OpenCL executable starts one chunk at a time.
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,15 +11,13 @@
 
 #include "analysis/footprint.hpp"
 #include "analysis/interval_set.hpp"
+#include "clock.hpp"
 #include "ir/launch.hpp"
 
 namespace yoke::devices {
 
-using clock = std::chrono::steady_clock;
-
-inline double seconds_between(clock::time_point from, clock::time_point to) {
-  return std::chrono::duration<double>(to - from).count();
-}
+using support::clock;
+using support::seconds_between;
 
 class allocation;
 class device_memory;

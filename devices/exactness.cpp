@@ -8,10 +8,10 @@
 #include <yoke/language.hpp>
 
 #include "disk_cache.hpp"
-#include "exit_watch.hpp"
 #include "interpreter/interpreter.hpp"
 #include "ir/float_mode.hpp"
 #include "passes/passes.hpp"
+#include "process_hooks.hpp"
 
 namespace yoke::devices {
 namespace {
@@ -88,7 +88,7 @@ struct sample {
 
 std::string probe_exactness(device& target) {
   const ir::standard_float_mode mode;
-  const exit_watch watch;
+  const support::exit_watch watch;
   sample<float> narrow;
   sample<double> broad;
   const ir::trace recorded = ir::record_trace([&] {
@@ -118,10 +118,10 @@ std::string probe_exactness(device& target) {
 
 std::string cached_exactness_probe(device& target) {
   const std::string key = fmt::format("exactness\n{}\n{}", target.identity(), target.info().double_precision);
-  if (std::optional<std::string> known = read_cache(entry_kind::probe, key)) return std::move(*known);
+  if (std::optional<std::string> known = support::read_cache(support::entry_kind::probe, key)) return std::move(*known);
   try {
     std::string found = probe_exactness(target);
-    write_cache(entry_kind::probe, key, found);
+    support::write_cache(support::entry_kind::probe, key, found);
     return found;
   } catch (const device_error& failure) {
     return std::string("its floating point could not be probed: ") + failure.what();

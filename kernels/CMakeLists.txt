@@ -50,4 +50,4 @@ yoke_layer(yoke_kernels
   trace/record.cpp
   trace/replay.cpp
 )
-target_link_libraries(yoke_kernels PRIVATE yoke_llvm)
+target_link_libraries(yoke_kernels PUBLIC yoke_support PRIVATE yoke_llvm)

@@ -10,12 +10,11 @@ yoke_layer(yoke_runtime
   data/launch_buffers.cpp
   data/placer.cpp
   data/registry.cpp
-  data/residence.cpp
+  data/buffer_state.cpp
   data/storage.cpp
   data/survey.cpp
   dispatch.cpp
   foreign_launch.cpp
-  helpers.cpp
   launch.cpp
   launch_state.cpp
   launching.cpp
@@ -25,14 +24,13 @@ yoke_layer(yoke_runtime
   observe/timeline.cpp
   program.cpp
   ranks/access.cpp
-  ranks/assembly.cpp
+  ranks/communicator.cpp
   ranks/division.cpp
   ranks/holdings.cpp
   ranks/membership.cpp
   ranks/merging.cpp
   ranks/shared_launch.cpp
   settings.cpp
-  settle.cpp
   sharing/board.cpp
   sharing/enlist.cpp
   sharing/fitness.cpp
@@ -48,7 +46,7 @@ target_link_libraries(yoke_runtime PUBLIC yoke_kernels yoke_devices yoke_schedul
 
 function(yoke_shared_library name)
   add_library(${name} SHARED ${ARGN})
-  target_link_libraries(${name} PRIVATE yoke_runtime yoke_scheduler yoke_devices yoke_kernels)
+  target_link_libraries(${name} PRIVATE yoke_runtime yoke_scheduler yoke_devices yoke_kernels yoke_support)
   target_compile_features(${name} PUBLIC cxx_std_20)
   foreach(layer kernels devices runtime)
     target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${layer}/include>)

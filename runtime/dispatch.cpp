@@ -6,10 +6,10 @@
 #include <yoke/machine.hpp>
 
 #include "data/launch_buffers.hpp"
-#include "exit_watch.hpp"
 #include "host/host_device.hpp"
 #include "interpreter/interpreter.hpp"
 #include "opencl/discovery.hpp"
+#include "process_hooks.hpp"
 #include "ranks/ranks.hpp"
 #include "sharing/host_run.hpp"
 #include "sharing/share_out.hpp"
@@ -24,12 +24,12 @@ void run_in_interpreter(const variant& code, launch& call, ir::races races) {
   buffers.refuse_loans(regions, call);
   fetch_count fetched;
   buffers.before_host(regions, fetched);
-  const devices::clock::time_point began = devices::clock::now();
+  const support::clock::time_point began = support::clock::now();
   ir::interpret(code.kernel, call.bound, call.range, call.source, races);
   buffers.after_host(regions);
   call.add_share({.device = devices::host().id(),
                   .items = call.range.items(),
-                  .seconds = devices::seconds_between(began, devices::clock::now())});
+                  .seconds = support::seconds_between(began, support::clock::now())});
   count_fetches(fetched, call.outcome);
 }
 
@@ -40,7 +40,7 @@ void run_automatically(variant& code, launch& call) {
   if (ready == nullptr) return call.leave_out("opencl", code.automatic.why_waiting(call));
 
   call.outcome.left_out = ready->left_out;
-  const ir::stretch rest{call.done.total(), items};
+  const ir::interval rest{call.done.total(), items};
   if (ready->able.empty()) return run_on_host(code, call, rest);
   if (!code.automatic.host_verdict_holds(items) || !launch_buffers(code, call, true).are_home())
     return run_on_best_devices(code, call, ready->able);
@@ -72,15 +72,15 @@ void run_without_host(variant& code, launch& call) {
 }
 
 void run_somewhere(variant& code, launch& call) {
-  const ir::stretch all{0, call.range.items()};
+  const ir::interval all{0, call.range.items()};
   if (!ir::host_can_run(code.kernel, call.bound)) {
-    if (devices::process_is_exiting())
+    if (support::process_is_exiting())
       throw device_error(call.source.prefix() + " cannot run while the process exits.\nLaunch it before main returns.");
     run_without_host(code, call);
   } else if (call.wanted.check && !code.kernel.foreign) {
     call.outcome.notes.emplace_back("YOKE_CHECK is on, so the interpreter ran every item");
     run_in_interpreter(code, call, ir::races::report);
-  } else if (devices::process_is_exiting()) {
+  } else if (support::process_is_exiting()) {
     call.outcome.notes.emplace_back("the process is exiting, so the host ran every item, and nothing was compiled");
     code.kernel.foreign || code.is_compiled_for(devices::host()) ? run_on_host(code, call, all)
                                                                  : run_in_interpreter(code, call, ir::races::ignore);

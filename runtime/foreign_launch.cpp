@@ -32,12 +32,12 @@ class foreign_program {
     kernel->group = group;
     kernel->alignment = ir::widest_vector_in(text.source + text.build_options);
     kernel->described_as = ir::origin{text.name, source.where}.prefix();
-    std::vector<std::uint32_t> groups;
+    std::vector<std::uint32_t> aliases;
     for (std::size_t k = 0; k < call.arguments.size(); ++k) {
       kernel->parameters.push_back(call.arguments[k].parameter);
-      groups.push_back(layout.arrays[k].group);
+      aliases.push_back(layout.arrays[k].alias);
     }
-    return variants_.emplace_back(std::make_shared<runtime::variant>(layout, ir::stand_in_for(kernel, groups),
+    return variants_.emplace_back(std::make_shared<runtime::variant>(layout, ir::stand_in_for(kernel, aliases),
                                                                      std::hash<std::string>()(ir::serialize(*kernel))));
   }
 

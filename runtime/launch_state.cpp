@@ -19,7 +19,7 @@ std::int64_t launch::for_user(std::int64_t positions) const {
 
 ir::interval_set launch::for_user(const ir::interval_set& positions) const {
   ir::interval_set items;
-  for (const ir::stretch& part : positions) items.add({for_user(part.first), for_user(part.last)});
+  for (const ir::interval& part : positions) items.add({for_user(part.first), for_user(part.last)});
   return items;
 }
 
@@ -34,7 +34,7 @@ void launch::count_shares_in_users_items() {
   for (device_failure& failure : outcome.failures) failure.items_undone = for_user(failure.items_undone);
 }
 
-void launch::mark_done(ir::stretch positions) {
+void launch::mark_done(ir::interval positions) {
   done.add(positions);
   if (remote != nullptr) remote->items_done += positions.size();
 }
@@ -76,7 +76,7 @@ void launch::leave_out(const std::string& device, std::string reason) {
 void launch::throw_cancelled() const {
   if (source.has_own_items) throw cancelled_error(source.prefix() + " was cancelled.\nIt has no result.", {});
   std::vector<std::pair<std::int64_t, std::int64_t>> finished;
-  for (const ir::stretch& part : for_user(done)) finished.emplace_back(part.first, part.last);
+  for (const ir::interval& part : for_user(done)) finished.emplace_back(part.first, part.last);
   throw cancelled_error(fmt::format("{} was cancelled after {} of {} items.\nThose at positions {} did not run.",
                                     source.prefix(), for_user(done.total()), for_user(range.items()),
                                     describe(for_user(ir::interval_set({0, range.items()}) - done))),
@@ -93,7 +93,7 @@ void refuse_inside_progress(const std::string& what) {
 std::string describe(const ir::interval_set& positions) {
   constexpr std::size_t most_named = 4;
   std::vector<std::string> parts;
-  for (const ir::stretch& part : positions) {
+  for (const ir::interval& part : positions) {
     if (parts.size() == most_named) break;
     parts.push_back(fmt::format("{} to {}", part.first, part.last - 1));
   }

@@ -46,7 +46,7 @@ struct launch {
     return given->stop.stop_requested() || (remote != nullptr && remote->cancelled);
   }
 
-  void mark_done(ir::stretch positions);
+  void mark_done(ir::interval positions);
   /// Calls the user's function, if the number is new.
   void report_progress(std::int64_t items_done);
   /// Adds to the device's share, which stay in device order.
@@ -60,7 +60,7 @@ struct launch {
 void refuse_inside_progress(const std::string& what);
 bool is_inside_progress();
 
-/// "0 to 9 and 20 to 29", with the first few stretches.
+/// "0 to 9 and 20 to 29", with the first few intervals.
 std::string describe(const ir::interval_set& positions);
 
 }  // namespace yoke::runtime

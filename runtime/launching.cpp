@@ -64,7 +64,7 @@ launch open_launch(const detail::index_space& items, const options& given, detai
   return {source, &given, read_settings(given, source), items.rank, checked_range(items, source)};
 }
 
-report carry_out(launch& call, function_ref<void()> run) {
+report carry_out(launch& call, support::function_ref<void()> run) {
   const launch_observer observer(call);
   const auto conclude = [&](bool succeeded) {
     call.count_shares_in_users_items();

@@ -22,13 +22,13 @@ ir::box checked_range(const detail::index_space& items, const ir::origin& source
 launch open_launch(const detail::index_space& items, const options& given, detail::site where);
 
 /// Calls `run()` unless the range is empty, and returns the report.
-report carry_out(launch& call, function_ref<void()> run);
+report carry_out(launch& call, support::function_ref<void()> run);
 
 /// Finds the code for the values and arrays that are in the workspace, and binds the launch to those.
 std::shared_ptr<variant> bind(program& code, workspace& space, launch& call);
 
 /// Binds a launch that is not empty, and returns its code.
-using preparation = function_ref<std::shared_ptr<variant>(workspace&, launch&)>;
+using preparation = support::function_ref<std::shared_ptr<variant>(workspace&, launch&)>;
 
 report run_now(const detail::index_space& items, const options& given, detail::site where, preparation prepare);
 

@@ -21,7 +21,7 @@ struct environment {
 /// One pass over the variables: a getenv for each would be a large part of a small launch.
 environment read_environment() {
   environment found;
-  const devices::environment_view all;
+  const support::environment_view all;
   for (char* const* entry = all.entries(); entry != nullptr && *entry != nullptr; ++entry) {
     if (**entry != 'Y') continue;
     const std::string_view text = *entry;

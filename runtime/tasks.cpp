@@ -7,10 +7,9 @@
 #include <utility>
 #include <yoke/error.hpp>
 
-#include "data/residence.hpp"
-#include "exit_watch.hpp"
-#include "helpers.hpp"
-#include "settle.hpp"
+#include "data/buffer_state.hpp"
+#include "helper_threads.hpp"
+#include "process_hooks.hpp"
 
 /// All but `remote` and the constants is guarded by the queue's mutex.
 struct yoke::detail::task {
@@ -119,7 +118,7 @@ class task_queue {
   void recruit() {
     constexpr int most_workers = 8;
     if (workers_ == most_workers || next_ready() == nullptr) return;
-    run_on_helper([this] { work(); });
+    support::run_on_helper([this] { work(); });
     ++workers_;
   }
 
@@ -178,9 +177,9 @@ task_queue& queue() {
 
 touched touched_by(const ir::footprint& regions) {
   touched data;
-  for (const ir::group_footprint& group : regions) {
-    data.written |= ir::stretches_around(group.writes);
-    data.all |= ir::stretches_around(group.reads);
+  for (const ir::alias_footprint& alias : regions) {
+    data.written |= ir::intervals_around(alias.writes);
+    data.all |= ir::intervals_around(alias.reads);
   }
   data.all |= data.written;
   return data;
@@ -188,7 +187,7 @@ touched touched_by(const ir::footprint& regions) {
 
 event start_task(std::function<report(remote_control&)> body, std::int64_t items, touched data,
                  std::span<const event> after) {
-  settle_at_exit();
+  support::at_shutdown(support::shutdown_step::finish_launches, wait_for_all_tasks);
   auto added = std::make_shared<task>();
   added->body = std::move(body);
   added->items = items;
@@ -198,7 +197,7 @@ event start_task(std::function<report(remote_control&)> body, std::int64_t items
   }
   queue().add(added);
   // Nobody would wait for it any more.
-  if (devices::process_is_closing()) wait_for_all_tasks();
+  if (support::process_is_closing()) wait_for_all_tasks();
   return event(added);
 }
 
@@ -217,7 +216,7 @@ void wait_for_tasks(const touched& data) {
   if (const std::exception_ptr error = queue().take_error(data.all)) std::rethrow_exception(error);
 }
 
-void outlast_tasks(ir::stretch memory) {
+void outlast_tasks(ir::interval memory) {
   const auto lock = queue().wait_for([&](const task& any) { return any.data.all.overlaps(memory); });
   queue().take_error(memory);
 }
@@ -251,7 +250,7 @@ bool event::done() const {
   // A view's memory may be freed from now on, and the error must not strike whatever comes to lie there.
   lock.unlock();
   ir::interval_set buffers;
-  for (const auto& buffer : runtime::residence::all()) buffers.add(buffer->bytes);
+  for (const auto& buffer : runtime::buffer_state::all()) buffers.add(buffer->bytes);
   lock.lock();
   task_->data = {.all = task_->data.all & buffers, .written = task_->data.written & buffers};
   task_->error_is_known = task_->error_is_known || task_->data.written.empty();

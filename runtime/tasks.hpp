@@ -28,7 +28,7 @@ bool any_task_pending();
 /// Sleeps until such an access is in order, and throws the error of a task that spoilt its data.
 void wait_for_tasks(const touched& data);
 /// Sleeps until no task uses the memory, which is about to be freed.
-void outlast_tasks(ir::stretch memory);
+void outlast_tasks(ir::interval memory);
 void wait_for_all_tasks();
 
 /// For a launch's wait list. Throws the first error.

@@ -56,7 +56,7 @@ variant::variant(ir::launch_layout for_layout, ir::function lowered, std::uint64
       shape(kernel),
       traits(ir::characterise(kernel)),
       irregular(is_irregular(kernel, traits)),
-      written(ir::written_groups(kernel)),
+      written(ir::written_arrays(kernel)),
       serial_(++variants_made),
       deciding_slots_(ir::slots_deciding_accesses(kernel)) {}
 

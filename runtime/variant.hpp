@@ -51,7 +51,7 @@ class variant : public std::enable_shared_from_this<variant> {
   const ir::outline shape;
   const characteristics traits;
   const bool irregular;             ///< Its items may differ much in cost.
-  const std::vector<bool> written;  ///< By array: whether the kernel stores to its group.
+  const std::vector<bool> written;  ///< By array: whether the kernel stores to its alias set.
   learning learned{kernel};
   readiness automatic;
 

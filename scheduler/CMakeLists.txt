@@ -11,3 +11,4 @@ yoke_layer(yoke_scheduler
   split.cpp
   workload.cpp
 )
+target_link_libraries(yoke_scheduler PUBLIC yoke_support)

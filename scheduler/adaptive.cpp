@@ -21,9 +21,9 @@ class adaptive_policy final : public policy {
  public:
   adaptive_policy(const workload& work, std::span<const device_model> devices, std::span<const interval> shares)
       : work_(work), expected_seconds_(makespan(work, devices, shares, horizon::this_launch)) {
-    lanes_.reserve(devices.size());
+    workers_.reserve(devices.size());
     for (std::size_t k = 0; k < devices.size(); ++k) {
-      lanes_.push_back({{work, devices[k], shares[k]}, shares[k], static_cast<double>(shares[k].size())});
+      workers_.push_back({{work, devices[k], shares[k]}, shares[k], static_cast<double>(shares[k].size())});
     }
     const auto has_items = [](interval share) { return share.size() > 0; };
     const auto is_buffer = [](const data_use& use) { return !use.held.empty() && use.read + use.written > 0; };
@@ -32,7 +32,7 @@ class adaptive_policy final : public policy {
       queue_ = work.items;
 
     bool descends = false;
-    for (lane& own : lanes_) {
+    for (worker& own : workers_) {
       own.dropped = own.rest.size() == 0;
       if (own.dropped) continue;
       own.descends = std::exchange(descends, !descends);
@@ -45,7 +45,7 @@ class adaptive_policy final : public policy {
   }
 
   std::optional<interval> next(std::size_t device, double now) override {
-    lane& own = lanes_[device];
+    worker& own = workers_[device];
     if (own.first_chunk) return std::exchange(own.first_chunk, std::nullopt);
     if (!has_more(device)) return std::nullopt;
     // A third chunk in flight only serves a device whose copies are a large part of its time.
@@ -63,22 +63,22 @@ class adaptive_policy final : public policy {
   }
 
   void finished(std::size_t device, double when) override {
-    lanes_[device].speed.finished(when);
-    ++lanes_[device].chunks_ended;
-    for (lane& any : lanes_) any.refused = false;
+    workers_[device].speed.finished(when);
+    ++workers_[device].chunks_ended;
+    for (worker& any : workers_) any.refused = false;
   }
 
   void drop(std::size_t device) override {
-    lanes_[device].dropped = true;
-    for (lane& any : lanes_) any.refused = false;
+    workers_[device].dropped = true;
+    for (worker& any : workers_) any.refused = false;
   }
 
   [[nodiscard]] bool has_more(std::size_t device) const override {
-    return !lanes_[device].dropped && (lanes_[device].first_chunk || items_left() > 0);
+    return !workers_[device].dropped && (workers_[device].first_chunk || items_left() > 0);
   }
 
  private:
-  struct lane {
+  struct worker {
     pace speed;
     interval rest;  ///< Of its share.
     double share;   ///< The items that it was planned to do.
@@ -96,26 +96,26 @@ class adaptive_policy final : public policy {
     return {from.first - items, from.first};
   }
 
-  static double end_of(const lane& own, std::int64_t items, double now) {
+  static double end_of(const worker& own, std::int64_t items, double now) {
     return own.speed.free_at(now) +
            own.speed.item_seconds(now) * static_cast<double>(std::max(items, own.speed.model.fill));
   }
 
   /// Whether the chunk lies where the device's timings say nothing.
-  [[nodiscard]] bool jumps(const lane& own, interval chunk) const {
+  [[nodiscard]] bool jumps(const worker& own, interval chunk) const {
     return work_.irregular && !queue_ && chunk.first != own.latest.last && chunk.last != own.latest.first;
   }
 
   [[nodiscard]] std::int64_t items_left() const {
     std::int64_t sum = queue_ ? queue_->size() : 0;
-    for (const lane& any : lanes_) sum += any.rest.size();
+    for (const worker& any : workers_) sum += any.rest.size();
     return sum;
   }
 
   /// When the items that are left would end, with every device, or without one and those that have refused.
-  [[nodiscard]] double projected_end(double now, const lane* without) const {
+  [[nodiscard]] double projected_end(double now, const worker* without) const {
     std::vector<capacity> devices;
-    for (const lane& any : lanes_) {
+    for (const worker& any : workers_) {
       if (any.dropped || (without != nullptr && (&any == without || any.refused))) continue;
       devices.push_back({any.speed.free_at(now), 1 / any.speed.item_seconds(now)});
     }
@@ -123,17 +123,17 @@ class adaptive_policy final : public policy {
   }
 
   /// What the device should do of all that is left.
-  [[nodiscard]] double fair_items(const lane& own, double now) const {
+  [[nodiscard]] double fair_items(const worker& own, double now) const {
     return std::max(0.0, projected_end(now, nullptr) - own.speed.free_at(now)) / own.speed.item_seconds(now);
   }
 
-  [[nodiscard]] bool all_others_refused(const lane& own) const {
-    return std::all_of(lanes_.begin(), lanes_.end(),
-                       [&](const lane& any) { return &any == &own || any.dropped || any.refused; });
+  [[nodiscard]] bool all_others_refused(const worker& own) const {
+    return std::all_of(workers_.begin(), workers_.end(),
+                       [&](const worker& any) { return &any == &own || any.dropped || any.refused; });
   }
 
   /// The next chunk of a device that should do `fair` more items, out of `available`.
-  [[nodiscard]] std::int64_t sized(const lane& own, double fair, std::int64_t available, double now,
+  [[nodiscard]] std::int64_t sized(const worker& own, double fair, std::int64_t available, double now,
                                    bool probes = false) const {
     const pace& speed = own.speed;
     const double launch_seconds = std::max(expected_seconds_, now);
@@ -166,11 +166,11 @@ class adaptive_policy final : public policy {
   }
 
   /// What it would cost the device to bring the chunk's part of the buffers.
-  [[nodiscard]] double moving_seconds(const lane& to, interval chunk) const {
+  [[nodiscard]] double moving_seconds(const worker& to, interval chunk) const {
     return cost_of(work_, to.speed.model, chunk, horizon::this_launch).moving;
   }
 
-  std::optional<interval> continue_share(lane& own, double now) {
+  std::optional<interval> continue_share(worker& own, double now) {
     const double fair = fair_items(own, now);
     interval& rest = queue_ ? *queue_ : own.rest;
     const std::int64_t items = sized(own, fair, rest.size(), now);
@@ -179,18 +179,18 @@ class adaptive_policy final : public policy {
     return cut(rest, items, own.descends && !queue_);
   }
 
-  std::optional<interval> take_over(lane& own, double now) {
-    const auto end_of_share = [&](const lane& any) {
+  std::optional<interval> take_over(worker& own, double now) {
+    const auto end_of_share = [&](const worker& any) {
       if (any.rest.size() == 0) return -never;
       return any.dropped ? never : end_of(any, any.rest.size(), now);
     };
     // Going on from its latest chunk keeps the device's items together, and its timings valid.
-    const auto urgency = [&](const lane& any) {
+    const auto urgency = [&](const worker& any) {
       const std::int64_t edge = any.descends ? any.rest.first : any.rest.last;
       return (end_of_share(any) - now) * (edge == own.latest.first || edge == own.latest.last ? 2 : 1);
     };
-    lane& behind = *std::max_element(lanes_.begin(), lanes_.end(),
-                                     [&](const lane& a, const lane& b) { return urgency(a) < urgency(b); });
+    worker& behind = *std::max_element(workers_.begin(), workers_.end(),
+                                       [&](const worker& a, const worker& b) { return urgency(a) < urgency(b); });
     interval rest = behind.rest;
     const double moving = moving_seconds(own, rest) / static_cast<double>(rest.size());
     const double lag = end_of_share(behind) - own.speed.free_at(now);
@@ -213,7 +213,7 @@ class adaptive_policy final : public policy {
 
   const workload work_;
   const double expected_seconds_;
-  std::vector<lane> lanes_;
+  std::vector<worker> workers_;
   std::optional<interval> queue_;
 };
 

@@ -11,13 +11,13 @@ double operations_per_second(const hardware& device, bool double_precision) {
   constexpr double usual_megahertz = 2000;
   const double hertz = 1e6 * (device.megahertz > 0 ? device.megahertz : usual_megahertz * device.elements);
   if (is_gpu(device.kind)) {
-    // OpenCL does not tell a unit's arithmetic lanes. Most GPUs have few of them for double precision.
-    const double lanes = device.kind == processor::discrete_gpu ? 64 : 8;
-    return hertz * std::max(1.0, lanes * device.units / device.elements) / (double_precision ? 16 : 1);
+    // OpenCL does not tell a unit's arithmetic workers. Most GPUs have few of them for double precision.
+    const double workers = device.kind == processor::discrete_gpu ? 64 : 8;
+    return hertz * std::max(1.0, workers * device.units / device.elements) / (double_precision ? 16 : 1);
   }
-  const double lanes = std::max(1.0, device.vector_bits / (double_precision ? 64.0 : 32.0));
+  const double workers = std::max(1.0, device.vector_bits / (double_precision ? 64.0 : 32.0));
   // Drivers vectorise only some kernels.
-  return hertz * lanes * (device.kind == processor::host ? 2 : 0.5);
+  return hertz * workers * (device.kind == processor::host ? 2 : 0.5);
 }
 
 double bytes_per_second(const hardware& device) {

@@ -14,9 +14,9 @@ class packages final : public policy {
   packages(const workload& work, std::span<const device_model> devices, std::span<const interval> first, interval queue,
            std::int64_t package)
       : queue_(queue), package_(package) {
-    lanes_.reserve(devices.size());
+    workers_.reserve(devices.size());
     for (std::size_t k = 0; k < devices.size(); ++k) {
-      lane& added = lanes_.emplace_back(lane{{work, devices[k], first[k]}, first[k], first[k].size() > 0});
+      worker& added = workers_.emplace_back(worker{{work, devices[k], first[k]}, first[k], first[k].size() > 0});
       const cost& time = added.speed.planned;
       const double pieces = time.overlaps ? std::max(1.0, std::floor(std::sqrt(time.exposed() / time.chunk))) : 1;
       added.piece = std::max(static_cast<double>(first[k].size()) / pieces, static_cast<double>(devices[k].fill));
@@ -24,7 +24,7 @@ class packages final : public policy {
   }
 
   std::optional<interval> next(std::size_t device, double now) override {
-    lane& own = lanes_[device];
+    worker& own = workers_[device];
     // One package ahead hides a device's launches. More would only be taken from faster devices.
     if (own.rest.size() == 0 && own.takes_part && own.speed.in_flight() <= 1) {
       own.rest = {queue_.first, queue_.first + std::min(package_, queue_.size())};
@@ -38,21 +38,21 @@ class packages final : public policy {
     return interval{own.rest.first - items, own.rest.first};
   }
 
-  void finished(std::size_t device, double when) override { lanes_[device].speed.finished(when); }
+  void finished(std::size_t device, double when) override { workers_[device].speed.finished(when); }
   void drop(std::size_t /*device*/) override {}
   [[nodiscard]] bool has_more(std::size_t device) const override {
-    return lanes_[device].rest.size() > 0 || (lanes_[device].takes_part && queue_.size() > 0);
+    return workers_[device].rest.size() > 0 || (workers_[device].takes_part && queue_.size() > 0);
   }
 
  private:
-  struct lane {
+  struct worker {
     pace speed;
     interval rest;  ///< Of its present package.
     bool takes_part;
     double piece = 0;  ///< The size of chunk that overlaps its copies best.
   };
 
-  std::vector<lane> lanes_;
+  std::vector<worker> workers_;
   interval queue_;
   std::int64_t package_;
 };

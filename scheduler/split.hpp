@@ -6,15 +6,11 @@
 #include <span>
 #include <vector>
 
+#include "interval.hpp"
+
 namespace yoke::scheduler {
 
-struct interval {
-  std::int64_t first = 0;
-  std::int64_t last = 0;
-
-  [[nodiscard]] std::int64_t size() const { return last - first; }
-  bool operator==(const interval&) const = default;
-};
+using support::interval;
 
 /// count / devices each, and one more for the first count % devices.
 std::vector<interval> split_evenly(std::int64_t count, std::size_t devices);

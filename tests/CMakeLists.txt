@@ -4,7 +4,7 @@ include(GoogleTest)
 
 # Tests may include any layer's own headers. Those that call what is in them link yoke_whole.
 add_library(yoke_test_support STATIC support/support.cpp)
-target_include_directories(yoke_test_support PUBLIC . ../kernels ../devices ../scheduler ../runtime)
+target_include_directories(yoke_test_support PUBLIC . ../support ../kernels ../devices ../scheduler ../runtime)
 target_link_libraries(yoke_test_support PUBLIC GTest::gmock fmt::fmt)
 target_include_directories(yoke_test_support PUBLIC $<TARGET_PROPERTY:yoke,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(yoke_test_support PRIVATE YOKE_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")

@@ -27,7 +27,7 @@ yoke::buffer<float> squared_lengths(const points& of) {
 void find_candidates(const points& known, const points& queries, skip rule, neighbour_lists& into,
                      const progress& done) {
   const yoke::buffer<float> lengths = squared_lengths(known);
-  for_each_stretch(known, done, [&](std::int64_t first, std::int64_t last) {
+  for_each_interval(known, done, [&](std::int64_t first, std::int64_t last) {
     const auto search = [&](auto pair, auto lane) {
       const std::array<i64, 2> blocks{2 * pair, 2 * pair + 1};
       std::array best{shortlist(into, into.start<i64>(0, blocks[0], lane), first == 0),

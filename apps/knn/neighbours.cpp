@@ -13,7 +13,7 @@ using yoke::i64;
 
 void search_in_registers(const points& known, const points& queries, const column_sets& sets, skip rule,
                          neighbour_lists& into, const progress& done) {
-  for_each_stretch(known, done, [&](std::int64_t first, std::int64_t last) {
+  for_each_interval(known, done, [&](std::int64_t first, std::int64_t last) {
     const auto search = [&](auto set, auto block, auto lane) {
       shortlist best(into, into.start<i64>(set, block, lane), first == 0);
       yoke::for_(first, last, group_size, [&](auto row) {

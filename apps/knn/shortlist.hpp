@@ -101,9 +101,9 @@ inline group distances_to_group(const column_sets& sets, const yoke::i64& set, c
   return distances;
 }
 
-/// Calls `search(first, last)` for stretches of the known rows that stay in a core's cache while all queries pass.
+/// Calls `search(first, last)` for intervals of the known rows that stay in a core's cache while all queries pass.
 template <class Search>
-void for_each_stretch(const points& known, const progress& done, const Search& search) {
+void for_each_interval(const points& known, const progress& done, const Search& search) {
   constexpr std::int64_t floats_in_cache = 1 << 17;
   const std::int64_t step = std::max<std::int64_t>(floats_in_cache / known.columns / group_size, 8) * group_size;
   for (std::int64_t first = 0; first < known.count; first += step) {

@@ -35,7 +35,7 @@ heading find_heading(const sample& first, const hints& given) {
 }  // namespace
 
 void grid::pass_over(const record& part) const {
-  if (spare_memory && ends_a_stretch(text, part)) spare_memory();
+  if (spare_memory && ends_an_interval(text, part)) spare_memory();
 }
 
 grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t longest,

@@ -33,9 +33,9 @@ struct record {
 };
 
 /// True of one record in every few megabytes of the text.
-inline bool ends_a_stretch(std::string_view text, const record& part) {
-  constexpr std::size_t stretch = 8 << 20;
-  return static_cast<std::size_t>(part.typed.data() - text.data()) % stretch + part.typed.size() >= stretch;
+inline bool ends_an_interval(std::string_view text, const record& part) {
+  constexpr std::size_t interval = 8 << 20;
+  return static_cast<std::size_t>(part.typed.data() - text.data()) % interval + part.typed.size() >= interval;
 }
 
 /// A line ends with LF, CRLF or CR, except inside quotes.

@@ -51,7 +51,7 @@ void sheet::add_row(const record_reader& reader) {
 }
 
 void sheet::pass_over(const record& part) const {
-  if (spare_memory && ends_a_stretch(text, part)) spare_memory();
+  if (spare_memory && ends_an_interval(text, part)) spare_memory();
 }
 
 sheet parse_sheet(std::string name, std::string_view text, const hints& given, std::function<void()> spare_memory) {

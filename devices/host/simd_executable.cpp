@@ -1,8 +1,8 @@
 #include "host/simd_executable.hpp"
 
 #include "analysis/characteristics.hpp"
+#include "cache.hpp"
 #include "disk_cache.hpp"
-#include "exit_watch.hpp"
 #include "host/accumulators.hpp"
 #include "host/host_device.hpp"
 #include "host/host_executable.hpp"
@@ -10,6 +10,7 @@
 #include "host/threads.hpp"
 #include "ir/float_mode.hpp"
 #include "passes/passes.hpp"
+#include "process_hooks.hpp"
 #include "simd/module.hpp"
 
 namespace yoke::devices {
@@ -133,14 +134,15 @@ std::unique_ptr<executable> compile_for_host(const ir::function& kernel, const s
 std::unique_ptr<executable> load_or_compile(const ir::function& kernel, const listing_sink& listings) {
   const ir::function legal = ir::prepare_for_host(kernel);
   const simd::lane_plan plan = simd::plan_lanes(legal, simd::this_cpu().vector_bits);
-  const exit_watch watch;
+  const support::exit_watch watch;
   const std::string key = host().identity() + '\n' + ir::serialize(kernel);
-  std::optional<std::string> object = listings ? std::nullopt : read_cache(entry_kind::host_code, key);
+  std::optional<std::string> object =
+      listings ? std::nullopt : support::read_cache(support::entry_kind::host_code, key);
   const bool from_cache = object.has_value();
   if (!object) {
-    const bool keeps = cache_is_writable();
+    const bool keeps = can_keep_code();
     object = make_object(legal, plan, simd::this_cpu(), listings);
-    if (keeps) write_cache(entry_kind::host_code, key, *object);
+    if (keeps) support::write_cache(support::entry_kind::host_code, key, *object);
   }
   auto code = std::make_unique<simd_executable>(*object, legal, plan);
   code->from_cache = from_cache;

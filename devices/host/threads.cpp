@@ -23,7 +23,7 @@ constexpr unsigned most_threads = 1024;
 constinit std::atomic<unsigned> thread_limit = ~0U;
 
 unsigned decide_thread_count() {
-  const char* setting = variable("YOKE_HOST_THREADS");
+  const char* setting = support::variable("YOKE_HOST_THREADS");
   if (*setting == '\0') {
     const auto allowed = static_cast<unsigned>(tbb::info::default_concurrency());
     return std::min({allowed, cpu_quota().value_or(allowed), thread_limit.load()});

@@ -4,9 +4,9 @@
 #include <bit>
 #include <yoke/error.hpp>
 
-#include "exit_watch.hpp"
 #include "opencl/completion.hpp"
 #include "opencl/connection.hpp"
+#include "process_hooks.hpp"
 
 namespace yoke::devices {
 
@@ -48,7 +48,7 @@ void device_memory::give_back(allocation block) {
   used_bytes_ -= block.size;
   spare_bytes_ += block.size;
   spares_.push_front(block);
-  if (!process_is_exiting()) trim(capacity / 4);
+  if (!support::process_is_exiting()) trim(capacity / 4);
 }
 
 void device_memory::trim(std::uint64_t spare_limit) {
@@ -70,11 +70,11 @@ std::uint64_t device_memory::in_use() {
 }
 
 void device_memory::fetch(const allocation& from, std::int64_t origin, const ir::interval_set& parts) {
-  if (process_is_exiting()) throw device_error("the process is exiting, and the driver may be gone");
+  if (support::process_is_exiting()) throw device_error("the process is exiting, and the driver may be gone");
   try {
     const cl::Buffer buffer(from.handle, true);
     completion copies;
-    for (const ir::stretch& part : parts) {
+    for (const ir::interval& part : parts) {
       link_.fetches.enqueueReadBuffer(buffer, CL_FALSE, static_cast<std::size_t>(part.first - origin),
                                       static_cast<std::size_t>(part.size()), ir::in_host(part.first), nullptr,
                                       copies.next());

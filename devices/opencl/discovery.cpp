@@ -5,11 +5,11 @@
 #include <atomic>
 
 #include "environment.hpp"
-#include "exit_watch.hpp"
 #include "ir/float_mode.hpp"
 #include "opencl/completion.hpp"
 #include "opencl/opencl_device.hpp"
 #include "opencl/signal_guard.hpp"
+#include "process_hooks.hpp"
 
 namespace yoke::devices {
 namespace {
@@ -100,9 +100,9 @@ void add_platform(opencl_devices& found, const cl::Platform& driver) {
 const opencl_devices& discover_opencl() {
   // Never destroyed: drivers may be gone by the time that this library's destructors run.
   static const opencl_devices* const all = [] {
-    const exit_watch watch;
+    const support::exit_watch watch;
     const signal_guard guard;
-    const environment_guard variables;
+    const support::environment_guard variables;
     const ir::standard_float_mode mode;  // The threads that drivers start inherit it.
     auto* found = new opencl_devices;
     std::vector<cl::Platform> drivers;

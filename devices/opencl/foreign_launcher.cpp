@@ -27,7 +27,7 @@ class foreign_launcher final : public launcher {
     if (std::cmp_greater(group_[0] * group_[1] * group_[2], largest))
       throw device_error(fmt::format("its work-groups hold at most {} items of this kernel", largest));
     for (const ir::instruction& access : kernel.code) {
-      const std::uint32_t group = kernel.arrays[access.immediate].group;
+      const std::uint32_t group = kernel.arrays[access.immediate].alias;
       mirror_of_[access.immediate] = static_cast<std::size_t>(std::ranges::find(groups_, group) - groups_.begin());
       if (mirror_of_[access.immediate] == groups_.size()) groups_.push_back(group);
     }

@@ -108,7 +108,7 @@ foreign_signature inspect(const cl::Context& context, const cl::Device& device, 
   if (reads_other_files(kernel.source, kernel.build_options)) return build_and_check(context, device, kernel);
 
   const std::string key = fmt::format("signature\n{}\n{}", identity, ir::serialize(kernel));
-  if (const auto known = read_cache(entry_kind::opencl_binary, key)) {
+  if (const auto known = support::read_cache(support::entry_kind::opencl_binary, key)) {
     std::istringstream words(*known);
     words >> signature.has_local_variables;
     for (auto& [name, is_constant, alignment] : signature.parameters) words >> name >> is_constant >> alignment;
@@ -118,7 +118,7 @@ foreign_signature inspect(const cl::Context& context, const cl::Device& device, 
   std::string words = fmt::format("{:d}", signature.has_local_variables);
   for (const auto& [name, is_constant, alignment] : signature.parameters)
     words += fmt::format(" {} {:d} {}", name, is_constant, alignment);
-  write_cache(entry_kind::opencl_binary, key, words);
+  support::write_cache(support::entry_kind::opencl_binary, key, words);
   return signature;
 }
 

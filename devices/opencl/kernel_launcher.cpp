@@ -92,9 +92,9 @@ void kernel_launcher::set_arguments(cl::Kernel& kernel, const ir::bindings& boun
   std::vector<cl_long> words;
   for (unsigned d = 0; d < ir::dimensions; ++d) words.insert(words.end(), {items.first[d], items.extent(d)});
   for (const std::uint32_t array : source_.arrays) {
-    const auto group = std::find(source_.groups.begin(), source_.groups.end(), arrays_[array].group);
+    const auto group = std::find(source_.aliases.begin(), source_.aliases.end(), arrays_[array].alias);
     words.push_back(ir::address_of(bound.arrays[array]) -
-                    mirrors[static_cast<std::size_t>(group - source_.groups.begin())].origin());
+                    mirrors[static_cast<std::size_t>(group - source_.aliases.begin())].origin());
   }
   for (const std::uint32_t slot : source_.slots) words.push_back(static_cast<cl_long>(bound.values[slot]));
 

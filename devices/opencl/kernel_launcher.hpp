@@ -13,7 +13,7 @@ class kernel_launcher final : public launcher {
   kernel_launcher(connection& link, const cl::Device& device, const device_info& info, const ir::function& kernel,
                   ir::opencl_source source, const cl::Program& program);
 
-  [[nodiscard]] const std::vector<std::uint32_t>& groups() const override { return source_.groups; }
+  [[nodiscard]] const std::vector<std::uint32_t>& groups() const override { return source_.aliases; }
   [[nodiscard]] grain grain_for(const ir::box& range) const override;
   void enqueue(const chunk& work, std::span<const mirror> mirrors, const std::vector<cl::Event>& after,
                completion& commands) override;

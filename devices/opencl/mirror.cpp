@@ -14,7 +14,7 @@ using kind = placement::kind;
 
 std::size_t narrow(ir::wide bytes) { return static_cast<std::size_t>(bytes); }
 
-/// Copies the set's runs from a copy of its stretch to the host.
+/// Copies the set's runs from a copy of its interval to the host.
 void scatter(const strided_set& set, const std::byte* from) {
   if (set.axes.empty()) {
     std::memcpy(in_host(set.first), from, narrow(set.run));
@@ -25,10 +25,10 @@ void scatter(const strided_set& set, const std::byte* from) {
   for (ir::wide k = 0; k < count; ++k, inner.first += stride, from += narrow(stride)) scatter(inner, from);
 }
 
-/// Other chunks may be copying the stretch meanwhile, but they neither use these bytes nor write them back.
-void merge_changes(const strided_set& whole_stretch, const std::byte* sent, const std::byte* changed) {
-  for (std::size_t at = 0; at < narrow(whole_stretch.run); ++at) {
-    if (changed[at] != sent[at]) in_host(whole_stretch.first)[at] = changed[at];
+/// Other chunks may be copying the interval meanwhile, but they neither use these bytes nor write them back.
+void merge_changes(const strided_set& whole_interval, const std::byte* sent, const std::byte* changed) {
+  for (std::size_t at = 0; at < narrow(whole_interval.run); ++at) {
+    if (changed[at] != sent[at]) in_host(whole_interval.first)[at] = changed[at];
   }
 }
 
@@ -48,7 +48,7 @@ mirror::mirror(connection& link, const chunk& work, std::uint32_t group)
       merges_(place_->where == kind::window && work.has_siblings && regions_->vouched && !regions_->writes.empty()),
       accumulates_(place_->where == kind::window && regions_->accumulates != ir::op::nothing &&
                    !regions_->writes.empty()) {
-  const ir::stretch hull = regions_->hull();
+  const ir::interval hull = regions_->hull();
   if (place_->where == kind::resident) {
     buffer_ = cl::Buffer(place_->memory->handle, true);
     origin_ = place_->origin;
@@ -98,18 +98,18 @@ mirror::staged& mirror::stage(std::vector<staged>& into, const strided_set& set)
   return into.emplace_back(staged{set, link_->staging.borrow(narrow(set.extent()))});
 }
 
-void mirror::snapshot(const strided_set& whole_stretch) {
-  std::memcpy(stage(before_, whole_stretch).bytes.get(), in_host(whole_stretch.first), narrow(whole_stretch.run));
+void mirror::snapshot(const strided_set& whole_interval) {
+  std::memcpy(stage(before_, whole_interval).bytes.get(), in_host(whole_interval.first), narrow(whole_interval.run));
 }
 
-detail::memory mirror::elements_of(const staged& whole_stretch) const {
-  const auto count = static_cast<std::int64_t>(ir::divide_up(whole_stretch.set.run, first_array_->stride));
-  return {whole_stretch.bytes.get(), count, first_array_->stride, first_array_->type};
+detail::memory mirror::elements_of(const staged& whole_interval) const {
+  const auto count = static_cast<std::int64_t>(ir::divide_up(whole_interval.set.run, first_array_->stride));
+  return {whole_interval.bytes.get(), count, first_array_->stride, first_array_->type};
 }
 
 std::int64_t mirror::upload(completion& commands) {
   std::int64_t bytes = 0;
-  for (const ir::stretch& part : place_->missing)
+  for (const ir::interval& part : place_->missing)
     bytes += copy(commands, nullptr, {part.first, part.size()}, in_host(part.first));
   if (place_->where != kind::window) return bytes;
 
@@ -123,9 +123,9 @@ std::int64_t mirror::upload(completion& commands) {
   if (!merges_) return bytes;
 
   // Which elements the chunk writes is unknown, so the bytes that it changes are found by comparing.
-  ir::region stretches;
-  for (const strided_set& set : regions_->writes) stretches.push_back({set.first, set.extent()});
-  for (const strided_set& set : ir::merged(std::move(stretches))) {
+  ir::region intervals;
+  for (const strided_set& set : regions_->writes) intervals.push_back({set.first, set.extent()});
+  for (const strided_set& set : ir::merged(std::move(intervals))) {
     snapshot(set);
     bytes += copy(commands, nullptr, set, before_.back().bytes.get());
   }
@@ -134,7 +134,7 @@ std::int64_t mirror::upload(completion& commands) {
 
 void mirror::save(completion& commands, const std::vector<cl::Event>& after) {
   std::size_t offset = 0;
-  for (const ir::stretch& part : place_->saved) {
+  for (const ir::interval& part : place_->saved) {
     if (place_->where == kind::host_memory) {
       snapshot({part.first, part.size()});
       continue;
@@ -149,7 +149,7 @@ void mirror::save(completion& commands, const std::vector<cl::Event>& after) {
 std::int64_t mirror::download(completion& commands, const std::vector<cl::Event>& after) {
   if (place_->where == kind::host_memory && !link_->is_coherent) {
     // OpenCL's way to say that the host will look. A driver that works in place copies nothing.
-    for (const ir::stretch& part : place_->written)
+    for (const ir::interval& part : place_->written)
       copy(commands, &after, {part.first, part.size()}, in_host(part.first));
   }
   if (place_->where != kind::window) return 0;
@@ -191,7 +191,7 @@ void mirror::restore() const {
   if (!backup_) return;
   completion copies;
   std::size_t offset = 0;
-  for (const ir::stretch& part : place_->saved) {
+  for (const ir::interval& part : place_->saved) {
     link_->kernels.enqueueCopyBuffer(cl::Buffer(backup_->handle, true), buffer_, offset, narrow(part.first - origin_),
                                      narrow(part.size()), &backed_up_, copies.next());
     offset += narrow(part.size());

@@ -29,7 +29,7 @@ class mirror {
   void restore() const;
 
  private:
-  /// A set's whole stretch, in memory of our own.
+  /// A set's whole interval, in memory of our own.
   struct staged {
     ir::strided_set set;
     staging_pool::block bytes;
@@ -39,12 +39,12 @@ class mirror {
   std::int64_t copy(completion& commands, const std::vector<cl::Event>* after, const ir::strided_set& set,
                     std::byte* host) const;
   staged& stage(std::vector<staged>& into, const ir::strided_set& set);
-  /// An accumulator's elements in a staged copy of its stretch.
-  [[nodiscard]] detail::memory elements_of(const staged& whole_stretch) const;
-  void snapshot(const ir::strided_set& whole_stretch);
+  /// An accumulator's elements in a staged copy of its interval.
+  [[nodiscard]] detail::memory elements_of(const staged& whole_interval) const;
+  void snapshot(const ir::strided_set& whole_interval);
 
   connection* link_;
-  const ir::group_footprint* regions_;
+  const ir::alias_footprint* regions_;
   const placement* place_;
   const detail::memory* first_array_;
   bool protects_;

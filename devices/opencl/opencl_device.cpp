@@ -4,15 +4,16 @@
 
 #include <yoke/error.hpp>
 
+#include "cache.hpp"
 #include "disk_cache.hpp"
 #include "exactness.hpp"
-#include "exit_watch.hpp"
 #include "ir/float_mode.hpp"
 #include "opencl/foreign_launcher.hpp"
 #include "opencl/foreign_source.hpp"
 #include "opencl/kernel_launcher.hpp"
 #include "opencl/opencl_executable.hpp"
 #include "opencl/signal_guard.hpp"
+#include "process_hooks.hpp"
 
 namespace yoke::devices {
 namespace {
@@ -37,7 +38,7 @@ class opencl_device final : public device {
   std::unique_ptr<executable> compile(const ir::function& kernel, const listing_sink& listings) override {
     const signal_guard guard;
     const ir::standard_float_mode mode;
-    const exit_watch watch;
+    const support::exit_watch watch;
     try {
       return kernel.foreign ? compile_foreign(kernel, listings) : compile_traced(kernel, listings);
     } catch (const cl::BuildError& failure) {
@@ -90,7 +91,8 @@ class opencl_device final : public device {
     const std::string key = fmt::format("{}\n{}\n{}", identity(), options, text);
     // The key does not cover the files that a user's source includes.
     const bool is_cached = !reads_other_files(text, options);
-    if (const auto binary = is_cached && !listings ? read_cache(entry_kind::opencl_binary, key) : std::nullopt) {
+    if (const auto binary =
+            is_cached && !listings ? support::read_cache(support::entry_kind::opencl_binary, key) : std::nullopt) {
       try {
         auto loaded = build({link.context, {handle_}, cl::Program::Binaries{{binary->begin(), binary->end()}}});
         loaded->from_cache = true;
@@ -101,7 +103,7 @@ class opencl_device final : public device {
     const cl::Program program(link.context, text);
     auto built = build(program);
     // Some drivers compile once more to make the binary.
-    if (is_cached && cache_is_writable()) keep_binary(program, key);
+    if (is_cached && can_keep_code()) keep_binary(program, key);
     return built;
   }
 
@@ -112,7 +114,7 @@ class opencl_device final : public device {
     char* bytes = binary.data();
     if (size > 0 && clGetProgramInfo(program(), CL_PROGRAM_BINARIES, sizeof bytes, static_cast<void*>(&bytes),
                                      nullptr) == CL_SUCCESS)
-      write_cache(entry_kind::opencl_binary, key, binary);
+      support::write_cache(support::entry_kind::opencl_binary, key, binary);
   }
 
   cl::Device handle_;

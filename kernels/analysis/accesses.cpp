@@ -80,12 +80,12 @@ class walker {
   void record(id at, const affine& index, const path_facts& facts) {
     access found{at, index.constant, {}, facts.bounds(index), facts.certain && facts.all_free(index)};
     for (const auto& [s, coefficient] : index.terms) {
-      const interval range = facts.range_of(s);
+      const value_range range = facts.range_of(s);
       found.first += coefficient * (coefficient > 0 ? range.low : range.high);
       if (range.high > range.low) found.axes.push_back({magnitude(coefficient), range.high - range.low + 1});
     }
     for (symbol d = 0; d < dimensions; ++d) {
-      const interval range = facts.range_of(d);
+      const value_range range = facts.range_of(d);
       found.lowest_item[d] = static_cast<std::int64_t>(index.coefficient(d) < 0 ? range.high : range.low);
       found.highest_item[d] = static_cast<std::int64_t>(index.coefficient(d) > 0 ? range.high : range.low);
     }
@@ -118,8 +118,8 @@ class walker {
 
     for (auto& [variable, form] : now_.variables) {
       if (variable > at || form == taken.variables[variable]) continue;
-      const interval both = now_.facts.bounds(form).hull(taken.facts.bounds(taken.variables[variable]));
-      const interval any = interval::of(kernel_[variable].type);
+      const value_range both = now_.facts.bounds(form).hull(taken.facts.bounds(taken.variables[variable]));
+      const value_range any = value_range::of(kernel_[variable].type);
       form = values_.unknown(both.within(any) ? both : any);
     }
     keep_common(now_.stores, taken.stores);
@@ -131,7 +131,7 @@ class walker {
     for (id at = loop; at < shape_.end(loop); ++at) {
       const instruction& in = kernel_[at];
       if (in.code == op::set && in.a < loop && is_integer(in.type))
-        now_.variables[in.a] = values_.unknown(interval::of(in.type));
+        now_.variables[in.a] = values_.unknown(value_range::of(in.type));
     }
   }
 
@@ -173,11 +173,11 @@ class walker {
     const scalar type = kernel_[counter].type;
     const auto start_form = symbolic_values::fitted(form.plus(affine::of(passes), -step), type, now_.facts);
     if (!start_form) return std::nullopt;
-    const interval start = now_.facts.bounds(*start_form);
-    const interval end = now_.facts.bounds(values_.exact(limit, now_.facts));
-    const interval visited = start.hull(rises ? interval{start.low, end.high - margin + step}
-                                              : interval{end.low + margin + step, start.high});
-    if (!visited.within(interval::of(type).meet(interval::of(in.type)))) return std::nullopt;
+    const value_range start = now_.facts.bounds(*start_form);
+    const value_range end = now_.facts.bounds(values_.exact(limit, now_.facts));
+    const value_range visited = start.hull(rises ? value_range{start.low, end.high - margin + step}
+                                                 : value_range{end.low + margin + step, start.high});
+    if (!visited.within(value_range::of(type).meet(value_range::of(in.type)))) return std::nullopt;
     return std::max<wide>(-1,
                           divide_down((rises ? end.high - start.low : start.high - end.low) - margin, magnitude(step)));
   }

@@ -18,7 +18,7 @@ struct access {
   id at = none;
   wide first = 0;
   std::vector<axis> axes{};
-  interval bounds{};
+  value_range bounds{};
   /// Every one of those elements is touched: by this instruction or, for a store, by another on the other paths.
   bool certain = false;
   /// If it is certain, the items that touch the two ends of `bounds`.

@@ -30,17 +30,17 @@ affine affine::plus(const affine& other, wide factor) const {
   return sum;
 }
 
-interval path_facts::range_of(symbol s) const {
+value_range path_facts::range_of(symbol s) const {
   for (const auto& [which, range] : narrowed_) {
     if (which == s) return range.meet((*symbols_)[s].range);
   }
   return (*symbols_)[s].range;
 }
 
-interval path_facts::plain_bounds(const affine& form) const {
-  interval sum{form.constant, form.constant};
+value_range path_facts::plain_bounds(const affine& form) const {
+  value_range sum{form.constant, form.constant};
   for (const auto& [s, coefficient] : form.terms) {
-    const interval range = range_of(s);
+    const value_range range = range_of(s);
     sum.low += coefficient * (coefficient > 0 ? range.low : range.high);
     sum.high += coefficient * (coefficient > 0 ? range.high : range.low);
   }
@@ -65,7 +65,7 @@ wide path_facts::highest(affine form) const {
   return best;
 }
 
-interval path_facts::bounds(const affine& form) const {
+value_range path_facts::bounds(const affine& form) const {
   if (constraints_.empty()) return plain_bounds(form);
   return {-highest(affine{}.minus(form)), highest(form)};
 }
@@ -75,8 +75,8 @@ bool path_facts::all_free(const affine& form) const {
                      [&](const affine::term& t) { return (*symbols_)[t.of].free; });
 }
 
-void path_facts::narrow(symbol s, const interval& to) {
-  const interval range = range_of(s).meet(to);
+void path_facts::narrow(symbol s, const value_range& to) {
+  const value_range range = range_of(s).meet(to);
   if (range.empty()) {
     reachable = false;
     return;
@@ -92,15 +92,15 @@ void path_facts::assume(const affine& form, unsigned depth) {
     certain = false;
     return;
   }
-  const interval known = bounds(form);
+  const value_range known = bounds(form);
   if (known.high < 0) reachable = false;
   if (known.low >= 0 || !reachable) return;
 
   const wide slack = plain_bounds(form).high;
   for (const auto& [s, coefficient] : form.terms) {
-    const interval range = range_of(s);
+    const value_range range = range_of(s);
     const wide room = slack / magnitude(coefficient);
-    narrow(s, coefficient > 0 ? interval{range.high - room, range.high} : interval{range.low, range.low + room});
+    narrow(s, coefficient > 0 ? value_range{range.high - room, range.high} : value_range{range.low, range.low + room});
   }
   if (form.terms.size() > 1 || !all_free(form)) certain = false;
   if (form.terms.size() > 1 && constraints_.size() < most_constraints) constraints_.push_back(form);

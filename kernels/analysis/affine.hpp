@@ -11,17 +11,17 @@
 namespace yoke::ir {
 
 /// The whole numbers from `low` to `high`, both included.
-struct interval {
+struct value_range {
   wide low = 0;
   wide high = 0;
 
-  static interval of(scalar type) { return {lowest_of(type), highest_of(type)}; }
+  static value_range of(scalar type) { return {lowest_of(type), highest_of(type)}; }
   [[nodiscard]] bool empty() const { return low > high; }
-  [[nodiscard]] bool within(const interval& outer) const { return low >= outer.low && high <= outer.high; }
-  [[nodiscard]] interval hull(const interval& other) const {
+  [[nodiscard]] bool within(const value_range& outer) const { return low >= outer.low && high <= outer.high; }
+  [[nodiscard]] value_range hull(const value_range& other) const {
     return {std::min(low, other.low), std::max(high, other.high)};
   }
-  [[nodiscard]] interval meet(const interval& other) const {
+  [[nodiscard]] value_range meet(const value_range& other) const {
     return {std::max(low, other.low), std::min(high, other.high)};
   }
 };
@@ -61,7 +61,7 @@ inline constexpr wide largest_coefficient = wide{1} << 48;
 
 /// An index, a loop's count of passes, or an integer that is not affine in those.
 struct symbol_info {
-  interval range{};
+  value_range range{};
   /// It takes every value of its range, whatever the other free symbols are.
   bool free = false;
   /// For a minimum or a maximum, its operands.
@@ -74,9 +74,9 @@ class path_facts {
  public:
   explicit path_facts(const std::vector<symbol_info>& symbols) : symbols_(&symbols) {}
 
-  [[nodiscard]] interval range_of(symbol s) const;
+  [[nodiscard]] value_range range_of(symbol s) const;
   /// Bounds that hold on this path. They are attained if it is `certain` and the form's symbols are free.
-  [[nodiscard]] interval bounds(const affine& form) const;
+  [[nodiscard]] value_range bounds(const affine& form) const;
   [[nodiscard]] bool all_free(const affine& form) const;
 
   /// Adds the fact that `form` is not negative.
@@ -88,12 +88,12 @@ class path_facts {
   bool certain = true;
 
  private:
-  [[nodiscard]] interval plain_bounds(const affine& form) const;
+  [[nodiscard]] value_range plain_bounds(const affine& form) const;
   [[nodiscard]] wide highest(affine form) const;
-  void narrow(symbol s, const interval& to);
+  void narrow(symbol s, const value_range& to);
 
   const std::vector<symbol_info>* symbols_;
-  std::vector<std::pair<symbol, interval>> narrowed_;
+  std::vector<std::pair<symbol, value_range>> narrowed_;
   std::vector<affine> constraints_;  ///< Those with several symbols.
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 /// The bytes of an access. Those outside the array are left out, since touching them is undefined.
 region bytes_of(const access& found, const detail::memory& array, bool& exact) {
-  const interval elements = found.bounds.meet({0, array.count - 1});
+  const value_range elements = found.bounds.meet({0, array.count - 1});
   const wide base = address_of(array);
   const wide size = size_of(array.type);
   std::vector<access::axis> axes = found.axes;
@@ -33,8 +33,8 @@ region bytes_of(const access& found, const detail::memory& array, bool& exact) {
 
 void append(region& to, const region& more) { to.insert(to.end(), more.begin(), more.end()); }
 
-void tidy(group_footprint& group) {
-  for (region* sets : {&group.reads, &group.writes, &group.overwritten, &group.unvouched})
+void tidy(alias_footprint& alias) {
+  for (region* sets : {&alias.reads, &alias.writes, &alias.overwritten, &alias.unvouched})
     *sets = merged(std::move(*sets));
 }
 
@@ -90,7 +90,7 @@ std::vector<box> cut_at_multiples(std::span<const box> chunk, const std::set<wid
 
 /// A foreign kernel's regions are what its user declared.
 footprint declared_footprint(const function& kernel, const bindings& bound, std::int64_t from, std::int64_t to) {
-  footprint groups(kernel.arrays.size());
+  footprint aliases(kernel.arrays.size());
   for (id at = 0; at < kernel.size() && from < to; ++at) {
     const std::size_t k = kernel[at].immediate;
     const detail::memory& array = bound.arrays[k];
@@ -101,56 +101,56 @@ footprint declared_footprint(const function& kernel, const bindings& bound, std:
     const wide last = per_slab == 0 ? array.count : std::min<wide>(wide{to} * per_slab + margin, array.count);
     if (first >= last) continue;
     const region bytes{{address_of(array) + first * array.stride, (last - first) * array.stride}};
-    group_footprint& group = groups[kernel.array_of(at).group];
-    append(reads ? group.reads : group.writes, bytes);
+    alias_footprint& alias = aliases[kernel.array_of(at).alias];
+    append(reads ? alias.reads : alias.writes, bytes);
     if (reads) continue;
-    if (per_slab != 0) append(group.overwritten, bytes);
-    append(group.unvouched, bytes);
-    append(group.unvouched_stores[at], bytes);
+    if (per_slab != 0) append(alias.overwritten, bytes);
+    append(alias.unvouched, bytes);
+    append(alias.unvouched_stores[at], bytes);
   }
-  for (group_footprint& group : groups) tidy(group);
-  return groups;
+  for (alias_footprint& alias : aliases) tidy(alias);
+  return aliases;
 }
 
 }  // namespace
 
-region group_footprint::inputs() const {
+region alias_footprint::inputs() const {
   region needed = reads;
   std::copy_if(writes.begin(), writes.end(), std::back_inserter(needed),
                [&](const strided_set& set) { return !covers(overwritten, set); });
   return coarsened(std::move(needed));
 }
 
-stretch group_footprint::hull() const { return (stretches_around(reads) | stretches_around(writes)).hull(); }
+interval alias_footprint::hull() const { return (intervals_around(reads) | intervals_around(writes)).hull(); }
 
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound,
                          std::span<const box> chunk) {
-  footprint groups(kernel.arrays.size());
-  for (std::size_t k = 0; k < groups.size(); ++k) groups[k].accumulates = kernel.arrays[k].accumulates;
+  footprint aliases(kernel.arrays.size());
+  for (std::size_t k = 0; k < aliases.size(); ++k) aliases[k].accumulates = kernel.arrays[k].accumulates;
   for (id at = 0; at < kernel.size(); ++at) {
     if (is_write(kernel[at].code) && bound.arrays[kernel[at].immediate].vouched_disjoint &&
         !kernel.array_of(at).is_accumulator())
-      groups[kernel.array_of(at).group].vouched = true;
+      aliases[kernel.array_of(at).alias].vouched = true;
   }
   for (const box& items : cut_at_multiples(chunk, column_divisors(kernel, bound))) {
     for (const access& found : find_accesses(kernel, shape, bound, items)) {
       if (kernel.array_of(found.at).is_private()) continue;
       const detail::memory& array = bound.arrays[kernel[found.at].immediate];
-      group_footprint& group = groups[kernel.array_of(found.at).group];
+      alias_footprint& alias = aliases[kernel.array_of(found.at).alias];
       bool exact = found.certain;
       const region bytes = bytes_of(found, array, exact);
       const op code = kernel[found.at].code;
-      if (code != op::store) append(group.reads, bytes);
+      if (code != op::store) append(alias.reads, bytes);
       if (code == op::load) continue;
-      append(group.writes, bytes);
-      if (exact && code == op::store) append(group.overwritten, bytes);
+      append(alias.writes, bytes);
+      if (exact && code == op::store) append(alias.overwritten, bytes);
       if (array.vouched_disjoint || kernel.array_of(found.at).is_accumulator()) continue;
-      append(group.unvouched, bytes);
-      append(group.unvouched_stores[found.at], bytes);
+      append(alias.unvouched, bytes);
+      append(alias.unvouched_stores[found.at], bytes);
     }
   }
-  for (group_footprint& group : groups) tidy(group);
-  return groups;
+  for (alias_footprint& alias : aliases) tidy(alias);
+  return aliases;
 }
 
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound, const box& range,
@@ -165,9 +165,9 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
 std::optional<id> find_conflict(std::span<const footprint* const> chunks) {
   for (const footprint* writer : chunks) {
     for (const footprint* other : chunks) {
-      for (std::size_t group = 0; group < writer->size() && writer != other; ++group) {
-        const group_footprint& own = (*writer)[group];
-        const group_footprint& theirs = (*other)[group];
+      for (std::size_t alias = 0; alias < writer->size() && writer != other; ++alias) {
+        const alias_footprint& own = (*writer)[alias];
+        const alias_footprint& theirs = (*other)[alias];
         const auto collides = [&](const region& writes) {
           return may_overlap(writes, theirs.unvouched) || may_overlap(writes, theirs.reads);
         };

@@ -9,8 +9,8 @@
 
 namespace yoke::ir {
 
-/// What a chunk touches of one group of arrays, as addresses in the host's memory.
-struct group_footprint {
+/// What a chunk touches of one alias set of arrays, as addresses in the host's memory.
+struct alias_footprint {
   region reads;
   region writes;       ///< What it may write.
   region overwritten;  ///< What it is certain to write.
@@ -24,11 +24,11 @@ struct group_footprint {
   /// What a device must be given: the reads, and whatever might be written but might also have to keep its value.
   [[nodiscard]] region inputs() const;
   /// From the first byte that it touches to the last.
-  [[nodiscard]] stretch hull() const;
+  [[nodiscard]] interval hull() const;
 };
 
-/// By group; the entries of other arrays are empty.
-using footprint = std::vector<group_footprint>;
+/// By alias set; the entries of other arrays are empty.
+using footprint = std::vector<alias_footprint>;
 
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound,
                          std::span<const box> chunk);

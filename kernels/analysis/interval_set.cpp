@@ -5,11 +5,11 @@
 namespace yoke::ir {
 namespace {
 
-stretch hull_of(const strided_set& set) {
+interval hull_of(const strided_set& set) {
   return {static_cast<std::int64_t>(set.first), static_cast<std::int64_t>(set.end())};
 }
 
-/// Adds the set in at most `most` stretches.
+/// Adds the set in at most `most` intervals.
 void add_set(interval_set& into, const strided_set& set, wide most, bool with_gaps) {
   if (set.axes.empty()) return into.add(hull_of(set));
   const wide count = set.axes.back().count;
@@ -20,7 +20,7 @@ void add_set(interval_set& into, const strided_set& set, wide most, bool with_ga
   }
 }
 
-interval_set stretches_of(const region& sets, bool with_gaps) {
+interval_set intervals_of(const region& sets, bool with_gaps) {
   constexpr wide most_for_a_set = 64;
   interval_set result;
   for (const strided_set& set : sets) add_set(result, set, most_for_a_set, with_gaps);
@@ -29,22 +29,23 @@ interval_set stretches_of(const region& sets, bool with_gaps) {
 
 }  // namespace
 
-void interval_set::add(stretch more) {
+void interval_set::add(interval more) {
   if (more.size() <= 0) return;
-  const auto from = std::partition_point(parts_.begin(), parts_.end(), [&](stretch s) { return s.last < more.first; });
+  const auto from = std::partition_point(parts_.begin(), parts_.end(), [&](interval s) { return s.last < more.first; });
   auto to = from;
   for (; to != parts_.end() && to->first <= more.last; ++to)
     more = {std::min(more.first, to->first), std::max(more.last, to->last)};
   parts_.insert(parts_.erase(from, to), more);
 }
 
-void interval_set::remove(stretch less) {
+void interval_set::remove(interval less) {
   if (less.size() <= 0) return;
-  const auto from = std::partition_point(parts_.begin(), parts_.end(), [&](stretch s) { return s.last <= less.first; });
-  const auto to = std::partition_point(from, parts_.end(), [&](stretch s) { return s.first < less.last; });
+  const auto from =
+      std::partition_point(parts_.begin(), parts_.end(), [&](interval s) { return s.last <= less.first; });
+  const auto to = std::partition_point(from, parts_.end(), [&](interval s) { return s.first < less.last; });
   if (from == to) return;
-  const stretch below{from->first, less.first};
-  const stretch above{less.last, std::prev(to)->last};
+  const interval below{from->first, less.first};
+  const interval above{less.last, std::prev(to)->last};
   parts_.erase(from, to);
   add(below);
   add(above);
@@ -52,13 +53,13 @@ void interval_set::remove(stretch less) {
 
 interval_set& interval_set::operator|=(const interval_set& other) {
   if (&other == this) return *this;
-  for (const stretch& part : other) add(part);
+  for (const interval& part : other) add(part);
   return *this;
 }
 
 interval_set& interval_set::operator-=(const interval_set& other) {
   if (&other == this) return *this = {};
-  for (const stretch& part : other) remove(part);
+  for (const interval& part : other) remove(part);
   return *this;
 }
 
@@ -71,11 +72,11 @@ bool interval_set::overlaps(const interval_set& other) const {
 
 std::int64_t interval_set::total() const {
   std::int64_t sum = 0;
-  for (const stretch& part : parts_) sum += part.size();
+  for (const interval& part : parts_) sum += part.size();
   return sum;
 }
 
-interval_set stretches_around(const region& sets) { return stretches_of(sets, true); }
-interval_set stretches_within(const region& sets) { return stretches_of(sets, false); }
+interval_set intervals_around(const region& sets) { return intervals_of(sets, true); }
+interval_set intervals_within(const region& sets) { return intervals_of(sets, false); }
 
 }  // namespace yoke::ir

@@ -42,10 +42,10 @@ bool covers(const region& outer, const strided_set& inner);
 /// The same bytes in as few sets as simple joins give.
 region merged(region sets);
 
-/// At least the same bytes, where a crowd of sets or of short runs is replaced by the stretch that holds them.
+/// At least the same bytes, where a crowd of sets or of short runs is replaced by the interval that holds them.
 region coarsened(region sets);
 
-/// Whether copying the set run by run would cost more than copying the stretch that holds it.
+/// Whether copying the set run by run would cost more than copying the interval that holds it.
 bool is_fine_grained(const strided_set& set);
 
 }  // namespace yoke::ir

@@ -23,7 +23,7 @@ std::optional<bool> symbolic_values::truth(const instruction& in, const path_fac
     default: break;
   }
   if (!is_comparison(in.code) || !is_integer(kernel_[in.a].type)) return std::nullopt;
-  const interval gap = path.bounds(exact(in.b, path).minus(exact(in.a, path)));
+  const value_range gap = path.bounds(exact(in.b, path).minus(exact(in.a, path)));
   if (in.code == op::less || in.code == op::less_equal) {
     const wide margin = in.code == op::less ? 1 : 0;
     if (gap.low >= margin || gap.high < margin) return gap.low >= margin;
@@ -45,7 +45,7 @@ bool symbolic_values::comparison_implications(const instruction& in, bool holds,
     return true;
   }
   // "Differs" is an inequality only at the edge of what is possible, as in i != 0.
-  const interval gap = path.bounds(exact(in.a, path).minus(exact(in.b, path)));
+  const value_range gap = path.bounds(exact(in.a, path).minus(exact(in.b, path)));
   if (gap.low >= 0) out.push_back({in.a, in.b, 1});
   if (gap.high <= 0) out.push_back({in.b, in.a, 1});
   return gap.low >= 0 || gap.high <= 0;

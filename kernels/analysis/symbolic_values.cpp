@@ -31,7 +31,7 @@ symbol symbolic_values::add_symbol(symbol_info info) {
 }
 
 std::optional<affine> symbolic_values::fitted(const affine& form, scalar type, const path_facts& path) {
-  const interval range = path.bounds(form);
+  const value_range range = path.bounds(form);
   const wide turns = (range.low - lowest_of(type)) >> bits_of(type);
   const wide shift = turns * (wide{1} << bits_of(type));
   if (range.high - shift > highest_of(type)) return std::nullopt;
@@ -41,7 +41,7 @@ std::optional<affine> symbolic_values::fitted(const affine& form, scalar type, c
 
 affine symbolic_values::exact(id at, const path_facts& path) {
   std::optional<affine> form = fitted(forms_[at], kernel_[at].type, path);
-  return form ? std::move(*form) : unknown(interval::of(kernel_[at].type));
+  return form ? std::move(*form) : unknown(value_range::of(kernel_[at].type));
 }
 
 affine symbolic_values::address(id at, const path_facts& path) {
@@ -61,7 +61,7 @@ void symbolic_values::define(id at, const path_facts& path) {
   if (in.type == scalar::boolean) truths_[at] = truth(in, path);
   if (!is_integer(in.type)) return;
   forms_[at] = compute(in, path);
-  if (!forms_[at].manageable()) forms_[at] = unknown(interval::of(in.type));
+  if (!forms_[at].manageable()) forms_[at] = unknown(value_range::of(in.type));
 }
 
 affine symbolic_values::compute(const instruction& in, const path_facts& path) {
@@ -97,13 +97,13 @@ affine symbolic_values::compute(const instruction& in, const path_facts& path) {
     case op::select: return choice(in, path);
     case op::popcount: return unknown({0, bits_of(in.type)});
     case op::abs: {
-      const interval range = path.bounds(exact(in.a, path));
+      const value_range range = path.bounds(exact(in.a, path));
       if (range.low >= 0) return forms_[in.a];
       return unknown({std::max<wide>(0, -range.high), std::max(-range.low, range.high)});
     }
     default: break;
   }
-  return unknown(interval::of(in.type));
+  return unknown(value_range::of(in.type));
 }
 
 affine symbolic_values::product(const instruction& in, const path_facts& path) {
@@ -115,20 +115,20 @@ affine symbolic_values::product(const instruction& in, const path_facts& path) {
         in.code == op::multiply ? other->constant : wide{1} << (other->constant & (bits_of(in.type) - 1));
     if (magnitude(factor) <= largest_coefficient) return affine{}.plus(*form, factor);
   } else if (in.code == op::multiply) {
-    const interval a = path.bounds(*form);
-    const interval b = path.bounds(*other);
-    const interval small{-(wide{1} << 32), wide{1} << 32};
+    const value_range a = path.bounds(*form);
+    const value_range b = path.bounds(*other);
+    const value_range small{-(wide{1} << 32), wide{1} << 32};
     if (a.within(small) && b.within(small)) {
       const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
       return unknown({low, high});
     }
   }
-  return unknown(interval::of(in.type));
+  return unknown(value_range::of(in.type));
 }
 
 affine symbolic_values::quotient_or_remainder(const instruction& in, const path_facts& path) {
   const affine dividend = exact(in.a, path);
-  const interval range = path.bounds(dividend);
+  const value_range range = path.bounds(dividend);
   const affine right = exact(in.b, path);
   if (in.code == op::shift_right && right.terms.empty()) {
     return divide(dividend, wide{1} << (right.constant & (bits_of(in.type) - 1)), false, path);
@@ -137,8 +137,8 @@ affine symbolic_values::quotient_or_remainder(const instruction& in, const path_
     return divide(dividend, right.constant, in.code == op::remainder, path);
   }
   // Neither result is further from zero than the dividend, and only a negative divisor changes the sign.
-  const interval divisor = path.bounds(right);
-  interval result = range.hull({0, 0});
+  const value_range divisor = path.bounds(right);
+  value_range result = range.hull({0, 0});
   if (in.code == op::divide && divisor.low < 0) result = result.hull({-result.high, -result.low});
   if (in.code == op::remainder && divisor.low > 0) result = result.meet({1 - divisor.high, divisor.high - 1});
   return unknown(result);
@@ -151,11 +151,11 @@ affine symbolic_values::divide(const affine& dividend, wide divisor, bool remain
     for (affine::term& t : quotient.terms) t.coefficient /= divisor;
     return remainder ? affine{dividend.constant - quotient.constant * divisor} : quotient;
   }
-  const interval range = path.bounds(dividend);
-  const interval quotients{divide_down(range.low, divisor), divide_down(range.high, divisor)};
+  const value_range range = path.bounds(dividend);
+  const value_range quotients{divide_down(range.low, divisor), divide_down(range.high, divisor)};
   if (quotients.low == quotients.high)
     return remainder ? dividend.shifted(-quotients.low * divisor) : affine{quotients.low};
-  if (divisor > largest_coefficient) return unknown(remainder ? interval{0, divisor - 1} : quotients);
+  if (divisor > largest_coefficient) return unknown(remainder ? value_range{0, divisor - 1} : quotients);
 
   auto found = std::find_if(divisions_.begin(), divisions_.end(), [&](const division& d) {
     return d.divisor == divisor && d.dividend == dividend && quotients.within(symbols_[d.quotient].range);
@@ -170,9 +170,9 @@ affine symbolic_values::divide(const affine& dividend, wide divisor, bool remain
 }
 
 affine symbolic_values::masked(const instruction& in, const path_facts& path) {
-  interval result = interval::of(in.type);
+  value_range result = value_range::of(in.type);
   for (const auto& [value, mask] : {std::pair(in.a, in.b), std::pair(in.b, in.a)}) {
-    const interval range = path.bounds(exact(mask, path));
+    const value_range range = path.bounds(exact(mask, path));
     if (range.low < 0) continue;
     if (range.low == range.high && std::has_single_bit(static_cast<std::uint64_t>(range.low + 1))) {
       return divide(forms_[value], range.low + 1, true, path);
@@ -191,32 +191,32 @@ affine symbolic_values::joined_bits(const instruction& in, const path_facts& pat
     const affine& form = forms_[high];
     if (form.constant % unit == 0 && divides_every_term(unit, form)) return form.plus(*small);
   }
-  return unknown(interval::of(in.type));
+  return unknown(value_range::of(in.type));
 }
 
 affine symbolic_values::extreme(const instruction& in, const path_facts& path) {
   affine a = exact(in.a, path);
   affine b = exact(in.b, path);
   const bool lesser = in.code == op::min;
-  const interval gap = path.bounds(a.minus(b));
+  const value_range gap = path.bounds(a.minus(b));
   if (gap.high <= 0) return lesser ? a : b;
   if (gap.low >= 0) return lesser ? b : a;
-  const interval x = path.bounds(a);
-  const interval y = path.bounds(b);
+  const value_range x = path.bounds(a);
+  const value_range y = path.bounds(b);
   if (lesser)
     return affine::of(add_symbol({.range = {std::min(x.low, y.low), std::min(x.high, y.high)}, .at_most = {a, b}}));
   return affine::of(add_symbol({.range = {std::max(x.low, y.low), std::max(x.high, y.high)}, .at_least = {a, b}}));
 }
 
 affine symbolic_values::choice(const instruction& in, const path_facts& path) {
-  std::optional<interval> range;
+  std::optional<value_range> range;
   affine form;
   for (const bool side : {true, false}) {
     path_facts taken = path;
     assume(in.a, side, taken);
     if (!taken.reachable) continue;
     const id chosen = side ? in.b : in.c;
-    const interval own = taken.bounds(exact(chosen, taken));
+    const value_range own = taken.bounds(exact(chosen, taken));
     if (range && forms_[chosen] != form) return unknown(range->hull(own));
     range = own;
     form = forms_[chosen];

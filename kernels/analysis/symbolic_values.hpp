@@ -34,7 +34,7 @@ class symbolic_values {
   /// An index with quotients and remainders put back together: i / w * w + i % w is i.
   affine address(id at, const path_facts& path);
 
-  affine unknown(const interval& range) { return affine::of(add_symbol({range})); }
+  affine unknown(const value_range& range) { return affine::of(add_symbol({range})); }
   symbol add_symbol(symbol_info info);
   std::vector<symbol_info>& symbols() { return symbols_; }
 

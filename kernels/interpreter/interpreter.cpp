@@ -30,7 +30,7 @@ class machine {
         source_(source),
         results_(kernel_.size()),
         private_(kernel_.arrays.size()),
-        watched_(written_groups(kernel_)) {
+        watched_(written_arrays(kernel_)) {
     std::int64_t cell_bytes = 8;
     for (std::size_t k = 0; k < watched_.size(); ++k) {
       if (kernel_.arrays[k].of_team) private_[k].resize(static_cast<std::size_t>(kernel_.team));

@@ -24,12 +24,12 @@ std::string serialize(const foreign_kernel& kernel) {
   return fmt::format("{}\n{}{}", text, kernel.build_options, kernel.source);
 }
 
-function stand_in_for(std::shared_ptr<const foreign_kernel> kernel, std::span<const std::uint32_t> groups) {
+function stand_in_for(std::shared_ptr<const foreign_kernel> kernel, std::span<const std::uint32_t> aliases) {
   using role = foreign_parameter::role;
   function result;
-  for (std::size_t k = 0; k < groups.size(); ++k) {
+  for (std::size_t k = 0; k < aliases.size(); ++k) {
     const role kind = kernel->parameters[k].kind;
-    result.arrays.push_back({scalar::u8, 1, groups[k]});
+    result.arrays.push_back({scalar::u8, 1, aliases[k]});
     if (kind == role::in || kind == role::in_out) result.code.push_back({.code = op::load, .immediate = k});
     if (kind == role::out || kind == role::in_out) result.code.push_back({.code = op::store, .immediate = k});
   }

@@ -36,8 +36,8 @@ std::int64_t widest_vector_in(std::string_view text);
 /// Everything that decides its code.
 std::string serialize(const foreign_kernel& kernel);
 
-/// `groups` has, for each parameter, the first whose memory overlaps its own.
-function stand_in_for(std::shared_ptr<const foreign_kernel> kernel, std::span<const std::uint32_t> groups);
+/// `aliases` has, for each parameter, the first whose memory overlaps its own.
+function stand_in_for(std::shared_ptr<const foreign_kernel> kernel, std::span<const std::uint32_t> aliases);
 
 /// A launch's values: the range's extents in OpenCL's order, then two words for each parameter.
 class foreign_values {

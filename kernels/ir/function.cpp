@@ -12,12 +12,12 @@ std::int64_t private_bytes(const function& kernel) {
   return bytes;
 }
 
-std::vector<bool> written_groups(const function& kernel) {
+std::vector<bool> written_arrays(const function& kernel) {
   std::vector<bool> written(kernel.arrays.size());
   for (id at = 0; at < kernel.size(); ++at) {
-    if (is_write(kernel[at].code)) written[kernel.array_of(at).group] = true;
+    if (is_write(kernel[at].code)) written[kernel.array_of(at).alias] = true;
   }
-  for (std::size_t k = 0; k < written.size(); ++k) written[k] = written[kernel.arrays[k].group];
+  for (std::size_t k = 0; k < written.size(); ++k) written[k] = written[kernel.arrays[k].alias];
   return written;
 }
 
@@ -30,7 +30,7 @@ std::string serialize(const function& kernel) {
       kernel.owns_accumulators, kernel.team);
   for (const instruction& in : kernel.code) add(in.code, in.type, in.a, in.b, in.c, in.immediate);
   for (const array_info& array : kernel.arrays)
-    add(array.type, array.stride, array.group, array.private_count, array.accumulates, array.of_team);
+    add(array.type, array.stride, array.alias, array.private_count, array.accumulates, array.of_team);
   for (const std::span<const std::uint32_t> table : kernel.tables) {
     add(table.size());
     for (const std::uint32_t word : table) add(word);

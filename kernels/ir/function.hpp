@@ -55,10 +55,10 @@ struct instruction {
 struct array_info {
   scalar type = scalar::u8;
   std::uint32_t stride = 0;        ///< Bytes from one element to the next.
-  std::uint32_t group = 0;         ///< The first of the arrays that share memory with this one.
+  std::uint32_t alias = 0;         ///< The first of the arrays that share memory with this one.
   std::int64_t private_count = 0;  ///< Not 0 for a yoke::array.
   /// For an accumulator: add, min or max. Nothing but that atomic touches it, and nothing uses the results, so a thread
-  /// or a device may work on a copy that starts as the identity, and merge that in. It is a group of its own.
+  /// or a device may work on a copy that starts as the identity, and merge that in. It is an alias set of its own.
   op accumulates = op::nothing;
   /// A private array that an item's members share: see function::team.
   bool of_team = false;
@@ -101,8 +101,8 @@ inline constexpr std::int64_t compact_limit = std::int64_t{1} << 30;
 /// The bytes of yoke::array that one item needs.
 std::int64_t private_bytes(const function& kernel);
 
-/// For each array, whether the kernel writes to any array of its group.
-std::vector<bool> written_groups(const function& kernel);
+/// For each array, whether the kernel writes to any array of its alias set.
+std::vector<bool> written_arrays(const function& kernel);
 
 /// Everything that decides what the function does, as bytes. Source lines are no part of it.
 std::string serialize(const function& kernel);

@@ -23,7 +23,7 @@ class printer {
   printer(const function& kernel, bool for_cpu)
       : kernel_(legalize(expand_maths(kernel))),
         shape_(kernel_),
-        written_(written_groups(kernel_)),
+        written_(written_arrays(kernel_)),
         for_cpu_(for_cpu) {}
 
   opencl_source run() {
@@ -57,7 +57,7 @@ class printer {
   }
 
   void find_inputs() {
-    std::set<std::uint32_t> groups;
+    std::set<std::uint32_t> aliases;
     std::set<std::uint32_t> arrays;
     std::set<std::uint32_t> slots;
     for (id at = 0; at < kernel_.size(); ++at) {
@@ -65,9 +65,9 @@ class printer {
       if (kernel_[at].code == op::argument) slots.insert(immediate);
       if (!is_access(kernel_[at].code) || kernel_.array_of(at).is_private()) continue;
       arrays.insert(immediate);
-      groups.insert(kernel_.array_of(at).group);
+      aliases.insert(kernel_.array_of(at).alias);
     }
-    out_.groups.assign(groups.begin(), groups.end());
+    out_.aliases.assign(aliases.begin(), aliases.end());
     out_.arrays.assign(arrays.begin(), arrays.end());
     out_.slots.assign(slots.begin(), slots.end());
   }
@@ -78,12 +78,12 @@ class printer {
       words.insert(words.end(), {fmt::format("first{}", d), fmt::format("extent{}", d)});
     for (const std::uint32_t array : out_.arrays) words.push_back(fmt::format("offset{}", array));
     for (const std::uint32_t slot : out_.slots) words.push_back(fmt::format("value{}", slot));
-    out_.packed = out_.groups.size() + words.size() > most_arguments;
+    out_.packed = out_.aliases.size() + words.size() > most_arguments;
 
     std::vector<std::string> parameters;
-    parameters.reserve(out_.groups.size() + words.size());
-    for (const std::uint32_t group : out_.groups) {
-      parameters.push_back(fmt::format("__global {}char* restrict group{}", written_[group] ? "" : "const ", group));
+    parameters.reserve(out_.aliases.size() + words.size());
+    for (const std::uint32_t alias : out_.aliases) {
+      parameters.push_back(fmt::format("__global {}char* restrict memory{}", written_[alias] ? "" : "const ", alias));
     }
     if (out_.packed) {
       parameters.emplace_back("__global const long* restrict words");
@@ -99,7 +99,7 @@ class printer {
   [[nodiscard]] std::string pointer_type(std::uint32_t array) const {
     const array_info& info = kernel_.arrays[array];
     const bool punned = std::any_of(out_.arrays.begin(), out_.arrays.end(), [&](std::uint32_t other) {
-      return kernel_.arrays[other].group == info.group && kernel_.arrays[other].type != info.type;
+      return kernel_.arrays[other].alias == info.alias && kernel_.arrays[other].type != info.type;
     });
     const char* qualifier = punned ? "volatile " : "";
     return fmt::format("__global {}{}*", written_[array] ? qualifier : "const ", type_name(info.type));
@@ -111,7 +111,7 @@ class printer {
       line("if ((long)get_global_id({}) >= extent{}) return;", column_dimension - d, d);
     }
     for (const std::uint32_t array : out_.arrays) {
-      line("{0} array{1} = ({0})(group{2} + offset{1});", pointer_type(array), array, kernel_.arrays[array].group);
+      line("{0} array{1} = ({0})(memory{2} + offset{1});", pointer_type(array), array, kernel_.arrays[array].alias);
     }
     if (kernel_.team != 0) open_team(guarded);
     for (id at = 0; at < kernel_.size(); ++at) print(at);

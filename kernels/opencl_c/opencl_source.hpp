@@ -8,14 +8,14 @@
 namespace yoke::ir {
 
 /// A function as OpenCL C 1.2. It holds no text of the user's. Each kernel takes, in this order:
-///   - for each of `groups`, a buffer that holds part of that group's memory;
+///   - for each of `aliases`, a buffer that holds part of that alias set's memory;
 ///   - words of 64 bits: the box's first index and extent in each dimension; for each of `arrays`, where its element 0
-///     is (or would be) in its group's buffer, in bytes; and the launch's value for each of `slots`.
+///     is (or would be) in its alias set's buffer, in bytes; and the launch's value for each of `slots`.
 /// The words are separate arguments, or one buffer if `packed`. Columns are OpenCL's dimension 0, so that neighbouring
 /// work-items touch neighbouring elements.
 struct opencl_source {
   std::string text;
-  std::vector<std::uint32_t> groups;
+  std::vector<std::uint32_t> aliases;
   std::vector<std::uint32_t> arrays;
   std::vector<std::uint32_t> slots;
   bool packed = false;

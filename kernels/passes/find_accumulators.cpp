@@ -4,18 +4,18 @@ namespace yoke::ir {
 
 function find_accumulators(function kernel, const launch_layout& layout) {
   std::vector<op> effects(kernel.arrays.size(), op::nothing);
-  std::vector<bool> spoilt(kernel.arrays.size());  // By group.
+  std::vector<bool> spoilt(kernel.arrays.size());  // By alias set.
   for (id at = 0; at < kernel.size(); ++at) {
     const instruction& in = kernel[at];
     for (const id operand : in.operands()) {
-      if (operand != none && is_atomic(kernel[operand].code)) spoilt[kernel.array_of(operand).group] = true;
+      if (operand != none && is_atomic(kernel[operand].code)) spoilt[kernel.array_of(operand).alias] = true;
     }
     if (!is_access(in.code)) continue;
     op& effect = effects[in.immediate];
     if (is_atomic(in.code) && (effect == op::nothing || effect == effect_of(in.code))) {
       effect = effect_of(in.code);
     } else {
-      spoilt[kernel.array_of(at).group] = true;
+      spoilt[kernel.array_of(at).alias] = true;
     }
   }
   // An item's different updates of one element must keep their order.
@@ -23,17 +23,18 @@ function find_accumulators(function kernel, const launch_layout& layout) {
     for (std::size_t j = 0; j < k && effects[k] != op::nothing; ++j) {
       const array_info& a = kernel.arrays[k];
       const array_info& b = kernel.arrays[j];
-      if (a.group != b.group || effects[j] == op::nothing || (effects[j] == effects[k] && a.type == b.type)) continue;
+      if (a.alias != b.alias || effects[j] == op::nothing || (effects[j] == effects[k] && a.type == b.type)) continue;
       const std::uint32_t distance = (layout.arrays[k].phase + a.stride - layout.arrays[j].phase) % a.stride;
       if (a.stride != b.stride || distance < size_of(b.type) || a.stride - distance < size_of(a.type))
-        spoilt[a.group] = true;
+        spoilt[a.alias] = true;
     }
   }
-  // Each array of such a group becomes a group, so that fields of one struct can differ in type and operation.
+  // Each array of such an alias set becomes an alias set, so that fields of one struct can differ in type and
+  // operation.
   for (std::uint32_t k = 0; k < effects.size(); ++k) {
     array_info& array = kernel.arrays[k];
-    if (spoilt[array.group]) continue;
-    array.group = k;
+    if (spoilt[array.alias]) continue;
+    array.alias = k;
     array.accumulates = effects[k];
   }
   return kernel;

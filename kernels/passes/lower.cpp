@@ -40,7 +40,7 @@ class lowering {
     function result{
         {}, {}, recorded.tables, static_cast<std::uint32_t>(recorded.values.size()), layout.rank, layout.compact};
     for (std::size_t k = 0; k < recorded.arrays.size(); ++k) {
-      result.arrays.push_back({stored_type(recorded.arrays[k].type), layout.arrays[k].stride, layout.arrays[k].group});
+      result.arrays.push_back({stored_type(recorded.arrays[k].type), layout.arrays[k].stride, layout.arrays[k].alias});
     }
     return result;
   }

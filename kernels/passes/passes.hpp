@@ -14,8 +14,8 @@ namespace yoke::ir {
 /// Where an array lies in relation to the others.
 struct array_layout {
   std::uint32_t stride = 0;
-  std::uint32_t group = 0;
-  /// For a field of structs: its bytes from the field that is its group's first array, within one stride.
+  std::uint32_t alias = 0;
+  /// For a field of structs: its bytes from the field that is its alias set's first array, within one stride.
   std::uint32_t phase = 0;
 
   bool operator==(const array_layout&) const = default;
@@ -30,7 +30,7 @@ struct launch_layout {
   bool operator==(const launch_layout&) const = default;
 };
 
-/// Works out the layout of a launch. Arrays whose bytes overlap, directly or through others, form a group.
+/// Works out the layout of a launch. Arrays whose bytes overlap, directly or through others, form an alias set.
 void find_layout(launch_layout& into, unsigned rank, const box& range, std::span<const detail::memory> arrays);
 
 /// Makes conversions, loads and stores explicit, and keeps as variables only those that control flow assigns. The first

@@ -9,7 +9,7 @@ namespace yoke::ir {
 function share_loads(const function& kernel) {
   constexpr std::size_t most_remembered = 64;
   const outline shape(kernel);
-  const std::vector<bool> written = written_groups(kernel);
+  const std::vector<bool> written = written_arrays(kernel);
   builder out(kernel);
   std::vector<id> renamed(kernel.size(), none);
   std::vector<id> current;  // Unguarded loads that have run, and whose elements cannot have changed since.
@@ -27,7 +27,7 @@ function share_loads(const function& kernel) {
       }
       if (in.b == none && current.size() < most_remembered) current.push_back(at);
     } else if (is_write(in.code)) {
-      forget([&](id load) { return kernel.array_of(load).group == kernel.array_of(at).group; });
+      forget([&](id load) { return kernel.array_of(load).alias == kernel.array_of(at).alias; });
     } else if (in.code == op::loop_begin) {
       forget([&](id load) { return written[kernel[load].immediate]; });
     } else if (in.code == op::else_begin || in.code == op::if_end || in.code == op::loop_next ||

@@ -126,7 +126,7 @@ std::vector<id> stageable_loads(const function& kernel, const std::vector<bool>&
   constexpr int deepest_staged_index = 8;
   constexpr std::size_t most_loads = 8;
   const outline shape(kernel);
-  const std::vector<bool> written = written_groups(kernel);
+  const std::vector<bool> written = written_arrays(kernel);
   std::vector<id> found;
   std::int64_t bytes = private_bytes(kernel);
   for (id at = 0; at < kernel.size() && found.size() < most_loads; ++at) {

@@ -23,13 +23,13 @@ lane_memory::lane_memory(vector_builder& builder, const function& kernel, lane_v
     : b_(builder), kernel_(kernel), values_(values), bases_(bases.begin(), bases.end()) {}
 
 lane_memory::place lane_memory::place_of(id access) {
-  // Groups do not overlap. Giving each a type of its own tells that to LLVM's alias analysis.
+  // Alias sets do not overlap. Giving each a type of its own tells that to LLVM's alias analysis.
   const array_info& array = kernel_.array_of(access);
   llvm::MDBuilder metadata(b_.getContext());
-  llvm::MDNode* group =
-      metadata.createTBAAScalarTypeNode(std::to_string(array.group), metadata.createTBAARoot("groups"));
+  llvm::MDNode* alias =
+      metadata.createTBAAScalarTypeNode(std::to_string(array.alias), metadata.createTBAARoot("aliases"));
   return {bases_[kernel_[access].immediate], array.type, array.spacing(),
-          metadata.createTBAAStructTagNode(group, group, 0)};
+          metadata.createTBAAStructTagNode(alias, alias, 0)};
 }
 
 Value* lane_memory::address(const place& array, Value* index) {
@@ -151,13 +151,13 @@ Value* lane_memory::load_spaced(const place& array, Value* first, std::int64_t s
     const int below = std::max(0, -step) * (lanes - 1);
     Value* start =
         b_.CreateGEP(type->getElementType(), address(array, first), b_.getInt64(static_cast<std::uint64_t>(-below)));
-    Value* stretch = read(
+    Value* interval = read(
         array,
         llvm::FixedVectorType::get(type->getElementType(), static_cast<unsigned>(std::abs(step) * (lanes - 1) + 1)),
         start);
     llvm::SmallVector<int> picks;
     for (int lane = 0; lane < lanes; ++lane) picks.push_back(below + lane * step);
-    return step == 1 ? stretch : b_.CreateShuffleVector(stretch, picks);
+    return step == 1 ? interval : b_.CreateShuffleVector(interval, picks);
   };
   return b_.either(b_.all(mask), whole, [&] { return gather_lane_by_lane(array, b_.ramp(first, stride), mask); });
 }

@@ -46,7 +46,7 @@ class lane_values {
   vector_builder& b_;
   const ir::function& kernel_;
   const ir::uniformity& lanes_;
-  std::vector<ir::interval> ranges_;
+  std::vector<ir::value_range> ranges_;
   std::vector<forms> forms_;
 };
 

@@ -101,7 +101,7 @@ class radix_sorter {
     return std::clamp<std::int64_t>(2 * count / many, 1, 4 * std::int64_t{devices::host_thread_count()});
   }
 
-  /// Calls `visit(block, begin, end)` for each of the equal blocks of a stretch, on the host's threads.
+  /// Calls `visit(block, begin, end)` for each of the equal blocks of an interval, on the host's threads.
   template <class Visit>
   static void for_blocks(std::int64_t first, std::int64_t last, const Visit& visit) {
     const std::int64_t blocks = blocks_for(last - first);

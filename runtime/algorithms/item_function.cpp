@@ -6,8 +6,9 @@
 namespace yoke::runtime {
 namespace {
 
-void record_into(ir::trace& into, const ir::origin& source, function_ref<void()> body) {
-  ir::record_trace(into, source, [](void* context) { (*static_cast<function_ref<void()>*>(context))(); }, &body);
+void record_into(ir::trace& into, const ir::origin& source, support::function_ref<void()> body) {
+  ir::record_trace(
+      into, source, [](void* context) { (*static_cast<support::function_ref<void()>*>(context))(); }, &body);
 }
 
 }  // namespace
@@ -42,7 +43,8 @@ void item_function::refuse_out_of_bounds(launch& items) const {
 }
 
 report launch_tiles(std::int64_t rows, std::int64_t cols, std::int64_t users_items, std::uintptr_t identity,
-                    function_ref<void(const i64&, const i64&)> body, const options& settings, detail::site where) {
+                    support::function_ref<void(const i64&, const i64&)> body, const options& settings,
+                    detail::site where) {
   return run_now(range2(rows, cols).space(), settings, where, [&](workspace& space, launch& call) {
     call.source.has_own_items = true;
     call.users_items = users_items;

@@ -30,7 +30,8 @@ class item_function {
 /// Launches a kernel of two indices, whose items stand for `users_items` of the user's. Kernels that differ in their
 /// constants should differ in `identity`.
 report launch_tiles(std::int64_t rows, std::int64_t cols, std::int64_t users_items, std::uintptr_t identity,
-                    function_ref<void(const i64&, const i64&)> body, const options& settings, detail::site where);
+                    support::function_ref<void(const i64&, const i64&)> body, const options& settings,
+                    detail::site where);
 
 /// Inside a kernel: a number that differs from launch to launch.
 inline i64 varying_number(std::int64_t value) { return i64(ir::record_argument(value)); }

@@ -20,7 +20,7 @@ namespace {
 
 using runtime::item_function;
 using runtime::varying_number;
-using producer = runtime::function_ref<operand(const i64&)>;
+using producer = support::function_ref<operand(const i64&)>;
 
 constexpr std::int32_t upper_rows = 64;
 

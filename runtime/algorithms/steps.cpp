@@ -6,7 +6,7 @@
 #include <numeric>
 #include <yoke/error.hpp>
 
-#include "data/residence.hpp"
+#include "data/buffer_state.hpp"
 #include "foreign_launch.hpp"
 #include "ir/float_mode.hpp"
 #include "launching.hpp"
@@ -34,14 +34,14 @@ detail::foreign_argument array_argument(role kind, const sequence& array, std::i
           per_tile == 0 ? arg::whole : arg::per_item(per_tile)};
 }
 
-std::shared_ptr<residence> buffer_of(const sequence& array) {
-  return array.count == 0 ? nullptr : residence::at(reinterpret_cast<std::intptr_t>(array.data));
+std::shared_ptr<buffer_state> buffer_of(const sequence& array) {
+  return array.count == 0 ? nullptr : buffer_state::at(reinterpret_cast<std::intptr_t>(array.data));
 }
 
 /// The device with the only copy of all of an input, or else the host. It gets named, which would let it be inexact.
 std::string holder_of(std::initializer_list<sequence> inputs, bool allow_inexact) {
   for (const sequence& input : inputs) {
-    const std::shared_ptr<residence> buffer = buffer_of(input);
+    const std::shared_ptr<buffer_state> buffer = buffer_of(input);
     if (!buffer || buffer->is_home()) continue;
     const auto first = reinterpret_cast<std::intptr_t>(input.data);
     const ir::interval_set bytes({first, first + input.count * input.element_size});
@@ -127,7 +127,8 @@ void steps::require_within(const segments& parts, const sequence& keys) const {
 }
 
 void steps::run(const std::string& source, const char* kernel, std::int64_t tiles,
-                std::vector<detail::foreign_argument> arguments, function_ref<void(std::int64_t)> on_host) const {
+                std::vector<detail::foreign_argument> arguments,
+                support::function_ref<void(std::int64_t)> on_host) const {
   const auto run_tiles = [&](const detail::index_space& part) {
     const ir::standard_float_mode mode;
     for (std::int64_t tile = part.first.back(); tile < part.last.back(); ++tile) on_host(tile);
@@ -136,7 +137,7 @@ void steps::run(const std::string& source, const char* kernel, std::int64_t tile
              whole_.source.where);
 }
 
-void steps::run_on_host(std::vector<detail::foreign_argument> arguments, function_ref<void()> work) const {
+void steps::run_on_host(std::vector<detail::foreign_argument> arguments, support::function_ref<void()> work) const {
   options on_host = inner_;
   on_host.devices = "host";
   launch_own({own_program("", "on_host"), std::move(arguments), {}, [&](const detail::index_space&) { work(); }}, 1,

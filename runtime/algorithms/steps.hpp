@@ -63,9 +63,9 @@ class steps {
 
   /// Runs `kernel`, which is in `source`, or `on_host(tile)`, for each tile.
   void run(const std::string& source, const char* kernel, std::int64_t tiles,
-           std::vector<detail::foreign_argument> arguments, function_ref<void(std::int64_t)> on_host) const;
+           std::vector<detail::foreign_argument> arguments, support::function_ref<void(std::int64_t)> on_host) const;
   /// Calls `work` once the host has those arrays.
-  void run_on_host(std::vector<detail::foreign_argument> arguments, function_ref<void()> work) const;
+  void run_on_host(std::vector<detail::foreign_argument> arguments, support::function_ref<void()> work) const;
   /// Tells the user that it is done.
   void finish() { whole_.report_progress(whole_.range.items()); }
 

@@ -9,38 +9,38 @@
 
 namespace yoke::runtime {
 
-using ir::stretches_around;
+using ir::intervals_around;
 
 launch_buffers::launch_buffers(const variant& code, const launch& call, bool only_needing_care) {
-  if (only_needing_care && !residence::any_needs_care()) return;
+  if (only_needing_care && !buffer_state::any_needs_care()) return;
   for (std::size_t array = 0; array < call.bound.arrays.size(); ++array) {
-    if (call.bound.arrays[array].count == 0 || code.kernel.arrays[array].group != array) continue;
-    std::shared_ptr<residence> found = residence::at(ir::address_of(call.bound.arrays[array]));
+    if (call.bound.arrays[array].count == 0 || code.kernel.arrays[array].alias != array) continue;
+    std::shared_ptr<buffer_state> found = buffer_state::at(ir::address_of(call.bound.arrays[array]));
     if (!found || (only_needing_care && !found->needs_care())) continue;
-    of_group_.resize(code.kernel.arrays.size());
-    of_group_[array] = std::move(found);
+    by_alias_.resize(code.kernel.arrays.size());
+    by_alias_[array] = std::move(found);
   }
 }
 
 void launch_buffers::refuse_loans(const ir::footprint& regions, const launch& call) const {
-  for (std::size_t group = 0; group < of_group_.size(); ++group) {
-    if (of(group) == nullptr || !of(group)->needs_care()) continue;
+  for (std::size_t alias = 0; alias < by_alias_.size(); ++alias) {
+    if (of(alias) == nullptr || !of(alias)->needs_care()) continue;
     const auto lent =
-        of(group)->loan_against(stretches_around(regions[group].reads), stretches_around(regions[group].writes));
+        of(alias)->loan_against(intervals_around(regions[alias].reads), intervals_around(regions[alias].writes));
     if (!lent) continue;
     throw usage_error(
         fmt::format("{} cannot start: the span from {}:{} still holds {}.\nEnd the span's scope before the launch.",
-                    call.source.prefix(), lent->where.file, lent->where.line, of(group)->name_of(lent->part)));
+                    call.source.prefix(), lent->where.file, lent->where.line, of(alias)->name_of(lent->part)));
   }
 }
 
 bool launch_buffers::are_home() const {
-  return std::ranges::all_of(of_group_, [](const auto& buffer) { return !buffer || buffer->is_home(); });
+  return std::ranges::all_of(by_alias_, [](const auto& buffer) { return !buffer || buffer->is_home(); });
 }
 
 void launch_buffers::before_host(const ir::footprint& regions, fetch_count& fetched) const {
-  for (std::size_t group = 0; group < of_group_.size(); ++group) {
-    if (of(group) != nullptr) of(group)->bring_home(needed_by(regions[group]), fetched);
+  for (std::size_t alias = 0; alias < by_alias_.size(); ++alias) {
+    if (of(alias) != nullptr) of(alias)->bring_home(needed_by(regions[alias]), fetched);
   }
   // From now on nobody must fetch old values over the new ones.
   after_host(regions);
@@ -48,15 +48,15 @@ void launch_buffers::before_host(const ir::footprint& regions, fetch_count& fetc
 
 // Another chunk may have uploaded these bytes meanwhile, as gaps between those that it needs.
 void launch_buffers::after_host(const ir::footprint& regions) const {
-  for (std::size_t group = 0; group < of_group_.size(); ++group) {
-    if (of(group) != nullptr && !regions[group].writes.empty())
-      of(group)->host_wrote(stretches_around(regions[group].writes));
+  for (std::size_t alias = 0; alias < by_alias_.size(); ++alias) {
+    if (of(alias) != nullptr && !regions[alias].writes.empty())
+      of(alias)->host_wrote(intervals_around(regions[alias].writes));
   }
 }
 
-ir::interval_set needed_by(const ir::group_footprint& regions) {
-  return stretches_around(regions.reads) |
-         (stretches_around(regions.writes) - ir::stretches_within(regions.overwritten));
+ir::interval_set needed_by(const ir::alias_footprint& regions) {
+  return intervals_around(regions.reads) |
+         (intervals_around(regions.writes) - ir::intervals_within(regions.overwritten));
 }
 
 void count_fetches(const fetch_count& fetched, report& outcome) {

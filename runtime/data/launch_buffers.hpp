@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/residence.hpp"
+#include "data/buffer_state.hpp"
 #include "variant.hpp"
 
 namespace yoke::runtime {
@@ -11,10 +11,10 @@ class launch_buffers {
   /// With `only_needing_care`, those that the host may simply use are left out.
   launch_buffers(const variant& code, const launch& call, bool only_needing_care);
 
-  [[nodiscard]] bool empty() const { return of_group_.empty(); }
+  [[nodiscard]] bool empty() const { return by_alias_.empty(); }
   /// Null for a view of other memory.
-  [[nodiscard]] residence* of(std::size_t group) const { return empty() ? nullptr : of_group_[group].get(); }
-  [[nodiscard]] const std::shared_ptr<residence>& shared(std::size_t group) const { return of_group_[group]; }
+  [[nodiscard]] buffer_state* of(std::size_t alias) const { return empty() ? nullptr : by_alias_[alias].get(); }
+  [[nodiscard]] const std::shared_ptr<buffer_state>& shared(std::size_t alias) const { return by_alias_[alias]; }
 
   /// Throws usage_error if the program holds a span that these accesses would break.
   void refuse_loans(const ir::footprint& regions, const launch& call) const;
@@ -27,11 +27,11 @@ class launch_buffers {
   void after_host(const ir::footprint& regions) const;
 
  private:
-  std::vector<std::shared_ptr<residence>> of_group_;
+  std::vector<std::shared_ptr<buffer_state>> by_alias_;
 };
 
 /// What must be up to date where a chunk runs: all that it touches, but for what it overwrites unread.
-ir::interval_set needed_by(const ir::group_footprint& regions);
+ir::interval_set needed_by(const ir::alias_footprint& regions);
 
 /// Enters fetched bytes in the report, once its shares are complete.
 void count_fetches(const fetch_count& fetched, report& outcome);

@@ -7,13 +7,13 @@ namespace yoke::runtime {
 
 /// One chunk's data on its device.
 struct placed_chunk {
-  ir::stretch items;
+  ir::interval items;
   ir::footprint regions;
   std::vector<devices::placement> places{};
   ir::interval_set reads{};
   ir::interval_set writes{};
   ir::interval_set owned{};                    ///< The part of `writes` among which no other chunk may write meanwhile.
-  std::vector<ir::interval_set> only_there{};  ///< By group: what it writes of which the host had no copy.
+  std::vector<ir::interval_set> only_there{};  ///< By alias set: what it writes of which the host had no copy.
 };
 
 /// Decides where a launch's data lies on one OpenCL device, and keeps the buffers' records as its chunks come and go.
@@ -25,7 +25,7 @@ class placer {
          const survey& data);
 
   [[nodiscard]] bool copies() const { return copies_; }
-  [[nodiscard]] bool keeps(std::size_t group) const { return plan_[group].kind == stay::with_its_buffer; }
+  [[nodiscard]] bool keeps(std::size_t alias) const { return plan_[alias].kind == stay::with_its_buffer; }
 
   /// Empty unless even a usual item is too much for the device's memory.
   std::string why_too_large;
@@ -36,7 +36,7 @@ class placer {
   void open(bool has_siblings, fetch_count& fetched);
   /// Whether there is room for such a chunk, once the device is open.
   [[nodiscard]] bool holds(const ir::footprint& regions) const;
-  /// Decides each group's place, and what the chunk must own.
+  /// Decides each alias set's place, and what the chunk must own.
   void plan(placed_chunk& chunk) const;
   /// Brings what it needs to the host, and fills in the copies. Throws data_lost_error.
   void prepare(placed_chunk& chunk, fetch_count& fetched);
@@ -49,7 +49,7 @@ class placer {
  private:
   enum class stay : std::uint8_t { for_a_chunk, for_the_launch, with_its_buffer };
 
-  struct group_plan {
+  struct alias_plan {
     stay kind = stay::for_a_chunk;
     std::shared_ptr<devices::allocation> memory{};
     std::int64_t origin = 0;
@@ -69,7 +69,7 @@ class placer {
   const survey& data_;
   bool copies_;
   bool has_siblings_ = false;
-  std::vector<group_plan> plan_;
+  std::vector<alias_plan> plan_;
   std::uint64_t staying_bytes_ = 0;
   std::uint64_t streaming_bytes_ = 0;
   std::uint64_t chunk_room_ = 0;

@@ -8,7 +8,7 @@
 #include <map>
 #include <yoke/error.hpp>
 
-#include "data/residence.hpp"
+#include "data/buffer_state.hpp"
 
 namespace yoke::runtime {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 struct registry {
   std::mutex mutex;
   /// By the address after the last byte.
-  std::map<std::int64_t, std::weak_ptr<residence>> buffers;
+  std::map<std::int64_t, std::weak_ptr<buffer_state>> buffers;
 };
 
 /// Never destroyed: globals may be buffers.
@@ -36,7 +36,7 @@ void ask_for_huge_pages(void* start, std::size_t bytes) {
 
 }  // namespace
 
-std::shared_ptr<residence> residence::make(std::int64_t count, std::size_t element_size, detail::site where) {
+std::shared_ptr<buffer_state> buffer_state::make(std::int64_t count, std::size_t element_size, detail::site where) {
   // Aligned to a cache line, so that no vector straddles two. calloc gets its zeros from the system for nothing.
   constexpr std::size_t alignment = 64;
   const auto elements = static_cast<std::size_t>(count);
@@ -51,17 +51,17 @@ std::shared_ptr<residence> residence::make(std::int64_t count, std::size_t eleme
   ask_for_huge_pages(data, elements * element_size);
 
   const auto first = reinterpret_cast<std::intptr_t>(data);
-  const ir::stretch addresses{first, first + static_cast<std::int64_t>(elements * element_size)};
-  auto made = std::make_shared<residence>(block, addresses, element_size, where);
+  const ir::interval addresses{first, first + static_cast<std::int64_t>(elements * element_size)};
+  auto made = std::make_shared<buffer_state>(block, addresses, element_size, where);
   const std::lock_guard lock(the_registry().mutex);
   the_registry().buffers[addresses.last] = made;
   return made;
 }
 
-residence::residence(void* block, ir::stretch addresses, std::size_t size_of_element, detail::site where)
+buffer_state::buffer_state(void* block, ir::interval addresses, std::size_t size_of_element, detail::site where)
     : bytes(addresses), element_size(size_of_element), block_(block), where_(where), on_host_(addresses) {}
 
-residence::~residence() {
+buffer_state::~buffer_state() {
   if (needs_care_) --buffers_needing_care;
   {
     const std::lock_guard lock(the_registry().mutex);
@@ -70,8 +70,8 @@ residence::~residence() {
   std::free(block_);
 }
 
-std::shared_ptr<residence> residence::at(std::int64_t address) {
-  std::shared_ptr<residence> found;
+std::shared_ptr<buffer_state> buffer_state::at(std::int64_t address) {
+  std::shared_ptr<buffer_state> found;
   {
     const std::lock_guard lock(the_registry().mutex);
     const auto next = the_registry().buffers.upper_bound(address);
@@ -80,8 +80,8 @@ std::shared_ptr<residence> residence::at(std::int64_t address) {
   return found && found->bytes.first <= address ? found : nullptr;
 }
 
-std::vector<std::shared_ptr<residence>> residence::all() {
-  std::vector<std::shared_ptr<residence>> found;
+std::vector<std::shared_ptr<buffer_state>> buffer_state::all() {
+  std::vector<std::shared_ptr<buffer_state>> found;
   const std::lock_guard lock(the_registry().mutex);
   for (const auto& entry : the_registry().buffers) {
     if (auto alive = entry.second.lock()) found.push_back(std::move(alive));
@@ -89,9 +89,9 @@ std::vector<std::shared_ptr<residence>> residence::all() {
   return found;
 }
 
-bool residence::any_needs_care() { return buffers_needing_care > 0; }
+bool buffer_state::any_needs_care() { return buffers_needing_care > 0; }
 
-void residence::update_care() {
+void buffer_state::update_care() {
   const auto holds_any = [](const replica& copy) { return !copy.valid.empty(); };
   const bool needed =
       !loans_.empty() || on_host_.total() != bytes.size() || std::any_of(replicas_.begin(), replicas_.end(), holds_any);

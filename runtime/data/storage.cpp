@@ -6,14 +6,14 @@
 #include <yoke/detail/storage.hpp>
 #include <yoke/error.hpp>
 
-#include "data/residence.hpp"
+#include "data/buffer_state.hpp"
 #include "ranks/ranks.hpp"
 #include "tasks.hpp"
 
 namespace yoke::detail {
 namespace {
 
-using runtime::residence;
+using runtime::buffer_state;
 
 enum class use : std::uint8_t { read, change, overwrite };
 
@@ -22,7 +22,8 @@ enum class use : std::uint8_t { read, change, overwrite };
 }
 
 /// Checks the elements, and waits until the host may have them.
-ir::stretch open(residence* state, std::size_t size, std::size_t offset, std::size_t count, use purpose, site where) {
+ir::interval open(buffer_state* state, std::size_t size, std::size_t offset, std::size_t count, use purpose,
+                  site where) {
   const bool writes = purpose != use::read;
   if (offset > size || count > size - offset) {
     throw bounds_error(fmt::format(
@@ -31,8 +32,8 @@ ir::stretch open(residence* state, std::size_t size, std::size_t offset, std::si
   }
   if (count == 0) return {};
   const std::int64_t first = state->bytes.first + static_cast<std::int64_t>(offset * state->element_size);
-  const ir::stretch part{first, first + static_cast<std::int64_t>(count * state->element_size)};
-  if (runtime::any_task_pending()) runtime::wait_for_tasks({part, writes ? part : ir::stretch{}});
+  const ir::interval part{first, first + static_cast<std::int64_t>(count * state->element_size)};
+  if (runtime::any_task_pending()) runtime::wait_for_tasks({part, writes ? part : ir::interval{}});
   try {
     runtime::ranks::before_access(*state, part, purpose != use::overwrite, writes, where);
   } catch (const data_lost_error& loss) {
@@ -45,7 +46,7 @@ ir::stretch open(residence* state, std::size_t size, std::size_t offset, std::si
 }  // namespace
 
 storage::storage(std::int64_t count, std::size_t element_size, site where)
-    : state_(residence::make(count, element_size, where)),
+    : state_(buffer_state::make(count, element_size, where)),
       data_(ir::in_host(state_->bytes.first)),
       count_(static_cast<std::size_t>(count)) {}
 
@@ -61,7 +62,7 @@ void storage::swap(storage& other) noexcept {
 }
 
 void storage::read(std::size_t offset, std::size_t count, void* to, site where) const {
-  const ir::stretch part = open(state_.get(), count_, offset, count, use::read, where);
+  const ir::interval part = open(state_.get(), count_, offset, count, use::read, where);
   if (count == 0) return;
   try {
     runtime::fetch_count uncounted;
@@ -73,12 +74,12 @@ void storage::read(std::size_t offset, std::size_t count, void* to, site where) 
 }
 
 void storage::write(std::size_t offset, std::size_t count, const void* from, site where) {
-  const ir::stretch part = open(state_.get(), count_, offset, count, use::overwrite, where);
+  const ir::interval part = open(state_.get(), count_, offset, count, use::overwrite, where);
   if (count != 0) state_->write(part, from);
 }
 
 std::shared_ptr<void> storage::lend(std::size_t offset, std::size_t count, bool writable, site where) const {
-  const ir::stretch part = open(state_.get(), count_, offset, count, writable ? use::change : use::read, where);
+  const ir::interval part = open(state_.get(), count_, offset, count, writable ? use::change : use::read, where);
   if (count == 0) return nullptr;
   try {
     const auto lent = state_->lend({part, writable, where});

@@ -12,8 +12,8 @@ double bytes_in(const ir::region& sets) {
   return bytes;
 }
 
-group_survey survey_group(const ir::group_footprint& whole, const ir::group_footprint& lower,
-                          const ir::group_footprint& upper) {
+alias_survey survey_aliases(const ir::alias_footprint& whole, const ir::alias_footprint& lower,
+                            const ir::alias_footprint& upper) {
   const double in = bytes_in(whole.inputs());
   const double out = bytes_in(whole.writes);
   const double in_twice = std::clamp(bytes_in(lower.inputs()) + bytes_in(upper.inputs()) - in, 0.0, in);
@@ -25,9 +25,9 @@ group_survey survey_group(const ir::group_footprint& whole, const ir::group_foot
                     .common = is_common ? in_twice : 0,
                     .per_chunk = is_common ? 0 : in_twice + out_twice},
           .is_common = is_common,
-          // Accumulators may share their bytes with other groups, so devices must not keep parts of them.
+          // Accumulators may share their bytes with other alias sets, so devices must not keep parts of them.
           .is_interleaved = whole.accumulates != ir::op::nothing ||
-                            ir::stretches_around(lower.writes).overlaps(ir::stretches_around(upper.writes)),
+                            ir::intervals_around(lower.writes).overlaps(ir::intervals_around(upper.writes)),
           .is_in_out = ir::may_overlap(whole.reads, whole.writes)};
 }
 
@@ -41,8 +41,8 @@ survey::survey(const variant& code, const launch& call, std::int64_t unit)
   const ir::footprint lower = code.footprint(call, 0, cut);
   const ir::footprint upper = code.footprint(call, cut, call.range.items());
   conflict = ir::find_conflict(std::array{&lower, &upper});
-  for (std::size_t group = 0; group < whole.size(); ++group)
-    groups.push_back(survey_group(whole[group], lower[group], upper[group]));
+  for (std::size_t alias = 0; alias < whole.size(); ++alias)
+    aliases.push_back(survey_aliases(whole[alias], lower[alias], upper[alias]));
 }
 
 }  // namespace yoke::runtime

@@ -7,12 +7,12 @@
 
 namespace yoke::runtime {
 
-struct group_survey {
-  ir::stretch hull{};
+struct alias_survey {
+  ir::interval hull{};
   scheduler::data_use bytes{};
   /// It is only read, and largely by every chunk, so a device should keep it from one chunk to the next.
   bool is_common = false;
-  /// Chunks write among each other's elements, so none can own a stretch of it.
+  /// Chunks write among each other's elements, so none can own an interval of it.
   bool is_interleaved = false;
   bool is_in_out = false;
 };
@@ -22,7 +22,7 @@ struct survey {
   survey(const variant& code, const launch& call, std::int64_t unit);
 
   ir::footprint whole;
-  std::vector<group_survey> groups;
+  std::vector<alias_survey> aliases;
   /// A store that keeps the halves from running on different devices.
   std::optional<ir::id> conflict;
 };

@@ -14,7 +14,7 @@ class launch_observer {
 
  private:
   const launch& call_;
-  std::optional<devices::clock::time_point> began_;
+  std::optional<support::clock::time_point> began_;
 };
 
 }  // namespace yoke::runtime

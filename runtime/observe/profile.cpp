@@ -12,7 +12,7 @@
 namespace yoke {
 namespace {
 
-using devices::clock;
+using support::clock;
 
 struct totals {
   std::mutex mutex;
@@ -37,7 +37,7 @@ void add_call(const std::string& name, bool is_launch, double seconds) {
   entry.longest = std::max(entry.longest, seconds);
 }
 
-std::string_view trace_file() { return devices::variable("YOKE_TRACE"); }
+std::string_view trace_file() { return support::variable("YOKE_TRACE"); }
 
 }  // namespace
 
@@ -49,7 +49,7 @@ scoped_timer::scoped_timer(std::string name) : name_(std::move(name)) {
 scoped_timer::~scoped_timer() {  // NOLINT(bugprone-exception-escape): the JSON is always well formed.
   const clock::time_point began{clock::duration(began_)};
   const clock::time_point ended = clock::now();
-  add_call(name_, false, devices::seconds_between(began, ended));
+  add_call(name_, false, support::seconds_between(began, ended));
   if (!trace_file().empty()) runtime::add_to_timeline(name_, "", began, ended, {});
 }
 
@@ -61,7 +61,7 @@ runtime::launch_observer::launch_observer(const launch& call) : call_(call) {
 runtime::launch_observer::~launch_observer() {  // NOLINT(bugprone-exception-escape): as for a timer.
   if (!began_) return;
   const clock::time_point ended = clock::now();
-  if (launches_count) add_call(title_of(call_), true, devices::seconds_between(*began_, ended));
+  if (launches_count) add_call(title_of(call_), true, support::seconds_between(*began_, ended));
   if (!call_.wanted.trace_file.empty())
     add_to_timeline(title_of(call_), "", *began_, ended, {{"items", call_.range.items()}});
 }

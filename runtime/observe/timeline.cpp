@@ -60,14 +60,14 @@ timeline& the_timeline() {
   return *only;
 }
 
-double microseconds(devices::clock::duration time) { return std::chrono::duration<double, std::micro>(time).count(); }
+double microseconds(support::clock::duration time) { return std::chrono::duration<double, std::micro>(time).count(); }
 
 }  // namespace
 
 void open_timeline(std::string_view file) { the_timeline().open(file); }
 
-void add_to_timeline(std::string_view name, const std::string& track, devices::clock::time_point began,
-                     devices::clock::time_point ended, trace_details details) {
+void add_to_timeline(std::string_view name, const std::string& track, support::clock::time_point began,
+                     support::clock::time_point ended, trace_details details) {
   json slice{{"ph", "X"},
              {"name", name},
              {"ts", microseconds(began.time_since_epoch())},

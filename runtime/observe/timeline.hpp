@@ -15,15 +15,15 @@ using trace_details = std::initializer_list<std::pair<const char*, std::int64_t>
 void open_timeline(std::string_view file);
 
 /// Adds a slice to the open file, on the named track, or on this thread's if the name is empty.
-void add_to_timeline(std::string_view name, const std::string& track, devices::clock::time_point began,
-                     devices::clock::time_point ended, trace_details details);
+void add_to_timeline(std::string_view name, const std::string& track, support::clock::time_point began,
+                     support::clock::time_point ended, trace_details details);
 
 /// The kernel's name, or else its line.
 std::string title_of(const launch& call);
 
 /// Adds a chunk's slice.
-inline void trace(const launch& call, const std::string& track, devices::clock::time_point began,
-                  devices::clock::time_point ended, trace_details details) {
+inline void trace(const launch& call, const std::string& track, support::clock::time_point began,
+                  support::clock::time_point ended, trace_details details) {
   add_to_timeline(track.empty() ? "host chunk" : title_of(call), track, began, ended, details);
 }
 

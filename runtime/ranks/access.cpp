@@ -6,21 +6,21 @@
 
 #include "data/launch_buffers.hpp"
 #include "dispatch.hpp"
-#include "ranks/assembly.hpp"
+#include "ranks/communicator.hpp"
 #include "ranks/ranks.hpp"
 #include "ranks/shared_launch.hpp"
 
 namespace yoke::runtime::ranks {
 namespace {
 
-ballot about_part(ballot::kind what, const spread_buffer& of, ir::stretch part) {
+ballot about_part(ballot::kind what, const spread_buffer& of, ir::interval part) {
   const std::int64_t start = of.buffer->bytes.first;
   return {what,
           {of.number, static_cast<std::uint64_t>(part.first - start), static_cast<std::uint64_t>(part.last - start)}};
 }
 
-void require_here(assembly& all, residence& buffer, const ir::interval_set& read, const ir::interval_set& written,
-                  detail::site where) {
+void require_here(communicator& all, buffer_state& buffer, const ir::interval_set& read,
+                  const ir::interval_set& written, detail::site where) {
   const std::lock_guard lock(all.mutex);
   const spread_buffer* known = all.find(&buffer);
   if (known == nullptr ||
@@ -35,11 +35,11 @@ void require_here(assembly& all, residence& buffer, const ir::interval_set& read
 
 }  // namespace
 
-void before_access(residence& buffer, ir::stretch part, bool reads, bool writes, detail::site where) {
-  const std::shared_ptr<assembly> all = current_assembly();
+void before_access(buffer_state& buffer, ir::interval part, bool reads, bool writes, detail::site where) {
+  const std::shared_ptr<communicator> all = current_communicator();
   if (!all) return;
   if (thread_role() == role::alone)
-    return require_here(*all, buffer, reads ? part : ir::stretch(), writes ? part : ir::stretch(), where);
+    return require_here(*all, buffer, reads ? part : ir::interval(), writes ? part : ir::interval(), where);
   spread_buffer* known = all->find(&buffer);
   if (known == nullptr) return;
   const auto describe = [&] { return fmt::format("writes {} at {}:{}", buffer.name_of(part), where.file, where.line); };
@@ -59,15 +59,15 @@ void before_access(residence& buffer, ir::stretch part, bool reads, bool writes,
 }
 
 void dispatch(variant& code, launch& call) {
-  const std::shared_ptr<assembly> all = current_assembly();
+  const std::shared_ptr<communicator> all = current_communicator();
   if (all && thread_role() == role::shared) return run_shared(*all, code, call);
   if (all) {
     const launch_buffers buffers(code, call, false);
     const ir::footprint regions = buffers.empty() ? ir::footprint() : code.footprint(call, 0, call.range.items());
     for (const bool is_for_writes : {false, true}) {
-      for (std::size_t group = 0; group < regions.size(); ++group) {
-        if (buffers.of(group) == nullptr || regions[group].hull().size() == 0) continue;
-        before_access(*buffers.of(group), regions[group].hull(), true, is_for_writes && code.written[group],
+      for (std::size_t alias = 0; alias < regions.size(); ++alias) {
+        if (buffers.of(alias) == nullptr || regions[alias].hull().size() == 0) continue;
+        before_access(*buffers.of(alias), regions[alias].hull(), true, is_for_writes && code.written[alias],
                       call.source.where);
       }
     }

@@ -9,10 +9,10 @@
 namespace yoke::runtime::ranks {
 namespace {
 
-using results = group_division::results;
+using results = alias_division::results;
 
 ir::interval_set bytes_of(const detail::memory& array) {
-  return ir::stretch{ir::address_of(array), ir::address_of(array) + ir::extent_of(array)};
+  return ir::interval{ir::address_of(array), ir::address_of(array) + ir::extent_of(array)};
 }
 
 std::string why_indivisible(const variant& code, const launch& call, std::span<const ir::footprint> parts) {
@@ -37,31 +37,31 @@ std::string why_indivisible(const variant& code, const launch& call, std::span<c
   return "";
 }
 
-/// Whether all bytes between the group's elements are elements too. Others may be pointers, which must not travel.
-bool is_dense(const variant& code, const launch& call, std::size_t group) {
+/// Whether all bytes between the alias set's elements are elements too. Others may be pointers, which must not travel.
+bool is_dense(const variant& code, const launch& call, std::size_t alias) {
   for (std::size_t k = 0; k < code.kernel.arrays.size(); ++k) {
     const detail::memory& array = call.bound.arrays[k];
-    if (code.kernel.arrays[k].group == group && array.count > 1 && array.stride != ir::size_of(array.type))
+    if (code.kernel.arrays[k].alias == alias && array.count > 1 && array.stride != ir::size_of(array.type))
       return false;
   }
   return true;
 }
 
-group_division divide_group(const variant& code, const launch& call, std::span<const ir::footprint> parts,
-                            std::size_t group, bool is_buffer) {
-  group_division made;
-  bool is_mingled = !is_buffer && !is_dense(code, call, group);
+alias_division divide_aliases(const variant& code, const launch& call, std::span<const ir::footprint> parts,
+                              std::size_t alias, bool is_buffer) {
+  alias_division made;
+  bool is_mingled = !is_buffer && !is_dense(code, call, alias);
   for (const ir::footprint& part : parts) {
-    made.needed.push_back(needed_by(part[group]));
-    made.written.push_back(ir::stretches_around(part[group].writes));
+    made.needed.push_back(needed_by(part[alias]));
+    made.written.push_back(ir::intervals_around(part[alias].writes));
     is_mingled = is_mingled || made.written.back().overlaps(made.written_by_any);
     made.written_by_any |= made.written.back();
   }
   if (made.written_by_any.empty()) return made;
-  made.come = code.kernel.arrays[group].is_accumulator() ? results::accumulated
+  made.come = code.kernel.arrays[alias].is_accumulator() ? results::accumulated
               : is_mingled                               ? results::mingled
                                                          : results::apart;
-  if (made.come == results::accumulated) made.written_by_any = bytes_of(call.bound.arrays[group]);
+  if (made.come == results::accumulated) made.written_by_any = bytes_of(call.bound.arrays[alias]);
   for (ir::interval_set& own : made.needed) {
     if (made.come != results::apart) own |= made.written_by_any;
   }
@@ -86,9 +86,9 @@ division::division(const variant& code, const launch& call, std::vector<schedule
     find_parts();
   }
   const launch_buffers buffers(code, call, false);
-  for (std::size_t group = 0; group < code.kernel.arrays.size(); ++group) {
-    group_division& made = groups.emplace_back(divide_group(code, call, parts, group, buffers.of(group) != nullptr));
-    made.own_overwritten = parts[static_cast<std::size_t>(own_rank)][group].overwritten;
+  for (std::size_t alias = 0; alias < code.kernel.arrays.size(); ++alias) {
+    alias_division& made = aliases.emplace_back(divide_aliases(code, call, parts, alias, buffers.of(alias) != nullptr));
+    made.own_overwritten = parts[static_cast<std::size_t>(own_rank)][alias].overwritten;
     // One rank's results need no merging, and these accumulators may overlap.
     if (made.come == results::accumulated && !why_not_divided.empty()) made.come = results::mingled;
   }

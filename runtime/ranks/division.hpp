@@ -8,10 +8,10 @@
 
 namespace yoke::runtime::ranks {
 
-struct group_division {
+struct alias_division {
   enum class results : std::uint8_t {
     none,
-    /// Each rank has stretches of its own. A buffer's stay where they are, and a view's go to every rank.
+    /// Each rank has intervals of its own. A buffer's stay where they are, and a view's go to every rank.
     apart,
     /// Ranks write among each other's elements, or among bytes that are no elements. Each tells all what it changed.
     mingled,
@@ -32,7 +32,7 @@ struct division {
   division(const variant& code, const launch& call, std::vector<scheduler::interval> wanted, int own_rank);
 
   std::vector<scheduler::interval> shares;
-  std::vector<group_division> groups;
+  std::vector<alias_division> aliases;
   std::string why_not_divided;
 };
 

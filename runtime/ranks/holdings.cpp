@@ -7,18 +7,18 @@ namespace yoke::runtime::ranks {
 namespace {
 
 void add_transfers(std::vector<detail::transfer>& to, int rank, const ir::interval_set& part) {
-  for (const ir::stretch& run : part)
+  for (const ir::interval& run : part)
     to.push_back({rank, {ir::in_host(run.first), static_cast<std::size_t>(run.size())}});
 }
 
 }  // namespace
 
-void shipment::send(int to, residence* buffer, const ir::interval_set& part) {
+void shipment::send(int to, buffer_state* buffer, const ir::interval_set& part) {
   add_transfers(sends_, to, part);
   if (buffer != nullptr && !part.empty()) leaving_.emplace_back(buffer, part);
 }
 
-void shipment::receive(int from, residence* buffer, const ir::interval_set& part) {
+void shipment::receive(int from, buffer_state* buffer, const ir::interval_set& part) {
   add_transfers(receives_, from, part);
   bytes_received += part.total();
   if (buffer != nullptr && !part.empty()) arriving_.emplace_back(buffer, part);

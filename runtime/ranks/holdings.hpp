@@ -5,7 +5,7 @@
 
 #include <yoke/detail/rank_link.hpp>
 
-#include "data/residence.hpp"
+#include "data/buffer_state.hpp"
 
 namespace yoke::runtime::ranks {
 
@@ -16,8 +16,8 @@ using by_rank = std::vector<ir::interval_set>;
 class shipment {
  public:
   /// `buffer` is null for a view's memory.
-  void send(int to, residence* buffer, const ir::interval_set& part);
-  void receive(int from, residence* buffer, const ir::interval_set& part);
+  void send(int to, buffer_state* buffer, const ir::interval_set& part);
+  void receive(int from, buffer_state* buffer, const ir::interval_set& part);
   /// Returns the error of a device that had the only copy of something to send. Others then got stale bytes for it.
   [[nodiscard]] std::exception_ptr deliver(const detail::rank_link& link);
 
@@ -26,13 +26,13 @@ class shipment {
  private:
   std::vector<detail::transfer> sends_;
   std::vector<detail::transfer> receives_;
-  std::vector<std::pair<residence*, ir::interval_set>> leaving_;
-  std::vector<std::pair<residence*, ir::interval_set>> arriving_;
+  std::vector<std::pair<buffer_state*, ir::interval_set>> leaving_;
+  std::vector<std::pair<buffer_state*, ir::interval_set>> arriving_;
 };
 
 /// A buffer that a shared launch has written.
 struct spread_buffer {
-  spread_buffer(std::shared_ptr<residence> of, std::uint64_t its_number, int ranks)
+  spread_buffer(std::shared_ptr<buffer_state> of, std::uint64_t its_number, int ranks)
       : buffer(std::move(of)), number(its_number), held(static_cast<std::size_t>(ranks), buffer->bytes) {}
 
   [[nodiscard]] bool all_hold(const ir::interval_set& part) const;
@@ -43,7 +43,7 @@ struct spread_buffer {
   void record_common(const ir::interval_set& part);
 
   /// It outlives the program's buffer until every rank has let go, since others may yet ask for its bytes.
-  std::shared_ptr<residence> buffer;
+  std::shared_ptr<buffer_state> buffer;
   std::uint64_t number;  ///< From 1, and the same on every rank.
   by_rank held;
   bool is_let_go_here = false;

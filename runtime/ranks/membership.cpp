@@ -8,7 +8,7 @@
 
 #include "environment.hpp"
 #include "host/threads.hpp"
-#include "ranks/assembly.hpp"
+#include "ranks/communicator.hpp"
 #include "ranks/ranks.hpp"
 #include "ranks/shared_launch.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 
 struct membership {
   std::mutex mutex;
-  std::shared_ptr<assembly> joined;
+  std::shared_ptr<communicator> joined;
 };
 
 /// Never destroyed: globals may launch.
@@ -45,7 +45,7 @@ seat own_seat(const std::string& node) {
   std::string visible = node;
   for (const char* name :
        {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK", "OCL_ICD_VENDORS"})
-    visible.append(1, '\0').append(devices::variable(name));
+    visible.append(1, '\0').append(support::variable(name));
   seat own{XXH3_64bits(node.data(), node.size()), XXH3_64bits(visible.data(), visible.size()), {}};
   sched_getaffinity(0, sizeof own.cpus, &own.cpus);
   return own;
@@ -65,7 +65,7 @@ unsigned cpus_dealt_to(const seat& own, std::span<const seat> seats) {
   return dealt[&own];
 }
 
-void divide_machine(const assembly& all) {
+void divide_machine(const communicator& all) {
   const std::vector<seat> seats = all.gather(own_seat(all.link.node));
   const auto own = seats.begin() + all.link.rank;
   const auto neighbours = static_cast<unsigned>(std::ranges::count(seats, own->node, &seat::node));
@@ -78,7 +78,7 @@ void divide_machine(const assembly& all) {
 
 }  // namespace
 
-std::shared_ptr<assembly> current_assembly() {
+std::shared_ptr<communicator> current_communicator() {
   if (!is_joined) return nullptr;
   const std::lock_guard lock(the_membership().mutex);
   return the_membership().joined;
@@ -93,7 +93,7 @@ scoped_role::~scoped_role() { own_role = before_; }
 bool is_another_ranks(std::size_t position) { return position % device_sharers != device_turn; }
 
 void pass_on_failure() {
-  if (own_role != role::alone) current_assembly()->announce(std::current_exception());
+  if (own_role != role::alone) current_communicator()->announce(std::current_exception());
 }
 
 }  // namespace runtime::ranks
@@ -107,7 +107,7 @@ void detail::join_ranks(rank_link link) {
   if (link.ranks == 1) return;
   own_rank = link.rank;
   all_ranks = link.ranks;
-  const auto all = std::make_shared<assembly>(std::move(link));
+  const auto all = std::make_shared<communicator>(std::move(link));
   divide_machine(*all);
   begin_sharing(*all);
   const std::lock_guard lock(the_membership().mutex);
@@ -119,7 +119,7 @@ void detail::join_ranks(rank_link link) {
 // NOLINTNEXTLINE(bugprone-exception-escape): without the memory for a round, ending the job is all that is left.
 void detail::leave_ranks() noexcept {
   if (!is_joined) return;
-  current_assembly()->leave();
+  current_communicator()->leave();
   own_role = role::alone;
   is_joined = false;
   own_rank = 0;
@@ -132,7 +132,7 @@ void detail::leave_ranks() noexcept {
 
 void detail::run_on_all_ranks(const std::function<void()>& work) {
   telling_others(work);
-  if (own_role != role::alone) current_assembly()->agree({ballot::kind::finish}, [] { return "has finished"; });
+  if (own_role != role::alone) current_communicator()->agree({ballot::kind::finish}, [] { return "has finished"; });
 }
 
 }  // namespace yoke

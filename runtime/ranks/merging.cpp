@@ -13,7 +13,7 @@ namespace {
 template <class Visit>
 void for_each_byte(const ir::interval_set& part, const Visit& visit) {
   std::size_t position = 0;
-  for (const ir::stretch& run : part) {
+  for (const ir::interval& run : part) {
     for (char& byte : std::span(reinterpret_cast<char*>(ir::in_host(run.first)), static_cast<std::size_t>(run.size())))
       visit(position++, byte);
   }
@@ -25,8 +25,8 @@ void set_bit(std::string& bits, std::size_t position) {
   bits[position / 8] = static_cast<char>(bits[position / 8] | 1 << position % 8);
 }
 
-/// `start` is the position of the stretch's first byte.
-void set_bits(std::string& bits, const ir::strided_set& set, ir::stretch within, std::int64_t start) {
+/// `start` is the position of the interval's first byte.
+void set_bits(std::string& bits, const ir::strided_set& set, ir::interval within, std::int64_t start) {
   if (set.end() <= within.first || set.first >= within.last) return;
   if (set.axes.size() > 1) {
     for (ir::wide k = 0; k < set.axes.back().count; ++k) set_bits(bits, set.slice(k), within, start);
@@ -45,14 +45,14 @@ void set_bits(std::string& bits, const ir::strided_set& set, ir::stretch within,
 std::string copy_of(const ir::interval_set& part) {
   std::string bytes;
   bytes.reserve(static_cast<std::size_t>(part.total()));
-  for (const ir::stretch& run : part)
+  for (const ir::interval& run : part)
     bytes.append(reinterpret_cast<const char*>(ir::in_host(run.first)), static_cast<std::size_t>(run.size()));
   return bytes;
 }
 
 std::string changes_in(const ir::interval_set& part, std::string_view before, const ir::region& overwritten) {
   std::string changes(bit_bytes(part), '\0');
-  for (std::int64_t start = 0; const ir::stretch& run : part) {
+  for (std::int64_t start = 0; const ir::interval& run : part) {
     for (const ir::strided_set& set : overwritten) set_bits(changes, set, run, start);
     start += run.size();
   }

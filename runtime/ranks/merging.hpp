@@ -1,6 +1,6 @@
 #pragma once
 
-// Results that are not stretches of one rank's own. All of this is on the host's memory.
+// Results that are not intervals of one rank's own. All of this is on the host's memory.
 
 #include <string>
 
@@ -8,7 +8,7 @@
 
 namespace yoke::runtime::ranks {
 
-/// Those bytes, one stretch after another.
+/// Those bytes, one interval after another.
 std::string copy_of(const ir::interval_set& part);
 
 /// Which bytes of `part` differ from the copy `before`, or are in `overwritten`, and what they now are.

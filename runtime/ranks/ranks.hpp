@@ -2,7 +2,7 @@
 
 // What the rest of the runtime calls, so that launches are shared between processes once those have joined.
 
-#include "data/residence.hpp"
+#include "data/buffer_state.hpp"
 #include "variant.hpp"
 
 namespace yoke::runtime::ranks {
@@ -49,7 +49,7 @@ auto telling_others(const Work& work) {
 }
 
 /// Before the host reads or writes a buffer's bytes.
-void before_access(residence& buffer, ir::stretch part, bool reads, bool writes, detail::site where);
+void before_access(buffer_state& buffer, ir::interval part, bool reads, bool writes, detail::site where);
 
 /// Whether `all`, `opencl` and `auto` leave the OpenCL device at that position to another rank on this machine.
 bool is_another_ranks(std::size_t position);

@@ -23,7 +23,7 @@
 namespace yoke::runtime::ranks {
 namespace {
 
-using results = group_division::results;
+using results = alias_division::results;
 
 struct knowledge {
   std::vector<double> speeds;
@@ -68,7 +68,7 @@ std::string describe(const launch& call) {
 
 class shared_launch {
  public:
-  shared_launch(assembly& all, variant& code, launch& call)
+  shared_launch(communicator& all, variant& code, launch& call)
       : all_(all),
         code_(code),
         call_(call),
@@ -93,8 +93,8 @@ class shared_launch {
     const std::vector<std::string> before = prepare_results(parts);
     const double seconds = run_own(parts.shares[rank_]);
     // Nothing that can fail may come after the round.
-    for (std::size_t group = 0; group < parts.groups.size(); ++group) {
-      if (parts.groups[group].come > results::apart) on_host(group, parts.groups[group], [] {});
+    for (std::size_t alias = 0; alias < parts.aliases.size(); ++alias) {
+      if (parts.aliases[alias].come > results::apart) on_host(alias, parts.aliases[alias], [] {});
     }
 
     const ballot outcome{ballot::kind::outcome,
@@ -123,10 +123,10 @@ class shared_launch {
       const detail::memory& array = call_.bound.arrays[k];
       mix(hash, array.count);
       if (array.count == 0) continue;
-      const std::size_t group = code_.kernel.arrays[k].group;
-      mix(hash, array.stride, array.vouched_disjoint, group,
-          ir::address_of(array) - ir::address_of(call_.bound.arrays[group]));
-      const residence* buffer = buffers_.of(k);
+      const std::size_t alias = code_.kernel.arrays[k].alias;
+      mix(hash, array.stride, array.vouched_disjoint, alias,
+          ir::address_of(array) - ir::address_of(call_.bound.arrays[alias]));
+      const buffer_state* buffer = buffers_.of(k);
       if (buffer == nullptr) continue;
       const spread_buffer* spread = all_.find(buffer);
       mix(hash, buffer->bytes.size(), ir::address_of(array) - buffer->bytes.first,
@@ -148,35 +148,35 @@ class shared_launch {
   shipment supply(const division& parts) {
     const std::lock_guard lock(all_.mutex);
     shipment cargo;
-    for (std::size_t group = 0; group < parts.groups.size(); ++group) {
-      if (spread_buffer* spread = all_.find(buffers_.of(group)))
-        spread->supply(parts.groups[group].needed, all_.link.rank, cargo);
+    for (std::size_t alias = 0; alias < parts.aliases.size(); ++alias) {
+      if (spread_buffer* spread = all_.find(buffers_.of(alias)))
+        spread->supply(parts.aliases[alias].needed, all_.link.rank, cargo);
     }
-    for (std::size_t group = 0; group < parts.groups.size(); ++group) {
-      if (buffers_.of(group) != nullptr && parts.groups[group].come == results::apart)
-        all_.spread(buffers_.shared(group)).record_writes(parts.groups[group].written);
+    for (std::size_t alias = 0; alias < parts.aliases.size(); ++alias) {
+      if (buffers_.of(alias) != nullptr && parts.aliases[alias].come == results::apart)
+        all_.spread(buffers_.shared(alias)).record_writes(parts.aliases[alias].written);
     }
     return cargo;
   }
 
   /// Around work on the host's copy of what any rank writes.
   template <class Work>
-  void on_host(std::size_t group, const group_division& part, const Work& work) const {
+  void on_host(std::size_t alias, const alias_division& part, const Work& work) const {
     fetch_count uncounted;
-    if (buffers_.of(group) != nullptr) buffers_.of(group)->bring_home(part.written_by_any, uncounted);
+    if (buffers_.of(alias) != nullptr) buffers_.of(alias)->bring_home(part.written_by_any, uncounted);
     work();
-    if (buffers_.of(group) != nullptr) buffers_.of(group)->host_wrote(part.written_by_any);
+    if (buffers_.of(alias) != nullptr) buffers_.of(alias)->host_wrote(part.written_by_any);
   }
 
-  /// Returns, by group, the bytes that mingled results will be compared with.
+  /// Returns, by alias set, the bytes that mingled results will be compared with.
   [[nodiscard]] std::vector<std::string> prepare_results(const division& parts) const {
-    std::vector<std::string> before(parts.groups.size());
-    for (std::size_t group = 0; group < parts.groups.size(); ++group) {
-      const group_division& part = parts.groups[group];
-      if (part.come == results::mingled) on_host(group, part, [&] { before[group] = copy_of(part.written[rank_]); });
+    std::vector<std::string> before(parts.aliases.size());
+    for (std::size_t alias = 0; alias < parts.aliases.size(); ++alias) {
+      const alias_division& part = parts.aliases[alias];
+      if (part.come == results::mingled) on_host(alias, part, [&] { before[alias] = copy_of(part.written[rank_]); });
       if (part.come == results::accumulated && rank_ > 0)
-        on_host(group, part,
-                [&] { ir::clear_accumulator(call_.bound.arrays[group], code_.kernel.arrays[group].accumulates); });
+        on_host(alias, part,
+                [&] { ir::clear_accumulator(call_.bound.arrays[alias], code_.kernel.arrays[alias].accumulates); });
     }
     return before;
   }
@@ -222,22 +222,22 @@ class shared_launch {
 
   void share_results(const division& parts, std::span<const std::string> before) {
     shipment cargo;
-    for (std::size_t group = 0; group < parts.groups.size(); ++group) {
-      const group_division& part = parts.groups[group];
+    for (std::size_t alias = 0; alias < parts.aliases.size(); ++alias) {
+      const alias_division& part = parts.aliases[alias];
       if (part.come == results::mingled) {
-        on_host(group, part, [&] {
+        on_host(alias, part, [&] {
           const std::vector<std::string> changes =
-              all_.gather_texts(changes_in(part.written[rank_], before[group], part.own_overwritten));
+              all_.gather_texts(changes_in(part.written[rank_], before[alias], part.own_overwritten));
           for (std::size_t rank = 0; rank < changes.size(); ++rank) apply_changes(part.written[rank], changes[rank]);
         });
       } else if (part.come == results::accumulated) {
-        on_host(group, part, [&] {
+        on_host(alias, part, [&] {
           std::vector<std::string> copies = all_.gather_texts(copy_of(part.written_by_any));
-          merge_copies(call_.bound.arrays[group], code_.kernel.arrays[group].accumulates, copies);
+          merge_copies(call_.bound.arrays[alias], code_.kernel.arrays[alias].accumulates, copies);
         });
       }
       for (std::size_t rank = 0;
-           rank < part.written.size() && part.come == results::apart && buffers_.of(group) == nullptr; ++rank) {
+           rank < part.written.size() && part.come == results::apart && buffers_.of(alias) == nullptr; ++rank) {
         if (rank == rank_) continue;
         cargo.send(static_cast<int>(rank), nullptr, part.written[rank_]);
         cargo.receive(static_cast<int>(rank), nullptr, part.written[rank]);
@@ -246,7 +246,7 @@ class shared_launch {
     std::ignore = cargo.deliver(all_.link);
   }
 
-  assembly& all_;
+  communicator& all_;
   variant& code_;
   launch& call_;
   std::size_t rank_;
@@ -255,13 +255,15 @@ class shared_launch {
 
 }  // namespace
 
-void begin_sharing(const assembly& all) { known() = {all.gather(static_cast<double>(devices::host_thread_count()))}; }
+void begin_sharing(const communicator& all) {
+  known() = {all.gather(static_cast<double>(devices::host_thread_count()))};
+}
 
-void run_shared(assembly& all, variant& code, launch& call) { shared_launch(all, code, call).run(); }
+void run_shared(communicator& all, variant& code, launch& call) { shared_launch(all, code, call).run(); }
 
 void run_on_each(launch& call, const std::function<void()>& run) {
   if (thread_role() != role::shared) return run();
-  const std::shared_ptr<assembly> all = current_assembly();
+  const std::shared_ptr<communicator> all = current_communicator();
   const auto doing = [&] { return describe(call); };
   all->agree({ballot::kind::launch, {hash_of_range(call), static_cast<std::uint64_t>(call.source.where.line)}}, doing);
   {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "ranks/assembly.hpp"
+#include "ranks/communicator.hpp"
 #include "variant.hpp"
 
 namespace yoke::runtime::ranks {
 
 /// Forgets what earlier ranks learned, and takes each one's threads as a first guess at its speed.
-void begin_sharing(const assembly& all);
+void begin_sharing(const communicator& all);
 
 /// Runs this rank's share of a launch that all ranks make.
-void run_shared(assembly& all, variant& code, launch& call);
+void run_shared(communicator& all, variant& code, launch& call);
 
 }  // namespace yoke::runtime::ranks

@@ -5,10 +5,10 @@
 namespace yoke::runtime {
 namespace {
 
-bool must_wait_for(const placed_chunk& chunk, const placed_chunk& flying, bool same_lane) {
+bool must_wait_for(const placed_chunk& chunk, const placed_chunk& flying, bool same_worker) {
   // On one device, an upload of what `chunk` reads could land on results that the records do not show yet.
   if (chunk.owned.overlaps(flying.writes) || flying.owned.overlaps(chunk.writes) ||
-      (same_lane && flying.owned.overlaps(chunk.reads)))
+      (same_worker && flying.owned.overlaps(chunk.reads)))
     return true;
   const bool near = chunk.writes.overlaps(flying.writes) || chunk.writes.overlaps(flying.reads) ||
                     chunk.reads.overlaps(flying.writes);
@@ -26,24 +26,24 @@ void board::sleep(std::unique_lock<std::mutex>& lock) {
   lock.lock();
 }
 
-std::optional<ir::stretch> board::take(std::size_t lane, bool is_idle) {
+std::optional<ir::interval> board::take(std::size_t worker, bool is_idle) {
   std::unique_lock lock(mutex_);
-  for (; !error_ && !call_.is_asked_to_stop() && policy_.has_more(lane); sleep(lock)) {
-    const auto chunk = policy_.next(lane, devices::seconds_between(began_, devices::clock::now()));
-    if (chunk && !policy_.has_more(lane)) changed_.notify_all();
-    if (chunk) return ir::stretch{chunk->first, chunk->last};
+  for (; !error_ && !call_.is_asked_to_stop() && policy_.has_more(worker); sleep(lock)) {
+    const auto chunk = policy_.next(worker, support::seconds_between(began_, support::clock::now()));
+    if (chunk && !policy_.has_more(worker)) changed_.notify_all();
+    if (chunk) return ir::interval{chunk->first, chunk->last};
     if (!is_idle) break;
   }
   return std::nullopt;
 }
 
-bool board::claim(std::size_t lane, const placed_chunk& chunk, bool is_idle) {
-  const auto blocks = [&](const auto& other) { return must_wait_for(chunk, *other.second, other.first == lane); };
+bool board::claim(std::size_t worker, const placed_chunk& chunk, bool is_idle) {
+  const auto blocks = [&](const auto& other) { return must_wait_for(chunk, *other.second, other.first == worker); };
   std::unique_lock lock(mutex_);
   for (; std::any_of(claims_.begin(), claims_.end(), blocks); sleep(lock)) {
     if (!is_idle) return false;
   }
-  claims_.emplace_back(lane, &chunk);
+  claims_.emplace_back(worker, &chunk);
   return true;
 }
 
@@ -53,18 +53,18 @@ void board::release(const placed_chunk& chunk) {
   changed_.notify_all();
 }
 
-void board::finished(std::size_t lane, const placed_chunk& chunk, bool is_last, devices::clock::time_point when) {
+void board::finished(std::size_t worker, const placed_chunk& chunk, bool is_last, support::clock::time_point when) {
   {
     const std::lock_guard lock(mutex_);
-    if (is_last) policy_.finished(lane, devices::seconds_between(began_, when));
+    if (is_last) policy_.finished(worker, support::seconds_between(began_, when));
     call_.mark_done(chunk.items);
   }
   release(chunk);
 }
 
-void board::failed(std::size_t lane, device_failure failure, const ir::interval_set& begun) {
+void board::failed(std::size_t worker, device_failure failure, const ir::interval_set& begun) {
   const std::lock_guard lock(mutex_);
-  policy_.drop(lane);
+  policy_.drop(worker);
   call_.begun |= begun;
   call_.outcome.failures.push_back(std::move(failure));
   changed_.notify_all();
@@ -81,7 +81,7 @@ void board::leave(const share& part, const fetch_count& fetched) {
   if (part.items > 0) call_.add_share(part);
   fetched_.resize(std::max(fetched_.size(), fetched.size()));
   for (std::size_t k = 0; k < fetched.size(); ++k) fetched_[k] += fetched[k];
-  --lanes_left_;
+  --workers_left_;
   changed_.notify_all();
 }
 
@@ -100,7 +100,7 @@ void board::report_progress() {
 
 void board::close() {
   std::unique_lock lock(mutex_);
-  while (lanes_left_ > 0) sleep(lock);
+  while (workers_left_ > 0) sleep(lock);
   count_fetches(fetched_, call_.outcome);
   if (error_) std::rethrow_exception(error_);
 }

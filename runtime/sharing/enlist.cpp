@@ -17,7 +17,7 @@ namespace {
 struct standing {
   std::timed_mutex turn;
   int failures_in_a_row = 0;
-  devices::clock::time_point rests_until{};
+  support::clock::time_point rests_until{};
 };
 
 /// Never destroyed, like the devices.
@@ -36,7 +36,7 @@ std::string join(participant& own, const variant& code, const launch& call, cons
     own.turn = std::unique_lock(state.turn, std::chrono::system_clock::now() + std::chrono::milliseconds(50));
   }
   if (!own.turn) return "it is busy with another launch";
-  if (call.wanted.automatic && devices::clock::now() < state.rests_until)
+  if (call.wanted.automatic && support::clock::now() < state.rests_until)
     return fmt::format("it failed in its last {} launches, and rests for a while", state.failures_in_a_row);
   own.data = std::make_unique<placer>(*own.device, code, call, buffers, data);
   own.model.byte_seconds = own.data->copies() ? own.device->memory()->figures.byte_seconds : 0;
@@ -103,7 +103,7 @@ void note_outcome(const participant& own) {
   standing& state = standing_of(*own.device);
   state.failures_in_a_row = own.failed ? state.failures_in_a_row + 1 : 0;
   const int rest = state.failures_in_a_row < 2 ? 0 : 1 << std::min(state.failures_in_a_row, most_doublings);
-  state.rests_until = devices::clock::now() + std::chrono::seconds(rest);
+  state.rests_until = support::clock::now() + std::chrono::seconds(rest);
 }
 
 }  // namespace yoke::runtime

@@ -13,12 +13,12 @@
 namespace yoke::runtime {
 namespace {
 
-using devices::clock;
-using devices::seconds_between;
+using support::clock;
+using support::seconds_between;
 
 /// Runs one chunk, enters it in the report, and returns its seconds.
 template <class Part>
-double run_chunk(launch& call, ir::stretch items, double predicted_seconds, const Part& part) {
+double run_chunk(launch& call, ir::interval items, double predicted_seconds, const Part& part) {
   const clock::time_point began = clock::now();
   part(items.first, items.last);
   const clock::time_point ended = clock::now();
@@ -33,15 +33,15 @@ double run_chunk(launch& call, ir::stretch items, double predicted_seconds, cons
 
 /// Runs chunks of about the model's longest time, until the items end or `go_on(items, seconds)` is false after one.
 template <class Part, class GoOn>
-void run_paced(launch& call, ir::stretch items, const scheduler::workload& work, const scheduler::device_model& model,
+void run_paced(launch& call, ir::interval items, const scheduler::workload& work, const scheduler::device_model& model,
                const Part& part, const GoOn& go_on) {
   scheduler::pace speed(work, model, work.items);
   double now = 0;
   for (bool going = true; going && items.size() > 0;) {
     if (call.is_asked_to_stop()) call.throw_cancelled();
     const auto left = static_cast<double>(items.size());
-    const ir::stretch chunk{items.first,
-                            items.size() <= speed.longest(now) ? items.last : items.first + speed.fitted(left, now)};
+    const ir::interval chunk{items.first,
+                             items.size() <= speed.longest(now) ? items.last : items.first + speed.fitted(left, now)};
     speed.started(chunk.size(), now);
     const double seconds =
         run_chunk(call, chunk, model.measured ? model.item_seconds * static_cast<double>(chunk.size()) : 0, part);
@@ -62,13 +62,13 @@ class host_launch {
     buffers_.refuse_loans(whole_, call);
   }
 
-  void run_at_once(ir::stretch items) {
+  void run_at_once(ir::interval items) {
     note(items.size(), run_chunk(call_, items, code_.automatic.expected_host_seconds(items.size()), *this));
     finish();
   }
 
   template <class GoOn>
-  void run_in_chunks(ir::stretch items, double most_seconds, const GoOn& go_on) {
+  void run_in_chunks(ir::interval items, double most_seconds, const GoOn& go_on) {
     const scheduler::workload work{
         call_.range.items(), {items.first, items.last}, flexible_unit(call_), code_.irregular};
     scheduler::device_model model = model_of(devices::host(), code_, compiled_, call_, true);
@@ -123,20 +123,20 @@ class host_launch {
 
 }  // namespace
 
-void run_on_host(variant& code, launch& call, ir::stretch items) {
+void run_on_host(variant& code, launch& call, ir::interval items) {
   host_launch host(code, call);
   call.is_watched() ? host.run_in_chunks(items, chunk_seconds, [] { return true; }) : host.run_at_once(items);
 }
 
 void finish_begun_items(variant& code, launch& call) {
-  for (const ir::stretch& items : call.begun - call.done) {
+  for (const ir::interval& items : call.begun - call.done) {
     host_launch(code, call).run_at_once(items);
     call.mark_done(items);
   }
 }
 
 const ready_devices* run_on_host_until_ready(variant& code, launch& call) {
-  const ir::stretch all{0, call.range.items()};
+  const ir::interval all{0, call.range.items()};
   readiness& state = code.automatic;
   const double expected = state.expected_host_seconds(all.size());
   const double patience = std::max(chunk_seconds, state.seconds_until_due(code, call));
@@ -153,7 +153,7 @@ const ready_devices* run_on_host_until_ready(variant& code, launch& call) {
 }
 
 void run_in_parts(launch& call, const std::function<void(std::int64_t, std::int64_t)>& part) {
-  const ir::stretch all{0, call.range.items()};
+  const ir::interval all{0, call.range.items()};
   if (!call.is_watched()) {
     run_chunk(call, all, 0, part);
     return;

@@ -9,7 +9,7 @@
 namespace yoke::runtime {
 
 /// Runs the items: in one piece, or in short chunks if the launch is watched.
-void run_on_host(variant& code, launch& call, ir::stretch items);
+void run_on_host(variant& code, launch& call, ir::interval items);
 
 /// Runs the items that a failed device began, whether or not the launch is asked to stop.
 void finish_begun_items(variant& code, launch& call);

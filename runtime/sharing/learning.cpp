@@ -4,12 +4,12 @@
 
 #include "disk_cache.hpp"
 #include "host/threads.hpp"
-#include "settle.hpp"
+#include "process_hooks.hpp"
 
 namespace yoke::runtime {
 namespace {
 
-using devices::entry_kind;
+using support::entry_kind;
 
 constexpr double worth_saving_seconds = 0.01;
 
@@ -35,7 +35,7 @@ learning::~learning() {
 }
 
 const std::string& learning::digest() {
-  if (digest_.empty()) digest_ = devices::digest(ir::serialize(kernel_));
+  if (digest_.empty()) digest_ = support::digest(ir::serialize(kernel_));
   return digest_;
 }
 
@@ -44,7 +44,7 @@ void learning::load(devices::device& device) {
   const std::size_t units = device.number() == 0 ? devices::host_thread_count() : device.info().units.size();
   const std::string& key = keys_[device.number()] =
       fmt::format("{}\n{}\n{}\n{}", digest(), device.id(), device.identity(), units);
-  if (const auto text = devices::read_cache(entry_kind::rates, key)) history_.load(device.number(), *text);
+  if (const auto text = support::read_cache(entry_kind::rates, key)) history_.load(device.number(), *text);
 }
 
 void learning::note_seconds(double seconds) {
@@ -54,7 +54,7 @@ void learning::note_seconds(double seconds) {
     unsaved_seconds_ += seconds;
     if (unsaved_seconds_ < worth_saving_seconds || was_worth_it) return;
   }
-  settle_at_exit();
+  support::at_shutdown(support::shutdown_step::save_rates, save_all);
   const std::lock_guard lock(unsaved().mutex);
   unsaved().all.insert(this);
 }
@@ -65,7 +65,7 @@ void learning::save() {
   unsaved_seconds_ = 0;
   for (const auto& [number, key] : keys_) {
     if (const std::string text = history_.save(number); !text.empty())
-      devices::write_cache(entry_kind::rates, key, text);
+      support::write_cache(entry_kind::rates, key, text);
   }
 }
 
@@ -77,13 +77,13 @@ void learning::save_all() {
 
 bool learning::was_built_before() {
   const std::lock_guard lock(mutex_);
-  if (!built_before_) built_before_ = devices::read_cache(entry_kind::rates, digest()).has_value();
+  if (!built_before_) built_before_ = support::read_cache(entry_kind::rates, digest()).has_value();
   return *built_before_;
 }
 
 void learning::note_built() {
   const std::lock_guard lock(mutex_);
-  devices::write_cache(entry_kind::rates, digest(), "built");
+  support::write_cache(entry_kind::rates, digest(), "built");
 }
 
 }  // namespace yoke::runtime

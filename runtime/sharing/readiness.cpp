@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <yoke/error.hpp>
 
-#include "exit_watch.hpp"
-#include "helpers.hpp"
+#include "helper_threads.hpp"
 #include "opencl/discovery.hpp"
+#include "process_hooks.hpp"
 #include "ranks/ranks.hpp"
-#include "settle.hpp"
 #include "sharing/fitness.hpp"
 #include "variant.hpp"
 
@@ -46,7 +45,7 @@ ready_devices prepare(variant& code, const request& wanted) {
   if (devices::discover_opencl().devices.empty()) found.left_out.push_back({"opencl", no_opencl_device});
   for (const auto& device : devices::discover_opencl().devices) {
     std::string reason = why_never(*device, code, wanted.cpu_devices);
-    if (reason.empty() && devices::process_is_closing()) reason = "the process is exiting";
+    if (reason.empty() && support::process_is_closing()) reason = "the process is exiting";
     if (reason.empty() && !wanted.allow_inexact) reason = why_too_inexact(*device, code.traits);
     try {
       report uncounted;
@@ -79,10 +78,10 @@ void readiness::start(variant& code, const launch& call) {
     own.now = stage::ready;
   };
   if (is_quick) return run();
-  settle_at_exit();
-  run_on_helper([work = std::function<void()>(run)]() mutable {
+  support::at_shutdown(support::shutdown_step::finish_build, wait_for_background_build);
+  support::run_on_helper([work = std::function<void()>(run)]() mutable {
     const std::lock_guard lock(background_turn());
-    if (!devices::process_is_closing()) work();
+    if (!support::process_is_closing()) work();
     work = nullptr;  // It may hold the last reference to the kernel's code.
   });
 }

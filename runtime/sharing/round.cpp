@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <yoke/error.hpp>
 
-#include "helpers.hpp"
+#include "helper_threads.hpp"
 #include "host/threads.hpp"
 #include "observe/timeline.hpp"
 #include "opencl/signal_guard.hpp"
@@ -14,8 +14,8 @@
 namespace yoke::runtime {
 namespace {
 
-using devices::clock;
-using devices::seconds_between;
+using support::clock;
+using support::seconds_between;
 
 struct round_context {
   const variant& code;
@@ -27,10 +27,10 @@ struct round_context {
 };
 
 /// One device's part in a round. It keeps as many chunks in flight as the device's depth, and retires them in order.
-class lane {
+class worker {
  public:
-  lane(const round_context& round, std::size_t index, participant& own, const scheduler::device_model& model,
-       scheduler::interval planned, scheduler::observation& seen)
+  worker(const round_context& round, std::size_t index, participant& own, const scheduler::device_model& model,
+         scheduler::interval planned, scheduler::observation& seen)
       : round_(round),
         index_(index),
         own_(own),
@@ -67,11 +67,11 @@ class lane {
     clock::time_point started = clock::now();
   };
 
-  /// False when the lane has nothing more to do.
+  /// False when the worker has nothing more to do.
   bool step() {
     while (!flying_.empty() && flying_.front().running->ready()) retire();
     const bool has_room = flying_.size() < model_.depth;
-    if (has_room && taken_.size() == 0) taken_ = round_.shared.take(index_, flying_.empty()).value_or(ir::stretch{});
+    if (has_room && taken_.size() == 0) taken_ = round_.shared.take(index_, flying_.empty()).value_or(ir::interval{});
     if (taken_.size() == 0 && flying_.empty()) return false;
     has_room&& taken_.size() > 0 ? start() : retire();
     return true;
@@ -90,10 +90,10 @@ class lane {
   void start() {
     std::list<flight> fresh;
     placed_chunk& chunk = fresh.emplace_back(flight{cut(), taken_.size() == 0}).chunk;
-    const ir::stretch items = chunk.items;
-    for (const ir::group_footprint& group : chunk.regions) {
-      chunk.reads |= ir::stretches_around(group.reads);
-      chunk.writes |= ir::stretches_around(group.writes);
+    const ir::interval items = chunk.items;
+    for (const ir::alias_footprint& alias : chunk.regions) {
+      chunk.reads |= ir::intervals_around(alias.reads);
+      chunk.writes |= ir::intervals_around(alias.writes);
     }
     if (own_.data) own_.data->plan(chunk);
     while (!round_.shared.claim(index_, chunk, flying_.empty())) retire();
@@ -129,7 +129,7 @@ class lane {
   }
 
   /// Each stage of a chunk begins once the chunk before has left that stage.
-  void account(ir::stretch items, const devices::chunk_record& record) {
+  void account(ir::interval items, const devices::chunk_record& record) {
     const devices::chunk_record starts{.began = std::max(record.began, latest_.ended),
                                        .uploaded = std::max(record.began, latest_.uploaded),
                                        .computed = std::max(record.uploaded, latest_.computed),
@@ -200,7 +200,7 @@ class lane {
   scheduler::observation& seen_;
   double predicted_item_seconds_;
   double item_seconds_ = model_.measured ? predicted_item_seconds_ : 0;
-  ir::stretch taken_{};  ///< From the policy, and not yet started.
+  ir::interval taken_{};  ///< From the policy, and not yet started.
   std::list<flight> flying_;
   devices::chunk_record latest_;
   fetch_count fetched_;
@@ -219,21 +219,21 @@ std::vector<scheduler::observation> run_round(const variant& code, launch& call,
   board shared(call, policy, active.size());
   const round_context round{code, call, buffers, work, shared, active.size() > 1};
   std::vector<scheduler::observation> seen(devices.size());
-  std::list<lane> lanes;
+  std::list<worker> workers;
   for (const std::size_t k : active)
-    lanes.emplace_back(round, k, devices[k], taken.devices[k], taken.shares[k], seen[k]);
+    workers.emplace_back(round, k, devices[k], taken.devices[k], taken.shares[k], seen[k]);
 
   // Some drivers compile again when they first launch.
   const devices::signal_guard guard;
-  for (auto other = std::next(lanes.begin()); other != lanes.end(); ++other) {
+  for (auto other = std::next(workers.begin()); other != workers.end(); ++other) {
     try {
-      run_on_helper([other] { other->run(); });
+      support::run_on_helper([other] { other->run(); });
     } catch (...) {
       shared.abort(std::current_exception());
       other->leave();
     }
   }
-  devices::run_isolated([&] { lanes.front().run(); });
+  devices::run_isolated([&] { workers.front().run(); });
   shared.close();
   return seen;
 }

@@ -17,9 +17,9 @@
 namespace yoke::runtime {
 namespace {
 
-using devices::clock;
 using scheduler::decision;
 using scheduler::interval;
+using support::clock;
 
 [[noreturn]] void throw_no_device(const launch& call) {
   std::string reasons;
@@ -86,17 +86,17 @@ class sharing {
                              .irregular = code_.irregular,
                              .is_opaque = code_.kernel.foreign != nullptr};
     double largest = 0;
-    for (std::size_t group = 0; group < data_.groups.size(); ++group) {
-      if (data_.groups[group].hull.size() == 0) continue;
-      scheduler::data_use& use = work.data.emplace_back(data_.groups[group].bytes);
-      residence* buffer = buffers_.of(group);
+    for (std::size_t alias = 0; alias < data_.aliases.size(); ++alias) {
+      if (data_.aliases[alias].hull.size() == 0) continue;
+      scheduler::data_use& use = work.data.emplace_back(data_.aliases[alias].bytes);
+      buffer_state* buffer = buffers_.of(alias);
       if (buffer == nullptr) continue;
       for (const participant& own : devices_) {
-        if (!own.data || !own.data->keeps(group) || (data_.groups[group].is_interleaved && is_splittable())) continue;
+        if (!own.data || !own.data->keeps(alias) || (data_.aliases[alias].is_interleaved && is_splittable())) continue;
         use.held.resize(std::max(use.held.size(), own.model.key + 1));
         use.held[own.model.key].emplace();
       }
-      buffer->describe(data_.groups[group].hull, use);
+      buffer->describe(data_.aliases[alias].hull, use);
       if (use.held.empty() || use.read + use.written <= largest) continue;
       if (std::vector<double> split = buffer->last_split(); !split.empty()) {
         work.previous = std::move(split);
@@ -207,7 +207,7 @@ class sharing {
     const bool host_alone = !devices_.front().data && taken.shares.front() == items;
     if (call_.wanted.automatic)
       code_.automatic.note_verdict(work.total, host_alone && !taken.trial,
-                                   devices::seconds_between(began_, clock::now()));
+                                   support::seconds_between(began_, clock::now()));
     if (host_alone) {
       // Other launches may have the other devices meanwhile.
       devices_.erase(devices_.begin() + 1, devices_.end());
@@ -225,7 +225,7 @@ class sharing {
   }
 
   void remember(const scheduler::workload& work, decision taken, const std::vector<scheduler::observation>& seen) {
-    const double seconds = devices::seconds_between(began_, clock::now());
+    const double seconds = support::seconds_between(began_, clock::now());
     // How long a fixed split took says nothing about the adaptive one.
     const bool is_telling = call_.wanted.automatic || call_.wanted.sharing == schedule::adaptive;
     code_.learned.with({}, [&](scheduler::history& known) {
@@ -236,8 +236,8 @@ class sharing {
     std::vector<double> split(devices_.back().model.key + 1);
     for (std::size_t k = 0; k < seen.size(); ++k)
       split[devices_[k].model.key] = static_cast<double>(seen[k].items) / static_cast<double>(work.total);
-    for (std::size_t group = 0; group < data_.groups.size(); ++group) {
-      if (buffers_.of(group) != nullptr && !data_.groups[group].is_common) buffers_.of(group)->remember_split(split);
+    for (std::size_t alias = 0; alias < data_.aliases.size(); ++alias) {
+      if (buffers_.of(alias) != nullptr && !data_.aliases[alias].is_common) buffers_.of(alias)->remember_split(split);
     }
   }
 

@@ -17,7 +17,7 @@ report add_one(buffer<int>& values, const char* devices) {
   return parallel_for(values.size(), [&](auto i) { values[i] += 1; }, {.devices = devices});
 }
 
-TEST(residence, only_what_is_missing_moves) {
+TEST(buffers, only_what_is_missing_moves) {
   buffer<int> values(1000);
   EXPECT_EQ(bytes_moved(add_one(values, "opencl:0")), 4000);
   EXPECT_EQ(bytes_moved(add_one(values, "opencl:0")), 0);
@@ -29,7 +29,7 @@ TEST(residence, only_what_is_missing_moves) {
   EXPECT_THAT(values.to_vector(), Each(6));
 }
 
-TEST(residence, reading_leaves_the_devices_copy_valid_and_overwriting_fetches_nothing) {
+TEST(buffers, reading_leaves_the_devices_copy_valid_and_overwriting_fetches_nothing) {
   buffer<int> values(1000);
   add_one(values, "opencl:0");
   EXPECT_THAT(values.to_vector(), Each(1));
@@ -39,7 +39,7 @@ TEST(residence, reading_leaves_the_devices_copy_valid_and_overwriting_fetches_no
   EXPECT_THAT(values.to_vector(), Each(9));
 }
 
-TEST(residence, a_device_that_shares_the_hosts_memory_copies_nothing) {
+TEST(buffers, a_device_that_shares_the_hosts_memory_copies_nothing) {
   const scoped_variable setting("YOKE_FORCE_COPIES", "0");
   buffer<int> values(1000);
   std::vector<int> plain(1003);
@@ -67,7 +67,7 @@ auto diffuse(int steps, const options& settings) {
   return std::pair(now.to_vector(), bytes);
 }
 
-TEST(residence, an_iterated_stencil_moves_only_its_halos) {
+TEST(buffers, an_iterated_stencil_moves_only_its_halos) {
   const auto [grid, bytes] = diffuse(8, {.devices = "all", .schedule = schedule::even});
   EXPECT_EQ(grid, diffuse(8, {.devices = "host"}).first);
   // Two rows cross each of the two borders, and those between the devices go through the host.
@@ -75,7 +75,7 @@ TEST(residence, an_iterated_stencil_moves_only_its_halos) {
   EXPECT_THAT(warm, Each(AllOf(::testing::Ge(6 * side * 4), ::testing::Le(6 * (side + 4) * 4))));
 }
 
-TEST(residence, under_the_adaptive_schedule_it_usually_does_too) {
+TEST(buffers, under_the_adaptive_schedule_it_usually_does_too) {
   auto [grid, bytes] = diffuse(60, {.devices = "opencl"});
   EXPECT_EQ(grid, diffuse(60, {.devices = "host"}).first);
   std::ranges::sort(bytes);
@@ -199,7 +199,7 @@ class shadowed {
   std::array<std::vector<unsigned>, 3> shadow_;
 };
 
-TEST(residence, random_reads_and_writes_anywhere_agree_with_a_shadow_vector) {
+TEST(buffers, random_reads_and_writes_anywhere_agree_with_a_shadow_vector) {
   const std::uint64_t first = effort("YOKE_TEST_FIRST_SEED", 0);
   for (std::uint64_t seed = first; seed < first + effort("YOKE_TEST_SEEDS", 24) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);

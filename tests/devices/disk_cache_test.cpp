@@ -16,10 +16,10 @@ namespace fs = std::filesystem;
 class disk_cache : public ::testing::Test {
  protected:
   static void write(const std::string& key, const std::string& value) {
-    devices::write_cache(devices::entry_kind::host_code, key, value);
+    support::write_cache(support::entry_kind::host_code, key, value);
   }
   static std::optional<std::string> read(const std::string& key) {
-    return devices::read_cache(devices::entry_kind::host_code, key);
+    return support::read_cache(support::entry_kind::host_code, key);
   }
 
   [[nodiscard]] std::vector<fs::path> files() const {
@@ -41,7 +41,7 @@ TEST_F(disk_cache, it_returns_the_bytes_that_were_written_under_a_key) {
   EXPECT_EQ(read("a"), bytes);
   EXPECT_EQ(read("b"), "");
   EXPECT_EQ(read("c"), std::nullopt);
-  EXPECT_EQ(devices::read_cache(devices::entry_kind::rates, "a"), std::nullopt);
+  EXPECT_EQ(support::read_cache(support::entry_kind::rates, "a"), std::nullopt);
 }
 
 TEST_F(disk_cache, an_entry_that_is_cut_short_or_changed_anywhere_is_a_miss) {

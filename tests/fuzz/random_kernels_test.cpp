@@ -148,9 +148,9 @@ TEST(random_kernels, a_chunk_needs_only_its_regions) {
     for (std::size_t k = 0; k + 1 < points.size(); ++k) {
       ir::region inputs;
       ir::region outputs;
-      for (const ir::group_footprint& group : t.footprint(points[k], points[k + 1])) {
-        for (const ir::strided_set& set : group.inputs()) inputs.push_back(set);
-        outputs.insert(outputs.end(), group.writes.begin(), group.writes.end());
+      for (const ir::alias_footprint& alias : t.footprint(points[k], points[k + 1])) {
+        for (const ir::strided_set& set : alias.inputs()) inputs.push_back(set);
+        outputs.insert(outputs.end(), alias.writes.begin(), alias.writes.end());
       }
       const auto flip_all_but = [&](const ir::region& kept) {
         for (const detail::memory& array : t.arrays) {

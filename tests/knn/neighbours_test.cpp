@@ -39,7 +39,7 @@ TEST_P(neighbours, are_the_same_by_products_also_where_those_round_badly) {
   expect_exact(data, lists);
 }
 
-TEST(neighbour_search, wide_tables_are_searched_in_stretches) {
+TEST(neighbour_search, wide_tables_are_searched_in_intervals) {
   const tabular::dataset data = made_up_table(150, 2100, 256);
   const knn::points all = unscaled(data);
   std::vector<double> told;

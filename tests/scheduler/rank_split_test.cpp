@@ -14,7 +14,7 @@ constexpr std::int64_t all_items = 100'000;
 
 /// Simulates launches, where `cost_up_to` gives the seconds of the first part of the range at a speed of 1. Returns the
 /// last one's efficiency without its noise, and how often the shares changed in the second half.
-std::pair<double, int> settle(const std::vector<double>& speeds, double (*cost_up_to)(double), int launches) {
+std::pair<double, int> converge(const std::vector<double>& speeds, double (*cost_up_to)(double), int launches) {
   rank_split split(std::vector<double>(speeds.size(), 1));
   std::mt19937 random(1);
   std::vector<interval> shares;
@@ -38,14 +38,14 @@ std::pair<double, int> settle(const std::vector<double>& speeds, double (*cost_u
 
 TEST(rank_split, unlike_ranks_are_balanced_from_the_second_launch_and_then_stay) {
   const auto even = [](double part) { return part; };
-  EXPECT_GT(settle({1, 50, 2, 7}, even, 2).first, 0.97);
-  EXPECT_EQ(settle({1, 50, 2, 7}, even, 100).second, 0);
+  EXPECT_GT(converge({1, 50, 2, 7}, even, 2).first, 0.97);
+  EXPECT_EQ(converge({1, 50, 2, 7}, even, 100).second, 0);
 }
 
 TEST(rank_split, it_settles_where_the_dear_items_lie_at_a_cut) {
   const auto crowded = [](double part) { return 0.1 * part + 0.9 * std::clamp((part - 0.5) * 10, 0.0, 1.0); };
-  EXPECT_GT(settle({1, 1}, crowded, 30).first, 0.95);
-  EXPECT_GT(settle({1, 1, 1, 1}, [](double part) { return part * part * part; }, 40).first, 0.95);
+  EXPECT_GT(converge({1, 1}, crowded, 30).first, 0.95);
+  EXPECT_GT(converge({1, 1, 1, 1}, [](double part) { return part * part * part; }, 40).first, 0.95);
 }
 
 TEST(rank_split, shares_cover_the_range_even_with_fewer_units_than_ranks) {

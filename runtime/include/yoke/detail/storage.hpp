@@ -8,7 +8,7 @@
 #include <yoke/detail/record.hpp>
 
 namespace yoke::runtime {
-class residence;
+class buffer_state;
 }
 
 namespace yoke::detail {
@@ -39,7 +39,7 @@ class storage {
  private:
   void swap(storage& other) noexcept;
 
-  std::shared_ptr<runtime::residence> state_;
+  std::shared_ptr<runtime::buffer_state> state_;
   void* data_ = nullptr;
   std::size_t count_ = 0;
 };

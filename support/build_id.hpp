@@ -2,9 +2,9 @@
 
 #include <string>
 
-namespace yoke::devices {
+namespace yoke::support {
 
 /// Yoke's version and the linker's hash of this library, since two builds of one version may generate different code.
 const std::string& build_id();
 
-}  // namespace yoke::devices
+}  // namespace yoke::support

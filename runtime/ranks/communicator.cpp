@@ -1,4 +1,4 @@
-#include "ranks/assembly.hpp"
+#include "ranks/communicator.hpp"
 
 #include <fmt/format.h>
 
@@ -23,7 +23,7 @@ std::string_view what_differs(const ballot& a, const ballot& b) {
 
 }  // namespace
 
-std::vector<std::string> assembly::gather_texts(std::string own) const {
+std::vector<std::string> communicator::gather_texts(std::string own) const {
   std::vector<std::string> all;
   all.reserve(static_cast<std::size_t>(link.ranks));
   std::vector<detail::transfer> sends;
@@ -40,18 +40,18 @@ std::vector<std::string> assembly::gather_texts(std::string own) const {
   return all;
 }
 
-spread_buffer* assembly::find(const residence* buffer) {
+spread_buffer* communicator::find(const buffer_state* buffer) {
   const auto number = numbers_.find(buffer);
   return number == numbers_.end() ? nullptr : &buffers_.at(number->second);
 }
 
-spread_buffer& assembly::spread(const std::shared_ptr<residence>& buffer) {
+spread_buffer& communicator::spread(const std::shared_ptr<buffer_state>& buffer) {
   if (spread_buffer* known = find(buffer.get())) return *known;
   numbers_[buffer.get()] = ++last_number_;
   return buffers_.try_emplace(last_number_, buffer, last_number_, link.ranks).first->second;
 }
 
-void assembly::forget_unused() {
+void communicator::forget_unused() {
   for (const ballot& each : ballots_) {
     for (const std::uint64_t number : each.let_go) {
       if (number == 0 || ++buffers_.at(number).ranks_letting_go < link.ranks) continue;
@@ -62,7 +62,7 @@ void assembly::forget_unused() {
   }
 }
 
-void assembly::serve_fetches(bool is_asking) {
+void communicator::serve_fetches(bool is_asking) {
   std::map<std::uint64_t, by_rank> wanted;
   for (std::size_t rank = 0; rank < ballots_.size(); ++rank) {
     if (ballots_[rank].about != kind::fetch) continue;
@@ -85,7 +85,7 @@ void assembly::serve_fetches(bool is_asking) {
     throw data_lost_error("needs elements that are lost with a device of another rank.\nWrite those elements anew.");
 }
 
-void assembly::throw_discord(const describer& describe) {
+void communicator::throw_discord(const describer& describe) {
   const std::vector<std::string> doings = gather_texts(describe());
   const auto rank_of = [&](auto position) { return static_cast<std::size_t>(position - ballots_.begin()); };
   const auto failed = std::ranges::find(ballots_, kind::failure, &ballot::about);
@@ -108,7 +108,7 @@ void assembly::throw_discord(const describer& describe) {
   std::rethrow_exception(known_);
 }
 
-bool assembly::try_to_agree(ballot own, const describer& describe) {
+bool communicator::try_to_agree(ballot own, const describer& describe) {
   std::size_t named = 0;
   for (auto& [number, each] : buffers_) {
     if (named < own.let_go.size() && each.buffer.use_count() == 1 && !std::exchange(each.is_let_go_here, true))
@@ -126,13 +126,13 @@ bool assembly::try_to_agree(ballot own, const describer& describe) {
   return true;
 }
 
-std::span<const ballot> assembly::agree(const ballot& own, const describer& describe) {
+std::span<const ballot> communicator::agree(const ballot& own, const describer& describe) {
   while (!try_to_agree(own, describe)) {
   }
   return ballots_;
 }
 
-void assembly::announce(const std::exception_ptr& failure) {
+void communicator::announce(const std::exception_ptr& failure) {
   if (failure == known_) return;
   ballot own{kind::failure};
   std::string message = "it threw something that is no std::exception.";
@@ -151,7 +151,7 @@ void assembly::announce(const std::exception_ptr& failure) {
   }
 }
 
-void assembly::leave() {
+void communicator::leave() {
   const bool is_unwinding = std::uncaught_exceptions() > 0;
   for (bool have_all_left = false; !have_all_left;) {
     try {

@@ -1,4 +1,4 @@
-#include "helpers.hpp"
+#include "helper_threads.hpp"
 
 #include <pthread.h>
 
@@ -7,7 +7,9 @@
 #include <mutex>
 #include <thread>
 
-namespace yoke::runtime {
+#include "process_hooks.hpp"
+
+namespace yoke::support {
 namespace {
 
 struct pool {
@@ -20,7 +22,7 @@ struct pool {
 /// Never destroyed, since idle helpers sleep in it. The child of a fork has none of them, and starts afresh.
 pool& the_pool() {
   static pool* current = [] {
-    pthread_atfork(nullptr, nullptr, [] { current = new pool; });
+    after_fork([] { current = new pool; });
     return new pool;
   }();
   return *current;
@@ -55,4 +57,4 @@ void run_on_helper(std::function<void()> work) {
   helpers.wanted.notify_one();
 }
 
-}  // namespace yoke::runtime
+}  // namespace yoke::support

@@ -32,9 +32,9 @@ struct ballot {
 using describer = std::function<std::string()>;
 
 /// Only the thread that joined may hold rounds. Others may look at the buffers under `mutex`.
-class assembly {
+class communicator {
  public:
-  explicit assembly(detail::rank_link joined) : link(std::move(joined)) {}
+  explicit communicator(detail::rank_link joined) : link(std::move(joined)) {}
 
   /// Returns every rank's ballot once all are about the same. Throws rank_error on every rank if they differ, or one
   /// has failed or left.
@@ -56,8 +56,8 @@ class assembly {
   }
 
   /// Null unless it is spread.
-  spread_buffer* find(const residence* buffer);
-  spread_buffer& spread(const std::shared_ptr<residence>& buffer);
+  spread_buffer* find(const buffer_state* buffer);
+  spread_buffer& spread(const std::shared_ptr<buffer_state>& buffer);
 
   const detail::rank_link link;
   std::mutex mutex;
@@ -69,13 +69,13 @@ class assembly {
 
   std::vector<ballot> ballots_;
   std::map<std::uint64_t, spread_buffer> buffers_;
-  std::map<const residence*, std::uint64_t> numbers_;
+  std::map<const buffer_state*, std::uint64_t> numbers_;
   std::uint64_t last_number_ = 0;
   /// The last exception that all ranks know of.
   std::exception_ptr known_;
 };
 
 /// Null unless the ranks have joined.
-std::shared_ptr<assembly> current_assembly();
+std::shared_ptr<communicator> current_communicator();
 
 }  // namespace yoke::runtime::ranks

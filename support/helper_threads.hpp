@@ -5,9 +5,9 @@
 
 #include <functional>
 
-namespace yoke::runtime {
+namespace yoke::support {
 
 /// Starts `work`, which must not throw, on an idle helper or a new one. Throws std::system_error if there can be none.
 void run_on_helper(std::function<void()> work);
 
-}  // namespace yoke::runtime
+}  // namespace yoke::support

@@ -1,4 +1,4 @@
-#include "data/residence.hpp"
+#include "data/buffer_state.hpp"
 
 #include <fmt/format.h>
 
@@ -8,25 +8,25 @@
 
 #include "launch_state.hpp"
 #include "opencl/device_memory.hpp"
-#include "settle.hpp"
+#include "process_hooks.hpp"
 
 namespace yoke::runtime {
 namespace {
 
 using ir::interval_set;
 
-std::vector<scheduler::portion> portions_of(const interval_set& held, ir::stretch used) {
+std::vector<scheduler::portion> portions_of(const interval_set& held, ir::interval used) {
   std::vector<scheduler::portion> portions;
   const auto fraction = [&](std::int64_t at) {
     return static_cast<double>(at - used.first) / static_cast<double>(used.size());
   };
-  for (const ir::stretch& part : held& used) portions.push_back({fraction(part.first), fraction(part.last)});
+  for (const ir::interval& part : held& used) portions.push_back({fraction(part.first), fraction(part.last)});
   return portions;
 }
 
 }  // namespace
 
-std::string residence::name_of(const interval_set& part) const {
+std::string buffer_state::name_of(const interval_set& part) const {
   const auto size = static_cast<std::int64_t>(element_size);
   interval_set elements;
   for (const auto& [first, last] : part)
@@ -34,13 +34,13 @@ std::string residence::name_of(const interval_set& part) const {
   return fmt::format("elements {} of the buffer from {}:{}", runtime::describe(elements), where_.file, where_.line);
 }
 
-residence::replica* residence::replica_on(const devices::device& device) {
+buffer_state::replica* buffer_state::replica_on(const devices::device& device) {
   const auto found = std::ranges::find(replicas_, &device, &replica::device);
   return found == replicas_.end() ? nullptr : &*found;
 }
 
 // A failure loses nothing yet: the device may answer the next time.
-void residence::fetch(replica& from, const interval_set& wanted, fetch_count& fetched) {
+void buffer_state::fetch(replica& from, const interval_set& wanted, fetch_count& fetched) {
   constexpr int attempts = 2;
   const interval_set parts = (wanted - on_host_) & from.valid;
   for (int attempt = 0; attempt < attempts && !parts.empty(); ++attempt) {
@@ -57,7 +57,7 @@ void residence::fetch(replica& from, const interval_set& wanted, fetch_count& fe
   }
 }
 
-void residence::require_on_host(const interval_set& needed, fetch_count& fetched) {
+void buffer_state::require_on_host(const interval_set& needed, fetch_count& fetched) {
   if ((needed - on_host_).empty()) return;
   for (replica& copy : replicas_) fetch(copy, needed, fetched);
   const interval_set lost = needed - on_host_;
@@ -68,14 +68,14 @@ void residence::require_on_host(const interval_set& needed, fetch_count& fetched
                   name_of(lost), why_lost_));
 }
 
-void residence::wrote(const replica* writer, const interval_set& part) {
+void buffer_state::wrote(const replica* writer, const interval_set& part) {
   writer == nullptr ? on_host_ |= part : on_host_ -= part;
   for (replica& copy : replicas_) &copy == writer ? copy.valid |= part : copy.valid -= part;
   update_care();
 }
 
 // Scattered accesses must not grow the records without end.
-void residence::tidy() {
+void buffer_state::tidy() {
   constexpr std::size_t most_pieces = 1024;
   const auto scattered = [](const replica& copy) { return copy.valid.pieces() > most_pieces; };
   if (on_host_.pieces() <= most_pieces && std::none_of(replicas_.begin(), replicas_.end(), scattered)) return;
@@ -87,32 +87,32 @@ void residence::tidy() {
   update_care();
 }
 
-bool residence::is_home() {
+bool buffer_state::is_home() {
   const std::lock_guard lock(mutex_);
   return on_host_.total() == bytes.size();
 }
 
-void residence::bring_home(const interval_set& needed, fetch_count& fetched) {
+void buffer_state::bring_home(const interval_set& needed, fetch_count& fetched) {
   const std::lock_guard lock(mutex_);
   require_on_host(needed, fetched);
 }
 
-void residence::host_wrote(const interval_set& part) {
+void buffer_state::host_wrote(const interval_set& part) {
   const std::lock_guard lock(mutex_);
   wrote(nullptr, part);
 }
 
-void residence::host_will_write(const interval_set& part, fetch_count& fetched) {
+void buffer_state::host_will_write(const interval_set& part, fetch_count& fetched) {
   const std::lock_guard lock(mutex_);
   for (replica& copy : replicas_) fetch(copy, part, fetched);
 }
 
-void residence::forget_on_devices(const interval_set& part) {
+void buffer_state::forget_on_devices(const interval_set& part) {
   const std::lock_guard lock(mutex_);
   wrote(nullptr, part & on_host_);
 }
 
-void residence::note_access(ir::stretch part, bool writes) {
+void buffer_state::note_access(ir::interval part, bool writes) {
   const std::lock_guard lock(mutex_);
   const double untouched = 1 - static_cast<double>(part.size()) / static_cast<double>(bytes.size());
   launches_since_access_ *= untouched;
@@ -123,32 +123,32 @@ void residence::note_access(ir::stretch part, bool writes) {
   // Reads of one element after another must not each wait for a device.
   constexpr std::int64_t ahead = 16384;
   fetch_count uncounted;
-  for (replica& copy : replicas_) fetch(copy, ir::stretch{part.first, part.last + ahead}, uncounted);
+  for (replica& copy : replicas_) fetch(copy, ir::interval{part.first, part.last + ahead}, uncounted);
 }
 
-void residence::write(ir::stretch part, const void* from) {
+void buffer_state::write(ir::interval part, const void* from) {
   const std::lock_guard lock(mutex_);
   std::memmove(ir::in_host(part.first), from, static_cast<std::size_t>(part.size()));
   if (needs_care_) wrote(nullptr, part);
 }
 
-std::list<residence::loan>::iterator residence::lend(const loan& terms) {
+std::list<buffer_state::loan>::iterator buffer_state::lend(const loan& terms) {
   const std::lock_guard lock(mutex_);
   fetch_count uncounted;
   require_on_host(terms.part, uncounted);
   const auto lent = loans_.insert(loans_.end(), terms);
-  wrote(nullptr, terms.writable ? terms.part : ir::stretch{});
+  wrote(nullptr, terms.writable ? terms.part : ir::interval{});
   return lent;
 }
 
-void residence::take_back(std::list<loan>::iterator lent) {
+void buffer_state::take_back(std::list<loan>::iterator lent) {
   const std::lock_guard lock(mutex_);
-  const ir::stretch written = lent->writable ? lent->part : ir::stretch{};
+  const ir::interval written = lent->writable ? lent->part : ir::interval{};
   loans_.erase(lent);
   wrote(nullptr, written);
 }
 
-std::optional<residence::loan> residence::loan_against(const interval_set& reads, const interval_set& writes) {
+std::optional<buffer_state::loan> buffer_state::loan_against(const interval_set& reads, const interval_set& writes) {
   const std::lock_guard lock(mutex_);
   tidy();
   for (const loan& lent : loans_) {
@@ -157,9 +157,11 @@ std::optional<residence::loan> residence::loan_against(const interval_set& reads
   return std::nullopt;
 }
 
-std::shared_ptr<devices::allocation> residence::copy_on(devices::device& device) {
+std::shared_ptr<devices::allocation> buffer_state::copy_on(devices::device& device) {
   static std::atomic<std::uint64_t> uses;
-  settle_at_exit();
+  support::at_shutdown(support::shutdown_step::fetch_buffers, [] {
+    for (const std::shared_ptr<buffer_state>& buffer : all()) buffer->rescue();
+  });
   const std::lock_guard lock(mutex_);
   replica* copy = replica_on(device);
   if (copy == nullptr)
@@ -169,13 +171,13 @@ std::shared_ptr<devices::allocation> residence::copy_on(devices::device& device)
   return copy->memory;
 }
 
-std::optional<std::uint64_t> residence::last_use_on(const devices::device& device) {
+std::optional<std::uint64_t> buffer_state::last_use_on(const devices::device& device) {
   const std::lock_guard lock(mutex_);
   const replica* copy = replica_on(device);
   return copy == nullptr ? std::nullopt : std::optional(copy->last_use);
 }
 
-interval_set residence::reserve(const devices::device& device, const interval_set& needed, fetch_count& fetched) {
+interval_set buffer_state::reserve(const devices::device& device, const interval_set& needed, fetch_count& fetched) {
   const std::lock_guard lock(mutex_);
   replica& copy = *replica_on(device);
   interval_set missing = needed - copy.valid;
@@ -185,24 +187,24 @@ interval_set residence::reserve(const devices::device& device, const interval_se
   return missing;
 }
 
-interval_set residence::only_on(const devices::device& device, const interval_set& part) {
+interval_set buffer_state::only_on(const devices::device& device, const interval_set& part) {
   const std::lock_guard lock(mutex_);
   const auto* copy = replica_on(device);
   return copy == nullptr ? interval_set() : (part & copy->valid) - on_host_;
 }
 
-void residence::device_wrote(const devices::device& device, const interval_set& part) {
+void buffer_state::device_wrote(const devices::device& device, const interval_set& part) {
   const std::lock_guard lock(mutex_);
   wrote(replica_on(device), part);
 }
 
-void residence::forget_on(const devices::device& device, const interval_set& part) {
+void buffer_state::forget_on(const devices::device& device, const interval_set& part) {
   const std::lock_guard lock(mutex_);
   replica_on(device)->valid -= part;
   update_care();
 }
 
-void residence::lose(const interval_set& part, std::string why) {
+void buffer_state::lose(const interval_set& part, std::string why) {
   const std::lock_guard lock(mutex_);
   why_lost_ = std::move(why);
   on_host_ -= part;
@@ -210,7 +212,7 @@ void residence::lose(const interval_set& part, std::string why) {
   update_care();
 }
 
-void residence::evict(const devices::device& device, fetch_count& fetched) {
+void buffer_state::evict(const devices::device& device, fetch_count& fetched) {
   const std::lock_guard lock(mutex_);
   replica* copy = replica_on(device);
   if (copy == nullptr) return;
@@ -220,14 +222,14 @@ void residence::evict(const devices::device& device, fetch_count& fetched) {
   update_care();
 }
 
-void residence::rescue() {
+void buffer_state::rescue() {
   const std::lock_guard lock(mutex_);
   fetch_count uncounted;
   for (replica& copy : replicas_) fetch(copy, bytes, uncounted);
 }
 
 // What has lasted for n launches is expected to last for as many more.
-void residence::describe(ir::stretch used, scheduler::data_use& into) {
+void buffer_state::describe(ir::interval used, scheduler::data_use& into) {
   const std::lock_guard lock(mutex_);
   into.uploads_last = ++launches_since_write_;
   into.results_stay = ++launches_since_access_;
@@ -239,12 +241,12 @@ void residence::describe(ir::stretch used, scheduler::data_use& into) {
   }
 }
 
-std::vector<double> residence::last_split() {
+std::vector<double> buffer_state::last_split() {
   const std::lock_guard lock(mutex_);
   return last_split_;
 }
 
-void residence::remember_split(std::vector<double> fractions) {
+void buffer_state::remember_split(std::vector<double> fractions) {
   const std::lock_guard lock(mutex_);
   last_split_ = std::move(fractions);
 }

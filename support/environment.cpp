@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace yoke::devices {
+namespace yoke::support {
 namespace {
 
 struct shared_environment {
@@ -51,4 +51,4 @@ environment_guard::~environment_guard() {
   the_environment().is_guarded = false;
 }
 
-}  // namespace yoke::devices
+}  // namespace yoke::support

@@ -17,20 +17,20 @@ using fetch_count = std::vector<std::int64_t>;
 /// One buffer: its memory on the host, its copies on devices, and which bytes are up to date where. Bytes are named by
 /// their addresses on the host. Data passes between devices through the host, so what two places hold, the host holds.
 /// A byte that no place holds is lost. Any thread may call anything.
-class residence {
+class buffer_state {
  public:
   /// Throws usage_error if the count is negative or the memory cannot be had.
-  static std::shared_ptr<residence> make(std::int64_t count, std::size_t element_size, detail::site where);
+  static std::shared_ptr<buffer_state> make(std::int64_t count, std::size_t element_size, detail::site where);
   /// The buffer that has this address, or null.
-  static std::shared_ptr<residence> at(std::int64_t address);
-  static std::vector<std::shared_ptr<residence>> all();
+  static std::shared_ptr<buffer_state> at(std::int64_t address);
+  static std::vector<std::shared_ptr<buffer_state>> all();
   /// False if every buffer is on the host alone and unlent, so that the host may use any without asking.
   static bool any_needs_care();
 
-  residence(void* block, ir::stretch addresses, std::size_t size_of_element, detail::site where);
-  ~residence();
-  residence(const residence&) = delete;
-  residence& operator=(const residence&) = delete;
+  buffer_state(void* block, ir::interval addresses, std::size_t size_of_element, detail::site where);
+  ~buffer_state();
+  buffer_state(const buffer_state&) = delete;
+  buffer_state& operator=(const buffer_state&) = delete;
 
   [[nodiscard]] bool needs_care() const { return needs_care_; }
   /// "elements 0 to 9 of the buffer from main.cpp:12".
@@ -47,11 +47,11 @@ class residence {
   void host_will_write(const ir::interval_set& part, fetch_count& fetched);
   void forget_on_devices(const ir::interval_set& part);
   /// The program itself reads or writes here, which is not to be expected of a buffer that should stay on a device.
-  void note_access(ir::stretch part, bool writes);
-  void write(ir::stretch part, const void* from);
+  void note_access(ir::interval part, bool writes);
+  void write(ir::interval part, const void* from);
 
   struct loan {
-    ir::stretch part;
+    ir::interval part;
     bool writable;
     detail::site where;
   };
@@ -79,12 +79,12 @@ class residence {
 
   // The scheduler's side.
 
-  /// Fills in where the stretch is, and counts a launch.
-  void describe(ir::stretch used, scheduler::data_use& into);
+  /// Fills in where the interval is, and counts a launch.
+  void describe(ir::interval used, scheduler::data_use& into);
   std::vector<double> last_split();
   void remember_split(std::vector<double> fractions);
 
-  const ir::stretch bytes;
+  const ir::interval bytes;
   const std::size_t element_size;
 
  private:

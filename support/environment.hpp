@@ -5,7 +5,7 @@
 
 #include <shared_mutex>
 
-namespace yoke::devices {
+namespace yoke::support {
 
 /// The process's variables, as `environ` has them. The list stays valid while this object lives, which must be briefly.
 class environment_view {
@@ -33,4 +33,4 @@ class environment_guard {
   environment_guard& operator=(const environment_guard&) = delete;
 };
 
-}  // namespace yoke::devices
+}  // namespace yoke::support

@@ -17,20 +17,63 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
-#include <yoke/cache.hpp>
-#include <yoke/error.hpp>
 
 #include "build_id.hpp"
 #include "environment.hpp"
 
-namespace yoke::devices {
+namespace yoke::support {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::string_view shards = "0123456789abcdef";
 constexpr std::size_t digest_digits = 32;
-constexpr std::array<std::string_view, 4> kind_names{"host-code", "opencl-binary", "rates", "probe"};
+
+fs::path shard_folder(char shard) { return cache_folder() / "entries" / std::string(1, shard); }
+
+/// Empty if nothing is kept.
+fs::path entry_path(entry_kind kind, std::string_view key) {
+  if (cache_folder().empty() || cache_limit_bytes().value_or(0) == 0) return {};
+  const std::string name = digest(build_id() + '\n' + std::string(key));
+  return shard_folder(name.front()) / fmt::format("{}.{}", name, entry_kind_names[static_cast<std::size_t>(kind)]);
+}
+
+std::string header(const fs::path& path, std::string_view value) {
+  return fmt::format("yoke-cache 2 {}\n", digest(path.filename().string() + digest(value)));
+}
+
+/// With the drafts that crashed processes left.
+std::vector<cache_entry> entries_in(char shard) {
+  std::vector<cache_entry> found;
+  std::error_code failure;
+  for (fs::directory_iterator file(shard_folder(shard), failure); !failure && file != end(file);
+       file.increment(failure)) {
+    const std::string name = file->path().filename();
+    if (name.find_first_not_of(shards) != digest_digits) continue;
+    const auto is_kind = [&](std::string_view kind) { return name.substr(digest_digits + 1).starts_with(kind); };
+    const auto kind =
+        static_cast<std::size_t>(std::ranges::find_if(entry_kind_names, is_kind) - entry_kind_names.begin());
+    std::error_code gone;
+    const std::uint64_t bytes = file->file_size(gone);
+    if (!gone && kind < entry_kind_names.size()) found.push_back({*file, kind, bytes, file->last_write_time(gone)});
+  }
+  return found;
+}
+
+void make_room(char shard) {
+  constexpr std::size_t most_entries = 512;
+  std::vector<cache_entry> found = entries_in(shard);
+  std::sort(found.begin(), found.end(), [](const cache_entry& a, const cache_entry& b) { return a.used > b.used; });
+  std::uint64_t bytes = 0;
+  std::error_code ignored;
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    bytes += found[k].bytes;
+    if (bytes > cache_limit_bytes().value_or(0) / shards.size() || k >= most_entries)
+      fs::remove(found[k].path, ignored);
+  }
+}
+
+}  // namespace
 
 fs::path cache_folder() {
   for (const auto& [name, below] :
@@ -41,8 +84,7 @@ fs::path cache_folder() {
   return {};
 }
 
-/// Nothing if the setting is not a number.
-std::optional<std::uint64_t> limit_bytes() {
+std::optional<std::uint64_t> cache_limit_bytes() {
   const char* setting = variable("YOKE_CACHE_MB");
   const std::string_view text = *setting == '\0' ? "512" : setting;
   std::uint32_t megabytes = 0;
@@ -50,63 +92,6 @@ std::optional<std::uint64_t> limit_bytes() {
   if (end != text.end() || failure != std::errc()) return std::nullopt;
   return std::uint64_t{megabytes} << 20;
 }
-
-std::uint64_t checked_limit() {
-  if (const auto limit = limit_bytes()) return *limit;
-  throw usage_error(fmt::format("YOKE_CACHE_MB is \"{}\".\nSet it to a whole number of megabytes, or unset it.",
-                                variable("YOKE_CACHE_MB")));
-}
-
-fs::path shard_folder(char shard) { return cache_folder() / "entries" / std::string(1, shard); }
-
-/// Empty if nothing is kept.
-fs::path entry_path(entry_kind kind, std::string_view key) {
-  if (cache_folder().empty() || limit_bytes().value_or(0) == 0) return {};
-  const std::string name = digest(build_id() + '\n' + std::string(key));
-  return shard_folder(name.front()) / fmt::format("{}.{}", name, kind_names[static_cast<std::size_t>(kind)]);
-}
-
-std::string header(const fs::path& path, std::string_view value) {
-  return fmt::format("yoke-cache 2 {}\n", digest(path.filename().string() + digest(value)));
-}
-
-struct entry {
-  fs::path path;
-  std::size_t kind;
-  std::uint64_t bytes;
-  fs::file_time_type used;
-};
-
-/// With the drafts that crashed processes left.
-std::vector<entry> entries_in(char shard) {
-  std::vector<entry> found;
-  std::error_code failure;
-  for (fs::directory_iterator file(shard_folder(shard), failure); !failure && file != end(file);
-       file.increment(failure)) {
-    const std::string name = file->path().filename();
-    if (name.find_first_not_of(shards) != digest_digits) continue;
-    const auto is_kind = [&](std::string_view kind) { return name.substr(digest_digits + 1).starts_with(kind); };
-    const auto kind = static_cast<std::size_t>(std::ranges::find_if(kind_names, is_kind) - kind_names.begin());
-    std::error_code gone;
-    const std::uint64_t bytes = file->file_size(gone);
-    if (!gone && kind < kind_names.size()) found.push_back({*file, kind, bytes, file->last_write_time(gone)});
-  }
-  return found;
-}
-
-void make_room(char shard) {
-  constexpr std::size_t most_entries = 512;
-  std::vector<entry> found = entries_in(shard);
-  std::sort(found.begin(), found.end(), [](const entry& a, const entry& b) { return a.used > b.used; });
-  std::uint64_t bytes = 0;
-  std::error_code ignored;
-  for (std::size_t k = 0; k < found.size(); ++k) {
-    bytes += found[k].bytes;
-    if (bytes > limit_bytes().value_or(0) / shards.size() || k >= most_entries) fs::remove(found[k].path, ignored);
-  }
-}
-
-}  // namespace
 
 std::string digest(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
@@ -119,7 +104,7 @@ std::optional<std::string> read_cache(entry_kind kind, std::string_view key) {
   struct stat about{};
   if (stat(path.c_str(), &about) != 0 || !S_ISREG(about.st_mode) || about.st_uid != geteuid() ||
       (about.st_mode & (S_IWGRP | S_IWOTH)) != 0 ||
-      static_cast<std::uint64_t>(about.st_size) > limit_bytes().value_or(0) / shards.size())
+      static_cast<std::uint64_t>(about.st_size) > cache_limit_bytes().value_or(0) / shards.size())
     return std::nullopt;
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();
@@ -132,7 +117,7 @@ std::optional<std::string> read_cache(entry_kind kind, std::string_view key) {
 
 void write_cache(entry_kind kind, std::string_view key, std::string_view value) {
   const fs::path path = entry_path(kind, key);
-  if (path.empty() || value.size() >= limit_bytes().value_or(0) / shards.size()) return;
+  if (path.empty() || value.size() >= cache_limit_bytes().value_or(0) / shards.size()) return;
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
   std::string draft = path.string() + ".XXXXXX";
@@ -146,34 +131,17 @@ void write_cache(entry_kind kind, std::string_view key, std::string_view value) 
 }
 
 bool cache_is_writable() {
-  if (checked_limit() == 0 || cache_folder().empty()) return false;
+  if (cache_limit_bytes().value_or(0) == 0 || cache_folder().empty()) return false;
   std::error_code ignored;
   fs::create_directories(cache_folder() / "entries", ignored);
   return access((cache_folder() / "entries").c_str(), W_OK) == 0;
 }
 
-}  // namespace yoke::devices
-
-yoke::cache_summary yoke::inspect_cache() {
-  cache_summary summary{devices::cache_folder(), devices::checked_limit()};
-  for (const std::string_view kind : devices::kind_names) summary.sections.push_back({std::string(kind)});
-  for (const char shard : summary.folder.empty() ? "" : devices::shards) {
-    for (const devices::entry& found : devices::entries_in(shard)) {
-      ++summary.sections[found.kind].entries;
-      summary.sections[found.kind].bytes += found.bytes;
-    }
-  }
-  return summary;
+std::vector<cache_entry> cache_entries() {
+  std::vector<cache_entry> all;
+  for (const char shard : cache_folder().empty() ? "" : shards)
+    std::ranges::move(entries_in(shard), std::back_inserter(all));
+  return all;
 }
 
-void yoke::clear_cache() {
-  for (const char shard : devices::cache_folder().empty() ? "" : devices::shards) {
-    for (const devices::entry& found : devices::entries_in(shard)) {
-      std::error_code failure;
-      std::filesystem::remove(found.path, failure);
-      if (!failure) continue;
-      throw error(fmt::format("cannot delete {}: {}.\nCheck the permissions of the cache's folder.",
-                              found.path.string(), failure.message()));
-    }
-  }
-}
+}  // namespace yoke::support

@@ -5,7 +5,7 @@
 
 #include <span>
 
-namespace yoke::devices {
+namespace yoke::support {
 
 const std::string& build_id() {
   static const std::string* const id = [] {
@@ -23,4 +23,4 @@ const std::string& build_id() {
   return *id;
 }
 
-}  // namespace yoke::devices
+}  // namespace yoke::support

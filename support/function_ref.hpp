@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace yoke::runtime {
+namespace yoke::support {
 
 template <class Signature>
 class function_ref;
@@ -24,4 +24,4 @@ class function_ref<Result(Arguments...)> {
   Result (*call_)(const void*, Arguments...);
 };
 
-}  // namespace yoke::runtime
+}  // namespace yoke::support

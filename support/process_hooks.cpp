@@ -1,0 +1,59 @@
+#include "process_hooks.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+
+namespace yoke::support {
+namespace {
+
+constinit std::atomic<bool> closing = false;
+constinit std::atomic<bool> exiting = false;
+constinit std::array<std::atomic<void (*)()>, static_cast<std::size_t>(shutdown_step::save_program) + 1> hooks{};
+constinit std::atomic<pid_t> process_of_hooks = 0;
+
+void shut_down() {
+  closing = true;
+  if (exiting || process_of_hooks != getpid()) return;
+  for (const auto& step : hooks) {
+    if (const auto hook = step.load()) hook();
+  }
+}
+
+/// A build that is running makes static objects that are newer than any handler of ours. But exit() destroys the
+/// calling thread's own objects before it turns to those.
+[[maybe_unused]] const bool main_thread_is_watched = [] {
+  if (gettid() != getpid()) return false;
+  thread_local const struct watcher {
+    ~watcher() { shut_down(); }
+  } at_exit;
+  return true;
+}();
+
+}  // namespace
+
+// Handlers and destructors run from the newest to the oldest.
+exit_watch::~exit_watch() {
+  std::atexit([] {
+    shut_down();
+    exiting = true;
+  });
+}
+
+void at_shutdown(shutdown_step step, void (*hook)()) {
+  auto& registered = hooks[static_cast<std::size_t>(step)];
+  if (registered.load(std::memory_order_relaxed) == hook) return;
+  pid_t none = 0;
+  process_of_hooks.compare_exchange_strong(none, getpid());
+  registered = hook;
+}
+
+void after_fork(void (*hook)()) { pthread_atfork(nullptr, nullptr, hook); }
+
+bool process_is_closing() { return closing; }
+bool process_is_exiting() { return exiting; }
+
+}  // namespace yoke::support

@@ -1,0 +1,37 @@
+#pragma once
+
+// What Yoke does when the process exits or forks.
+//
+// Compilers and drivers make static objects as they go, and exit() destroys those before the user's older globals. Work
+// in the background must end before that, and a launch from such a global's destructor must stay away from them.
+
+#include <cstdint>
+
+namespace yoke::support {
+
+/// Lives around anything that may make such objects.
+class exit_watch {
+ public:
+  exit_watch() = default;
+  ~exit_watch();
+  exit_watch(const exit_watch&) = delete;
+  exit_watch& operator=(const exit_watch&) = delete;
+};
+
+/// The steps of Yoke's shutdown, in their order.
+enum class shutdown_step : std::uint8_t { finish_launches, finish_build, fetch_buffers, save_rates, save_program };
+
+/// `hook` is called when the process begins to exit, while drivers still work, and perhaps again later. A step has one
+/// hook, so it is cheap to register it again. The child of a fork calls none, since it has none of the threads.
+void at_shutdown(shutdown_step step, void (*hook)());
+
+/// `hook` is called in the child of each later fork, after the hooks that were registered before it.
+void after_fork(void (*hook)());
+
+/// Whether the shutdown has begun, so that nothing new should start in the background.
+bool process_is_closing();
+
+/// Whether the static objects may be gone.
+bool process_is_exiting();
+
+}  // namespace yoke::support
