@@ -1,6 +1,20 @@
 yoke_layer(yoke_devices
+  accelerator/accelerator.cpp
+  accelerator/accelerator_code.cpp
+  accelerator/chunk_plan.cpp
+  accelerator/chunk_run.cpp
+  accelerator/chunk_transfers.cpp
+  accelerator/connection.cpp
+  accelerator/copier.cpp
+  accelerator/device_memory.cpp
+  accelerator/exactness.cpp
+  accelerator/host_copies.cpp
+  accelerator/launch_shapes.cpp
+  accelerator/link_probe.cpp
+  accelerator/signal_guard.cpp
+  accelerator/staging.cpp
+  accelerator/waiting.cpp
   cache.cpp
-  exactness.cpp
   host/accumulators.cpp
   host/cpu_quota.cpp
   host/host_device.cpp
@@ -8,19 +22,15 @@ yoke_layer(yoke_devices
   host/simd_executable.cpp
   host/threads.cpp
   host/topology.cpp
-  opencl/completion.cpp
-  opencl/connection.cpp
-  opencl/device_memory.cpp
   opencl/discovery.cpp
-  opencl/foreign_launcher.cpp
+  opencl/foreign_module.cpp
   opencl/foreign_signature.cpp
   opencl/foreign_source.cpp
-  opencl/kernel_launcher.cpp
-  opencl/mirror.cpp
-  opencl/opencl_device.cpp
-  opencl/opencl_executable.cpp
-  opencl/signal_guard.cpp
-  opencl/staging.cpp
+  opencl/opencl_driver.cpp
+  opencl/platforms.cpp
+  opencl/programs.cpp
+  opencl/traced_module.cpp
+  registry.cpp
 )
 target_link_libraries(yoke_devices
   PUBLIC yoke_kernels

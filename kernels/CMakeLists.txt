@@ -3,6 +3,7 @@ yoke_layer(yoke_kernels
   analysis/affine.cpp
   analysis/characteristics.cpp
   analysis/deciding_slots.cpp
+  analysis/float_operations.cpp
   analysis/footprint.cpp
   analysis/interval_set.cpp
   analysis/strided_set.cpp

@@ -7,22 +7,52 @@ yoke_layer(yoke_runtime
   algorithms/smallest.cpp
   algorithms/sort.cpp
   algorithms/steps.cpp
+  api/foreign_launch.cpp
+  api/launching.cpp
+  api/machine.cpp
+  api/parallel_for.cpp
+  api/storage.cpp
+  data/buffer_registry.cpp
+  data/buffer_state.cpp
   data/launch_buffers.cpp
   data/placer.cpp
-  data/registry.cpp
-  data/buffer_state.cpp
-  data/storage.cpp
-  data/survey.cpp
-  dispatch.cpp
-  foreign_launch.cpp
-  launch.cpp
-  launch_state.cpp
-  launching.cpp
-  machine.cpp
-  observe/profile.cpp
-  observe/report.cpp
-  observe/timeline.cpp
-  program.cpp
+  execution/automatic.cpp
+  execution/background_compile.cpp
+  execution/chunk_queue.cpp
+  execution/device_state.cpp
+  execution/dispatch.cpp
+  execution/fitness.cpp
+  execution/host_run.cpp
+  execution/named_devices.cpp
+  execution/participants.cpp
+  execution/preparation.cpp
+  execution/program_time.cpp
+  execution/recent_launches.cpp
+  execution/recovery.cpp
+  execution/replay.cpp
+  execution/round.cpp
+  execution/round_division.cpp
+  execution/share_account.cpp
+  execution/share_out.cpp
+  execution/tasks.cpp
+  execution/workers.cpp
+  launch/device_choice.cpp
+  launch/launch.cpp
+  launch/profile.cpp
+  launch/report.cpp
+  launch/report_entries.cpp
+  launch/settings.cpp
+  launch/timeline.cpp
+  planning/launch_plan.cpp
+  planning/memory_plan.cpp
+  planning/survey.cpp
+  programs/compiled_code.cpp
+  programs/device_rating.cpp
+  programs/kernel_state.cpp
+  programs/kernel_usage.cpp
+  programs/learned_rates.cpp
+  programs/program.cpp
+  programs/variant.cpp
   ranks/access.cpp
   ranks/communicator.cpp
   ranks/division.cpp
@@ -30,19 +60,8 @@ yoke_layer(yoke_runtime
   ranks/membership.cpp
   ranks/merging.cpp
   ranks/shared_launch.cpp
-  settings.cpp
-  sharing/board.cpp
-  sharing/enlist.cpp
-  sharing/fitness.cpp
-  sharing/host_run.cpp
-  sharing/learning.cpp
-  sharing/readiness.cpp
-  sharing/round.cpp
-  sharing/share_out.cpp
-  tasks.cpp
-  variant.cpp
 )
-target_link_libraries(yoke_runtime PUBLIC yoke_kernels yoke_devices yoke_scheduler PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
+target_link_libraries(yoke_runtime PUBLIC yoke_kernels yoke_devices yoke_scheduler PRIVATE nlohmann_json::nlohmann_json)
 
 function(yoke_shared_library name)
   add_library(${name} SHARED ${ARGN})
@@ -56,7 +75,7 @@ endfunction()
 
 yoke_shared_library(yoke)
 add_library(yoke::yoke ALIAS yoke)
-yoke_public_library(yoke ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+yoke_public_library(yoke ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 
 # The same with every symbol, for tests of the layers' insides.
 yoke_shared_library(yoke_whole EXCLUDE_FROM_ALL)

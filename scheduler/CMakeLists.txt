@@ -5,8 +5,10 @@ yoke_layer(yoke_scheduler
   decision.cpp
   first_guess.cpp
   history.cpp
+  home.cpp
   pace.cpp
   packages.cpp
+  preparation_budget.cpp
   rank_split.cpp
   split.cpp
   workload.cpp

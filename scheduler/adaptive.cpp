@@ -26,7 +26,9 @@ class adaptive_policy final : public policy {
       workers_.push_back({{work, devices[k], shares[k]}, shares[k], static_cast<double>(shares[k].size())});
     }
     const auto has_items = [](interval share) { return share.size() > 0; };
-    const auto is_buffer = [](const data_use& use) { return !use.held.empty() && use.read + use.written > 0; };
+    const auto is_buffer = [](const data_use& use) {
+      return !use.held.empty() && !use.stays_only_whole && use.read + use.written > 0;
+    };
     if (work.irregular && std::count_if(shares.begin(), shares.end(), has_items) > 2 &&
         std::none_of(work.data.begin(), work.data.end(), is_buffer))
       queue_ = work.items;

@@ -7,9 +7,6 @@
 namespace yoke::scheduler {
 namespace {
 
-/// Sharing has risks that the model does not see, such as a thread that wakes late, so it must win clearly.
-double with_risks(double shared_seconds) { return 1.02 * shared_seconds + 250e-6; }
-
 samples& correction_of(size_record& record, const decision& option) {
   if (option.is_shared()) return record.correction;
   const auto used = std::find_if(option.shares.begin(), option.shares.end(), [](interval i) { return i.size() > 0; });
@@ -94,7 +91,8 @@ class chooser {
       // Buffers that a trial moves have to move back as well.
       const double moves = makespan(work_, rival.devices, rival.shares, horizon::this_launch) -
                            makespan(work_, rival.devices, rival.shares, horizon::long_run);
-      return std::max(rival.seconds - best.seconds, best.seconds / 4) + 2 * moves;
+      const double seconds = rival.is_shared() && !best.is_shared() ? with_risks(rival.seconds) : rival.seconds;
+      return std::max(seconds - best.seconds, best.seconds / 4) + 2 * moves;
     };
     // The cheapest rival goes first, and takes the turns of any that is far dearer.
     const auto cheaper = [&](const decision& a, const decision& b) { return loss_of(a) < loss_of(b); };
@@ -114,6 +112,8 @@ class chooser {
 };
 
 }  // namespace
+
+double with_risks(double shared_seconds) { return 1.02 * shared_seconds + 250e-6; }
 
 bool decision::is_shared() const {
   return std::count_if(shares.begin(), shares.end(), [](interval share) { return share.size() > 0; }) > 1;
@@ -164,18 +164,21 @@ void observation::add_chunk(const device_model& device, std::int64_t chunk_items
   ++chunks;
 }
 
+void learn_rate(history& known, std::int64_t launch_items, const device_model& device, bool shared,
+                const observation& seen) {
+  const double overhead = device.launch_seconds / (device.has_timestamps ? 8 : 1);
+  const double rate = std::max(seen.compute_seconds - overhead, seen.compute_seconds / 4) / seen.full_items;
+  // A time that is mostly the launch's own only shows that the device is no slower.
+  const bool telling = seen.compute_seconds > 3 * overhead;
+  known.add_rate(launch_items, device.key, shared, telling ? rate : std::min(rate, device.item_seconds));
+  if (shared) known.at(launch_items).of(device.key).dearest.add(std::max(rate, seen.dearest_item_seconds));
+}
+
 void learn(history& known, const workload& work, const decision& taken, std::span<const observation> seen,
            std::optional<double> seconds) {
   const bool shared = taken.is_shared();
   for (std::size_t k = 0; k < seen.size(); ++k) {
-    if (seen[k].items == 0) continue;
-    const device_model& device = taken.devices[k];
-    const double computing = std::max(seen[k].compute_seconds - device.launch_seconds, seen[k].compute_seconds / 4);
-    const double rate = computing / seen[k].full_items;
-    // A time that is mostly the launch's own only shows that the device is no slower.
-    const bool telling = seen[k].compute_seconds > 3 * device.launch_seconds;
-    known.add_rate(work.total, device.key, shared, telling ? rate : std::min(rate, device.item_seconds));
-    if (shared) known.at(work.total).of(device.key).dearest.add(std::max(rate, seen[k].dearest_item_seconds));
+    if (seen[k].items > 0) learn_rate(known, work.total, taken.devices[k], shared, seen[k]);
   }
 
   size_record& record = known.at(work.total);

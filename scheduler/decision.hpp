@@ -20,6 +20,9 @@ struct decision {
   [[nodiscard]] bool is_shared() const;
 };
 
+/// Sharing a launch has risks that the model does not see, such as a thread that wakes late, so it must win clearly.
+double with_risks(double shared_seconds);
+
 /// The models with what has been learned in place of their first guesses.
 std::vector<device_model> corrected(const history& known, const workload& work, std::span<const device_model> devices,
                                     bool shared);
@@ -46,8 +49,12 @@ struct observation {
   void add_chunk(const device_model& device, std::int64_t chunk_items, double seconds);
 };
 
-/// `seen` runs parallel to the decision's devices, and `seconds` is the whole launch's time, if it followed the
-/// decision.
+/// Adds one device's rate.
+void learn_rate(history& known, std::int64_t launch_items, const device_model& device, bool shared,
+                const observation& seen);
+
+/// Adds each device's rate, and what those do not explain. `seen` runs parallel to the decision's devices, and
+/// `seconds` is the whole launch's time, if it followed the decision.
 void learn(history& known, const workload& work, const decision& taken, std::span<const observation> seen,
            std::optional<double> seconds);
 

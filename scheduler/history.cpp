@@ -12,8 +12,6 @@ namespace {
 
 constexpr int size_classes = 64;
 
-int class_of(std::int64_t items) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(items))); }
-
 /// How many of the two rates the device has.
 int kinds_measured(const size_record& sized, std::size_t key) {
   if (key >= sized.devices.size()) return 0;
@@ -33,6 +31,8 @@ double rate_in(const device_record& record, bool shared) {
 
 }  // namespace
 
+int size_class_of(std::int64_t items) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(items))); }
+
 void samples::add(double value) {
   newest_first_ = {value, newest_first_[0], newest_first_[1]};
   count_ = std::min(count_ + 1, 3);
@@ -51,7 +51,7 @@ device_record& size_record::of(std::size_t key) {
   return devices[key];
 }
 
-size_record& history::at(std::int64_t items) { return sizes_[class_of(items)]; }
+size_record& history::at(std::int64_t items) { return sizes_[size_class_of(items)]; }
 
 void history::add_rate(std::int64_t items, std::size_t key, bool shared, double item_seconds) {
   constexpr double least = 1e-18;  // A clock may not have ticked.
@@ -65,10 +65,10 @@ std::optional<double> history::item_seconds(std::int64_t items, std::size_t key,
     const size_record* best = nullptr;
     int nearest = size_classes;
     for (const auto& [size, record] : sizes_) {
-      if (std::abs(size - class_of(items)) > nearest) break;
+      if (std::abs(size - size_class_of(items)) > nearest) break;
       if (kinds_measured(record, key) < kinds) continue;
       best = &record;
-      nearest = std::abs(size - class_of(items));
+      nearest = std::abs(size - size_class_of(items));
     }
     return best;
   };
@@ -81,8 +81,15 @@ std::optional<double> history::item_seconds(std::int64_t items, std::size_t key,
   return both == nullptr ? rate : rate * rate_in(both->devices[key], shared) / rate_in(both->devices[key], !shared);
 }
 
+std::optional<double> history::item_seconds_alone(std::int64_t items, std::size_t key) const {
+  const auto sized = sizes_.find(size_class_of(items));
+  if (sized == sizes_.end() || key >= sized->second.devices.size()) return std::nullopt;
+  const device_record& own = sized->second.devices[key];
+  return own.alone.count() > 0 ? std::optional(rate_in(own, false)) : std::nullopt;
+}
+
 double history::dearest_item_seconds(std::int64_t items, std::size_t key) const {
-  const auto sized = sizes_.find(class_of(items));
+  const auto sized = sizes_.find(size_class_of(items));
   if (sized == sizes_.end() || key >= sized->second.devices.size()) return 0;
   const samples& dearest = sized->second.devices[key].dearest;
   return dearest.count() > 0 ? dearest.typical() : 0;

@@ -48,6 +48,9 @@ struct size_record {
   device_record& of(std::size_t key);
 };
 
+/// Launches whose items are within a factor of two have the same class, from 0 to 63.
+int size_class_of(std::int64_t items);
+
 class history {
  public:
   size_record& at(std::int64_t items);
@@ -55,6 +58,8 @@ class history {
   void add_rate(std::int64_t items, std::size_t key, bool shared, double item_seconds);
   /// From launches of the nearest size that the device has run.
   [[nodiscard]] std::optional<double> item_seconds(std::int64_t items, std::size_t key, bool shared) const;
+  /// Only from launches of that size which the device ran alone.
+  [[nodiscard]] std::optional<double> item_seconds_alone(std::int64_t items, std::size_t key) const;
 
   /// From launches of that size, or 0.
   [[nodiscard]] double dearest_item_seconds(std::int64_t items, std::size_t key) const;

@@ -13,21 +13,31 @@ double missing(const std::vector<portion>& held, portion wanted) {
   return std::max(left, 0.0);
 }
 
-void add_data(cost& sum, const data_use& use, const device_model& device, portion share, horizon view) {
-  const bool stays = device.byte_seconds > 0 && device.key < use.held.size() && use.held[device.key].has_value();
-  const auto bringing = [&](portion wanted) {
-    const double not_there = stays ? missing(*use.held[device.key], wanted) : 0;
-    const double not_on_host = missing(use.on_host, wanted);
-    const double seconds = not_there * device.byte_seconds +
-                           (stays ? std::min(not_there, not_on_host) : not_on_host) * use.fetch_byte_seconds;
-    return view == horizon::long_run ? seconds / use.uploads_last : seconds;
+bool is_away(const home& base, const device_model& device, portion share) {
+  return base.is_spread ? share.to - share.from >= 1 : device.key != base.key;
+}
+
+void add_data(cost& sum, const workload& work, const data_use& use, const device_model& device, portion share,
+              horizon view) {
+  const bool stays = device.byte_seconds > 0 && device.key < use.held.size() && use.held[device.key].has_value() &&
+                     (!use.stays_only_whole || share.to - share.from >= 1);
+  const bool must_return = use.is_shared && work.base && is_away(*work.base, device, share);
+  const auto bringing = [&](double bytes, portion wanted) {
+    const double uploaded = stays ? bytes * missing(*use.held[device.key], wanted) : 0;
+    const double not_on_host = bytes * missing(use.on_host, wanted);
+    const double fetched = stays ? std::min(uploaded, not_on_host) : not_on_host;
+    const double seconds = (uploaded >= 1 ? device.copy_seconds + uploaded * device.byte_seconds : 0) +
+                           (fetched >= 1 ? use.fetch_seconds + fetched * use.fetch_byte_seconds : 0);
+    return view == horizon::long_run && !must_return ? seconds / use.uploads_last : seconds;
   };
-  sum.moving += use.read * bringing(share);
-  sum.common += use.common * bringing({0, 1});
+  sum.moving += bringing(use.read, share);
+  sum.common += bringing(use.common, {0, 1});
 
   const double link = (share.to - share.from) * device.byte_seconds;
+  if (const double results = use.written * (share.to - share.from); must_return && results > 0)
+    sum.deferred += work.base->copy_seconds + results * work.base->byte_seconds;
   if (stays) {
-    sum.deferred += use.written * link / use.results_stay;
+    sum.deferred += use.written * link / (must_return ? 1 : use.results_stay);
     return;
   }
   sum.in += use.read * link;
@@ -54,7 +64,8 @@ cost cost_of(const workload& work, const device_model& device, interval share, h
            .overlaps = device.depth > 1 && share.size() >= 2 * device.fill};
   const auto total = static_cast<double>(work.total);
   const portion part{static_cast<double>(share.first) / total, static_cast<double>(share.last) / total};
-  for (const data_use& use : work.data) add_data(sum, use, device, part, view);
+  for (const data_use& use : work.data) add_data(sum, work, use, device, part, view);
+  sum.chunk += device.copy_seconds * ((sum.in > 0 ? 1 : 0) + (sum.out > 0 ? 1 : 0));
   return sum;
 }
 

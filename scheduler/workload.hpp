@@ -27,6 +27,9 @@ struct device_model {
   double core_seconds = 0;
   /// An item's time in the slowest chunk of its latest shared launches. 0 if that is not known.
   double dearest_item_seconds = 0;
+  double copy_seconds = 0;  ///< What any copy over its link takes, however short.
+  /// Its chunks are timed by its own clock, so their times hold little of the launch's cost.
+  bool has_timestamps = false;
 };
 
 /// A part of the launch's range, as fractions of it.
@@ -48,6 +51,17 @@ struct data_use {
   double fetch_byte_seconds = 0;  ///< For what the host lacks.
   double uploads_last = 1;        ///< The launches that are expected to profit from moving it.
   double results_stay = 1;        ///< The launches that are expected before the host asks for it.
+  double fetch_seconds = 0;       ///< What any such fetch takes, however short.
+  bool stays_only_whole = false;  ///< Shares write among each other's elements, so they stream it.
+  bool is_shared = false;         ///< Other kernels use it too, and some kernel keeps changing it.
+};
+
+/// Where kernels that share buffers do best to keep them.
+struct home {
+  std::size_t key = 0;      ///< Of the device.
+  bool is_spread = false;   ///< Each device keeps a part instead.
+  double byte_seconds = 0;  ///< Of the link that leads there.
+  double copy_seconds = 0;
 };
 
 struct workload {
@@ -60,6 +74,8 @@ struct workload {
   std::vector<double> previous{};
   /// It is only suspected of being irregular, so its launches may cost no more than a hundredth.
   bool is_opaque = false;
+  /// Of its shared buffers. A share that runs elsewhere pays in full for fetching them, and for sending them back.
+  std::optional<home> base{};
 };
 
 /// Whether moving a buffer counts in full, or spread over the launches that will profit.
@@ -72,7 +88,7 @@ struct cost {
   double in = 0;      ///< Streaming views in.
   double compute = 0;
   double out = 0;
-  double deferred = 0;  ///< Bringing results home after the launch. Not part of seconds().
+  double deferred = 0;  ///< Moving results on after the launch. Not part of seconds().
   bool overlaps = false;
 
   /// The part of copying and computing that a single chunk cannot overlap.

@@ -6,4 +6,4 @@ yoke_layer(yoke_support
   process_hooks.cpp
 )
 set_property(SOURCE build_id.cpp PROPERTY COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(yoke_support PRIVATE PkgConfig::xxhash)
+target_link_libraries(yoke_support PUBLIC PkgConfig::xxhash)

@@ -43,7 +43,7 @@ add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
 yoke_test(scheduler policy_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp simulator.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp)
 yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp)
-yoke_test(recovery faults_test.cpp streaming_test.cpp)
+yoke_test(recovery faults_test.cpp opencl_habits_test.cpp streaming_test.cpp)
 target_link_libraries(recovery_tests PRIVATE yoke_test_layer)
 
 yoke_test(runtime automatic_test.cpp launches_test.cpp observe_test.cpp opencl_kernel_test.cpp process_test.cpp

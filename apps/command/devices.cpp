@@ -68,6 +68,8 @@ void print_device(const yoke::device_info& device, std::string_view margin) {
   line("type", name_of(device.type));
   line("vendor", device.vendor);
   line("driver", device.driver);
+  if (!device.pci_address.empty()) line("PCI address", device.pci_address);
+  if (!device.uuid.empty()) line("UUID", device.uuid);
   line("vectors", fmt::format("{} bits", device.vector_bits));
   line("memory", size_text(device.memory_bytes));
   line("largest allocation", size_text(device.largest_allocation));
@@ -109,6 +111,8 @@ json device_json(const yoke::device_info& device) {
               {"type", name_of(device.type)},
               {"vendor", device.vendor},
               {"driver", device.driver},
+              {"pci_address", device.pci_address},
+              {"uuid", device.uuid},
               {"vector_bits", device.vector_bits},
               {"memory_bytes", device.memory_bytes},
               {"largest_allocation", device.largest_allocation},

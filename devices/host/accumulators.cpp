@@ -4,14 +4,13 @@
 #include <oneapi/tbb/enumerable_thread_specific.h>
 
 #include "analysis/characteristics.hpp"
-#include "host/host_executable.hpp"
 #include "host/threads.hpp"
 #include "ir/accumulate.hpp"
 
 namespace yoke::devices {
 namespace {
 
-class choosing_executable final : public host_executable {
+class choosing_executable final : public executable {
  public:
   choosing_executable(const ir::function& kernel, std::unique_ptr<executable> atomic,
                       std::unique_ptr<executable> copying)

@@ -6,7 +6,6 @@
 #include <yoke/error.hpp>
 
 #include "host/accumulators.hpp"
-#include "host/host_executable.hpp"
 #include "host/simd_executable.hpp"
 #include "host/threads.hpp"
 #include "host/topology.hpp"
@@ -15,7 +14,7 @@ namespace yoke::devices {
 namespace {
 
 /// The C++ that a user paired with a kernel in OpenCL C.
-class paired_executable final : public host_executable {
+class paired_executable final : public executable {
  public:
   [[nodiscard]] grain grain_for(const ir::box& /*range*/) const override { return {1, host_thread_count()}; }
 
@@ -31,11 +30,11 @@ class host_device final : public device {
   [[nodiscard]] const std::string& id() const override { return id_; }
 
   [[nodiscard]] std::size_t number() const override { return 0; }
-  std::string identity() override {
+  [[nodiscard]] std::string cache_key() const override {
     return fmt::format("LLVM {}\n{}\n{}", LLVM_VERSION_STRING, simd::this_cpu().name, simd::this_cpu().features);
   }
 
-  const device_info& info() override {
+  [[nodiscard]] const device_info& info() const override {
     static const auto* const described = [&] {
       device_info found = describe_host(host_thread_count());
       found.id = id_;
@@ -45,9 +44,6 @@ class host_device final : public device {
     }();
     return *described;
   }
-
-  const std::string& why_inexact() override { return nothing_; }
-  device_memory* memory() override { return nullptr; }
 
   std::unique_ptr<executable> compile(const ir::function& kernel, const listing_sink& listings) override {
     if (kernel.foreign) return std::make_unique<paired_executable>();
@@ -60,7 +56,6 @@ class host_device final : public device {
 
  private:
   const std::string id_ = "host";
-  const std::string nothing_;
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "disk_cache.hpp"
 #include "host/accumulators.hpp"
 #include "host/host_device.hpp"
-#include "host/host_executable.hpp"
 #include "host/loaded_code.hpp"
 #include "host/threads.hpp"
 #include "ir/float_mode.hpp"
@@ -33,7 +32,7 @@ std::int64_t smallest_task(const ir::function& kernel, const simd::lane_plan& pl
   return static_cast<std::int64_t>(task_nanoseconds / nanoseconds) + 1;
 }
 
-class simd_executable final : public host_executable {
+class simd_executable final : public executable {
  public:
   simd_executable(const std::string& object, const ir::function& kernel, const simd::lane_plan& plan)
       : code_(object),
@@ -135,7 +134,7 @@ std::unique_ptr<executable> load_or_compile(const ir::function& kernel, const li
   const ir::function legal = ir::prepare_for_host(kernel);
   const simd::lane_plan plan = simd::plan_lanes(legal, simd::this_cpu().vector_bits);
   const support::exit_watch watch;
-  const std::string key = host().identity() + '\n' + ir::serialize(kernel);
+  const std::string key = host().cache_key() + '\n' + ir::serialize(kernel);
   std::optional<std::string> object =
       listings ? std::nullopt : support::read_cache(support::entry_kind::host_code, key);
   const bool from_cache = object.has_value();

@@ -22,12 +22,14 @@ namespace {
 constexpr unsigned most_threads = 1024;
 constinit std::atomic<unsigned> thread_limit = ~0U;
 
+unsigned usable_cpus() {
+  const auto allowed = static_cast<unsigned>(tbb::info::default_concurrency());
+  return std::min({allowed, cpu_quota().value_or(allowed), thread_limit.load()});
+}
+
 unsigned decide_thread_count() {
   const char* setting = support::variable("YOKE_HOST_THREADS");
-  if (*setting == '\0') {
-    const auto allowed = static_cast<unsigned>(tbb::info::default_concurrency());
-    return std::min({allowed, cpu_quota().value_or(allowed), thread_limit.load()});
-  }
+  if (*setting == '\0') return usable_cpus();
   const std::string_view text = setting;
   unsigned count = 0;
   const auto parsed = std::from_chars(text.begin(), text.end(), count);
@@ -60,10 +62,16 @@ unsigned host_thread_count() {
   return count;
 }
 
+bool host_has_spare_cpu() {
+  static const bool has_one = usable_cpus() > host_thread_count();
+  return has_one;
+}
+
 void limit_host_threads(unsigned most) { thread_limit = std::max(most, 1U); }
 
-void run_isolated(const std::function<void()>& work) {
-  host_thread_count() == 1 ? work() : tbb::this_task_arena::isolate(work);
+void run_isolated(support::function_ref<void()> work) {
+  if (host_thread_count() == 1) return work();
+  tbb::this_task_arena::isolate(work);
 }
 
 void run_on_host_threads(std::int64_t count, std::int64_t grain, void (*body)(const void*, std::int64_t, std::int64_t),

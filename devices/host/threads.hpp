@@ -2,8 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
+
+#include "function_ref.hpp"
 
 namespace yoke::devices {
 
@@ -13,12 +14,15 @@ std::optional<unsigned> cpu_quota(const std::filesystem::path& root = "/");
 /// YOKE_HOST_THREADS, or else the CPUs of the affinity mask, within the quota. Decided at the first call.
 unsigned host_thread_count();
 
+/// Whether the process may use a CPU that none of those threads needs.
+bool host_has_spare_cpu();
+
 /// Lowers that count, to no less than 1, unless it is decided already or YOKE_HOST_THREADS is set.
 void limit_host_threads(unsigned most);
 
 /// Calls `work`. While it waits for the host's threads, this thread takes on no task from outside it, which might need
 /// a lock that the caller holds.
-void run_isolated(const std::function<void()>& work);
+void run_isolated(support::function_ref<void()> work);
 
 /// Calls `body(context, from, to)` for runs that together make up [0, count), on the host's threads, and passes on an
 /// exception. Runs of at most `grain` are not split.

@@ -2,19 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-
-#include "environment.hpp"
-#include "ir/float_mode.hpp"
-#include "opencl/completion.hpp"
-#include "opencl/opencl_device.hpp"
-#include "opencl/signal_guard.hpp"
-#include "process_hooks.hpp"
+#include "opencl/errors.hpp"
+#include "opencl/opencl_driver.hpp"
+#include "opencl/platforms.hpp"
 
 namespace yoke::devices {
+namespace opencl {
 namespace {
-
-constinit std::atomic<bool> discovered = false;
 
 device_type type_of(cl_device_type bits) {
   if ((bits & CL_DEVICE_TYPE_GPU) != 0) return device_type::gpu;
@@ -49,10 +43,36 @@ std::string why_unusable(const cl::Device& device) {
   return {};
 }
 
-device_info describe(const cl::Platform& driver, const cl::Device& device, std::size_t number) {
+/// Nothing if the driver does not answer.
+template <class T>
+std::optional<T> ask(const cl::Device& device, const char* extension, cl_device_info what) {
+  T answer{};
+  if (!has_extension(device, extension) ||
+      clGetDeviceInfo(device(), what, sizeof answer, &answer, nullptr) != CL_SUCCESS)
+    return std::nullopt;
+  return answer;
+}
+
+std::string pci_address_of(const cl::Device& device) {
+  const auto spell = [](unsigned domain, unsigned bus, unsigned slot, unsigned function) {
+    return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, slot, function);
+  };
+  if (const auto at = ask<cl_device_pci_bus_info_khr>(device, "cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR))
+    return spell(at->pci_domain, at->pci_bus, at->pci_device, at->pci_function);
+  // AMD's cl_device_topology_amd: a type, which is 1 for PCI, and in its last three bytes the address.
+  const auto at = ask<std::array<std::uint8_t, 24>>(device, "cl_amd_device_attribute_query", CL_DEVICE_TOPOLOGY_AMD);
+  return at && (*at)[0] == 1 ? spell(0, (*at)[21], (*at)[22], (*at)[23]) : "";
+}
+
+std::string uuid_of(const cl::Device& device) {
+  using bytes = std::array<std::uint8_t, CL_UUID_SIZE_KHR>;
+  const bytes uuid = ask<bytes>(device, "cl_khr_device_uuid", CL_DEVICE_UUID_KHR).value_or(bytes{});
+  return uuid == bytes{} ? "" : fmt::format("{:02x}", fmt::join(uuid, ""));
+}
+
+device_info describe(const cl::Platform& driver, const cl::Device& device) {
   const auto extents = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
   device_info info{
-      .id = fmt::format("opencl:{}", number),
       .name = device.getInfo<CL_DEVICE_NAME>(),
       .type = type_of(device.getInfo<CL_DEVICE_TYPE>()),
       .vendor = device.getInfo<CL_DEVICE_VENDOR>(),
@@ -65,6 +85,8 @@ device_info describe(const cl::Platform& driver, const cl::Device& device, std::
       .largest_work_group_extents = {extents.begin(), extents.end()},
       .double_precision = has_extension(device, "cl_khr_fp64"),
       .why_unusable = why_unusable(device),
+      .pci_address = pci_address_of(device),
+      .uuid = uuid_of(device),
   };
   // 32-bit atomics are part of the core from OpenCL 1.1 on.
   info.atomics = !device.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 1.0");
@@ -79,7 +101,20 @@ device_info describe(const cl::Platform& driver, const cl::Device& device, std::
   return info;
 }
 
-void add_platform(opencl_devices& found, const cl::Platform& driver) {
+driver_traits traits_of(const cl::Platform& driver, const target& of) {
+  // NVIDIA's units hold the most: 64 warps of 32.
+  constexpr std::uint64_t most_resident_in_a_unit = 2048;
+  const bool is_cpu = of.info.type == device_type::cpu;
+  const bool has_host_memory = of.device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_TRUE;
+  // An integrated GPU's units are a vector unit each, which holds a few threads.
+  const std::uint64_t resident_in_a_unit = has_host_memory ? most_resident_in_a_unit / 8 : most_resident_in_a_unit;
+  return {.waits_asleep = is_cpu && driver.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language",
+          .failures_take_the_context = of.is_nvidias,
+          .has_host_memory = has_host_memory,
+          .resident_items = is_cpu ? 0 : of.info.units.size() * resident_in_a_unit};
+}
+
+void add_platform(found_devices& found, const cl::Platform& driver) {
   std::string name = "an OpenCL platform";
   try {
     name = fmt::format("OpenCL platform \"{}\"", driver.getInfo<CL_PLATFORM_NAME>());
@@ -87,38 +122,23 @@ void add_platform(opencl_devices& found, const cl::Platform& driver) {
     driver.getDevices(CL_DEVICE_TYPE_ALL, &devices);
     if (devices.empty()) found.notes.push_back(name + " has no device");
     for (const cl::Device& device : devices) {
-      const std::size_t position = found.devices.size();
-      found.devices.push_back(make_opencl_device(device, describe(driver, device, position), position));
+      const target each{device, describe(driver, device), is_nvidias(driver)};
+      found.devices.push_back({each.info, traits_of(driver, each), [each] { return connect_to(each); }});
     }
   } catch (const cl::Error& failure) {
-    found.notes.push_back(fmt::format("{} is skipped: {}", name, explain(failure)));
+    found.notes.push_back(fmt::format("{} is skipped: {}", name, error_of(failure.err(), failure.what()).what()));
   }
 }
 
-}  // namespace
-
-const opencl_devices& discover_opencl() {
-  // Never destroyed: drivers may be gone by the time that this library's destructors run.
-  static const opencl_devices* const all = [] {
-    const support::exit_watch watch;
-    const signal_guard guard;
-    const support::environment_guard variables;
-    const ir::standard_float_mode mode;  // The threads that drivers start inherit it.
-    auto* found = new opencl_devices;
-    std::vector<cl::Platform> drivers;
-    try {
-      cl::Platform::get(&drivers);
-    } catch (const cl::Error& failure) {
-      if (failure.err() != CL_PLATFORM_NOT_FOUND_KHR) found->notes.push_back(explain(failure));
-    }
-    if (drivers.empty()) found->notes.emplace_back("no OpenCL platform is installed");
-    for (const cl::Platform& driver : drivers) add_platform(*found, driver);
-    return found;
-  }();
-  discovered = true;
-  return *all;
+found_devices discover() {
+  found_devices found;
+  for (const cl::Platform& driver : load_platforms(found.notes)) add_platform(found, driver);
+  return found;
 }
 
-bool opencl_is_discovered() { return discovered; }
+}  // namespace
+}  // namespace opencl
+
+backend opencl_backend() { return {"opencl", "OpenCL", opencl::discover}; }
 
 }  // namespace yoke::devices

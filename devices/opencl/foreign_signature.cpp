@@ -7,9 +7,10 @@
 #include <yoke/error.hpp>
 
 #include "disk_cache.hpp"
+#include "opencl/programs.hpp"
 #include "opencl_c/expressions.hpp"
 
-namespace yoke::devices {
+namespace yoke::devices::opencl {
 namespace {
 
 using role = ir::foreign_parameter::role;
@@ -70,10 +71,18 @@ declared_parameter check_parameter(const cl::Kernel& built, const ir::foreign_ke
           declared.element ? declared.lanes * ir::size_of(*declared.element) : 1};
 }
 
-foreign_signature build_and_check(const cl::Context& context, const cl::Device& device,
-                                  const ir::foreign_kernel& kernel) {
-  const cl::Program program(context, kernel.source);
-  program.build({device}, (kernel.build_options + " -cl-kernel-arg-info").c_str());
+/// What a driver reports as a kernel's local memory includes its own needs, which a kernel that declares none shows.
+bool has_local_variables(const target& on, const cl::Kernel& built) {
+  const cl_ulong bytes = built.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.device);
+  if (bytes == 0) return false;
+  const cl::Program plain(on.context, "__kernel void plain(__global int* x) { x[get_global_id(0)] = 0; }");
+  plain.build({on.device});
+  return bytes > cl::Kernel(plain, "plain").getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.device);
+}
+
+foreign_signature build_and_check(const target& on, const ir::foreign_kernel& kernel) {
+  const cl::Program program(on.context, kernel.source);
+  program.build({on.device}, (kernel.build_options + " -cl-kernel-arg-info").c_str());
   const std::string names = program.getInfo<CL_PROGRAM_KERNEL_NAMES>();
   if ((';' + names + ';').find(';' + kernel.name + ';') == std::string::npos) {
     throw usage_error(fmt::format("{} is not in its source.\nName one of the kernels there: {}.", kernel.described_as,
@@ -88,33 +97,32 @@ foreign_signature build_and_check(const cl::Context& context, const cl::Device& 
     throw usage_error(fmt::format("{} takes {} arguments, and is given {}.\nPass one for each of ({}).",
                                   kernel.described_as, count, kernel.parameters.size(), fmt::join(parameters, ", ")));
   }
-  const auto required = built.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
+  const auto required = built.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(on.device);
   if (required[0] != 0 && !std::ranges::equal(required, kernel.group, std::cmp_equal<std::size_t, std::int64_t>)) {
     throw usage_error(fmt::format("{} requires another size of work-group.\nAdd .in_groups({}) to its arguments.",
                                   kernel.described_as,
                                   fmt::join(required.rend() - kernel.rank, required.rend(), ", ")));
   }
-  foreign_signature signature{{}, built.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) > 0};
+  foreign_signature signature{{}, has_local_variables(on, built)};
   for (cl_uint k = 0; k < count; ++k) signature.parameters.push_back(check_parameter(built, kernel, k));
   return signature;
 }
 
 }  // namespace
 
-foreign_signature inspect(const cl::Context& context, const cl::Device& device, const std::string& identity,
-                          const ir::foreign_kernel& kernel) {
+foreign_signature inspect(const target& on, const ir::foreign_kernel& kernel) {
   foreign_signature signature{std::vector<declared_parameter>(kernel.parameters.size())};
   if (kernel.is_yokes_own) return signature;
-  if (reads_other_files(kernel.source, kernel.build_options)) return build_and_check(context, device, kernel);
+  if (reads_other_files(kernel.source, kernel.build_options)) return build_and_check(on, kernel);
 
-  const std::string key = fmt::format("signature\n{}\n{}", identity, ir::serialize(kernel));
+  const std::string key = fmt::format("signature\n{}\n{}", cache_key_of(on.info), ir::serialize(kernel));
   if (const auto known = support::read_cache(support::entry_kind::opencl_binary, key)) {
     std::istringstream words(*known);
     words >> signature.has_local_variables;
     for (auto& [name, is_constant, alignment] : signature.parameters) words >> name >> is_constant >> alignment;
     return signature;
   }
-  signature = build_and_check(context, device, kernel);
+  signature = build_and_check(on, kernel);
   std::string words = fmt::format("{:d}", signature.has_local_variables);
   for (const auto& [name, is_constant, alignment] : signature.parameters)
     words += fmt::format(" {} {:d} {}", name, is_constant, alignment);
@@ -122,8 +130,4 @@ foreign_signature inspect(const cl::Context& context, const cl::Device& device, 
   return signature;
 }
 
-bool reads_other_files(std::string_view source, std::string_view options) {
-  return source.find("include") != std::string_view::npos || options.find("include") != std::string_view::npos;
-}
-
-}  // namespace yoke::devices
+}  // namespace yoke::devices::opencl

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <CL/opencl.hpp>
-
 #include "ir/foreign.hpp"
+#include "opencl/opencl_module.hpp"
 
-namespace yoke::devices {
+namespace yoke::devices::opencl {
 
 /// A parameter as the source declares it.
 struct declared_parameter {
@@ -19,11 +18,7 @@ struct foreign_signature {
 };
 
 /// Builds the source as it is, so that a cl::BuildError's log has the user's line numbers. Throws usage_error where the
-/// kernel's name, parameters or required work-group are not those of the launch. `identity` is the device's.
-foreign_signature inspect(const cl::Context& context, const cl::Device& device, const std::string& identity,
-                          const ir::foreign_kernel& kernel);
+/// kernel's name, parameters or required work-group are not those of the launch.
+foreign_signature inspect(const target& on, const ir::foreign_kernel& kernel);
 
-/// Whether a build may depend on more than its text and options.
-bool reads_other_files(std::string_view source, std::string_view options);
-
-}  // namespace yoke::devices
+}  // namespace yoke::devices::opencl

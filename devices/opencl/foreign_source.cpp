@@ -6,18 +6,29 @@
 #include <bit>
 #include <yoke/error.hpp>
 
+#include "accelerator/launch_shapes.hpp"
 #include "opencl_c/expressions.hpp"
 
-namespace yoke::devices {
+namespace yoke::devices::opencl {
 namespace {
 
 using role = ir::foreign_parameter::role;
 
+// Helper functions see no argument, so all that the work-item functions need must be in the text or in the global
+// offsets. The offset of the split dimension makes get_global_id right by itself, and another dimension, the carrier,
+// has the launch's extent there as its offset. But offsets may be 32-bit. So an extent that is too long for that is
+// written into the text, and the carrier counts how many whole commands lie before this one.
+unsigned carrier_of(const ir::foreign_kernel& kernel) { return kernel.rank == 3 ? 1 : 2; }
+
 constexpr std::string_view whole_launch_functions = R"(
-size_t yoke_global_id(uint d) {{ return d != {carrier} ? get_global_id(d) : {carriers_id}; }}
-size_t yoke_global_size(uint d) {{ return d == {split} ? get_global_offset({carrier}) : get_global_size(d); }}
-size_t yoke_group_id(uint d) {{ return get_group_id(d) + (d == {split} ? get_global_offset(d) / {size} : 0); }}
-size_t yoke_num_groups(uint d) {{ return d == {split} ? get_global_offset({carrier}) / {size} : get_num_groups(d); }}
+size_t yoke_global_id(uint d) {{
+  return d == {carrier} ? {carriers_id} : get_global_id(d) + (d == {split} ? {skipped} : 0);
+}}
+size_t yoke_global_size(uint d) {{ return d == {split} ? {extent} : get_global_size(d); }}
+size_t yoke_group_id(uint d) {{
+  return get_group_id(d) + (d == {split} ? (get_global_offset(d) + {skipped}) / {size} : 0);
+}}
+size_t yoke_num_groups(uint d) {{ return d == {split} ? {extent} / {size} : get_num_groups(d); }}
 size_t yoke_global_offset(uint d) {{ return 0; }}
 uint yoke_work_dim(void) {{ return {rank}; }}
 size_t yoke_global_linear_id(void) {{
@@ -127,10 +138,17 @@ std::string with_moved_pointers(const ir::foreign_kernel& kernel, const foreign_
 
 }  // namespace
 
-ir::point group_on(const device_info& info, const ir::foreign_kernel& kernel) {
-  if (!kernel.is_yokes_own) return kernel.group;
-  const auto largest = static_cast<std::int64_t>(std::bit_floor(info.largest_work_group));
-  return {info.type == device_type::cpu ? 1 : std::min(kernel.group[0], largest), 1, 1};
+std::array<std::size_t, 3> offsets_for(const ir::foreign_kernel& kernel, const launch_shape& shape,
+                                       const ir::foreign_values& values) {
+  const unsigned split = kernel.rank - 1;
+  const std::int64_t slab = shape.items.first[ir::column_dimension];
+  const std::int64_t commands_before = kernel.long_extent == 0 ? 0 : slab / slabs_per_command(kernel, shape.group);
+  const std::int64_t slab_in_text = commands_before * slabs_per_command(kernel, shape.group);
+  std::array<std::size_t, 3> offsets{};
+  offsets[split] = static_cast<std::size_t>((slab - slab_in_text) * shape.group[split]);
+  offsets[carrier_of(kernel)] =
+      kernel.long_extent == 0 ? values.extent(split) : static_cast<std::size_t>(commands_before);
+  return offsets;
 }
 
 std::string entry_kernel_of(const ir::foreign_kernel& kernel, const foreign_signature& signature) {
@@ -138,12 +156,16 @@ std::string entry_kernel_of(const ir::foreign_kernel& kernel, const foreign_sign
 }
 
 std::string source_for_chunks(const ir::foreign_kernel& kernel, const foreign_signature& signature,
-                              const device_info& info) {
-  const ir::point group = group_on(info, kernel);
-  std::string text =
-      fmt::format(whole_launch_functions, fmt::arg("carrier", carrier_of(kernel)), fmt::arg("split", kernel.rank - 1),
-                  fmt::arg("carriers_id", kernel.rank == 3 ? "get_global_id(d) - get_global_offset(d)" : "0"),
-                  fmt::arg("size", group[kernel.rank - 1]), fmt::arg("rank", kernel.rank));
+                              const ir::point& group) {
+  const std::int64_t size = group[kernel.rank - 1];
+  const std::string carried = fmt::format("get_global_offset({})", carrier_of(kernel));
+  const bool is_long = kernel.long_extent != 0;
+  std::string text = fmt::format(
+      whole_launch_functions, fmt::arg("carrier", carrier_of(kernel)), fmt::arg("split", kernel.rank - 1),
+      fmt::arg("carriers_id", kernel.rank == 3 ? "get_global_id(d) - get_global_offset(d)" : "0"),
+      fmt::arg("extent", is_long ? fmt::format("{}UL", kernel.long_extent) : carried),
+      fmt::arg("skipped", is_long ? fmt::format("{} * {}UL", carried, slabs_per_command(kernel, group) * size) : "0"),
+      fmt::arg("size", size), fmt::arg("rank", kernel.rank));
   for (const char* name :
        {"global_id", "global_size", "group_id", "num_groups", "global_offset", "work_dim", "global_linear_id"})
     text += fmt::format("#undef get_{0}\n#define get_{0} yoke_{0}\n", name);
@@ -153,4 +175,4 @@ std::string source_for_chunks(const ir::foreign_kernel& kernel, const foreign_si
                                         : with_caller(kernel, signature, group));
 }
 
-}  // namespace yoke::devices
+}  // namespace yoke::devices::opencl

@@ -1,8 +1,12 @@
 #include "analysis/deciding_slots.hpp"
 
 namespace yoke::ir {
+namespace {
 
-std::vector<std::size_t> slots_deciding_accesses(const function& kernel) {
+/// Calls `visit(id)` once for each value that reaches an index or a condition, and goes on to what that value is made
+/// of if it returns true.
+template <class Visit>
+void for_each_deciding_value(const function& kernel, const Visit& visit) {
   std::vector<std::vector<id>> assigned(kernel.size());
   std::vector<id> pending;
   for (const instruction& in : kernel.code) {
@@ -11,17 +15,33 @@ std::vector<std::size_t> slots_deciding_accesses(const function& kernel) {
     if (in.code == op::load) pending.push_back(in.b);
   }
   std::vector<bool> seen(kernel.size());
-  std::vector<std::size_t> slots;
   while (!pending.empty()) {
     const id at = pending.back();
     pending.pop_back();
-    if (at == none || seen[at] || is_float(kernel[at].type) || is_access(kernel[at].code)) continue;
+    if (at == none || seen[at]) continue;
     seen[at] = true;
-    if (kernel[at].code == op::argument) slots.push_back(kernel[at].immediate);
+    if (!visit(at)) continue;
     for (const id operand : kernel[at].operands()) pending.push_back(operand);
     pending.insert(pending.end(), assigned[at].begin(), assigned[at].end());
   }
+}
+
+}  // namespace
+
+std::vector<std::size_t> slots_deciding_accesses(const function& kernel) {
+  std::vector<std::size_t> slots;
+  for_each_deciding_value(kernel, [&](id at) {
+    if (is_float(kernel[at].type) || is_access(kernel[at].code)) return false;
+    if (kernel[at].code == op::argument) slots.push_back(kernel[at].immediate);
+    return true;
+  });
   return slots;
+}
+
+bool is_steered_by_data(const function& kernel) {
+  bool is_steered = kernel.foreign != nullptr;
+  for_each_deciding_value(kernel, [&](id at) { return !(is_steered = is_steered || is_access(kernel[at].code)); });
+  return is_steered;
 }
 
 }  // namespace yoke::ir

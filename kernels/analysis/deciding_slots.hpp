@@ -10,4 +10,8 @@ namespace yoke::ir {
 /// neither floating point nor memory, so a seed or a step's number is usually not among them.
 std::vector<std::size_t> slots_deciding_accesses(const function& kernel);
 
+/// Whether a value from memory may reach an index or a condition. If none does, the kernel makes the same accesses and
+/// ends, whatever its arrays hold.
+bool is_steered_by_data(const function& kernel);
+
 }  // namespace yoke::ir

@@ -121,7 +121,16 @@ region alias_footprint::inputs() const {
   return coarsened(std::move(needed));
 }
 
-interval alias_footprint::hull() const { return (intervals_around(reads) | intervals_around(writes)).hull(); }
+interval alias_footprint::hull() const {
+  std::optional<interval> all;
+  for (const region* sets : {&reads, &writes}) {
+    for (const strided_set& set : *sets) {
+      const interval own{static_cast<std::int64_t>(set.first), static_cast<std::int64_t>(set.end())};
+      all = all ? interval{std::min(all->first, own.first), std::max(all->last, own.last)} : own;
+    }
+  }
+  return all.value_or(interval{});
+}
 
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound,
                          std::span<const box> chunk) {

@@ -70,6 +70,14 @@ bool interval_set::overlaps(const interval_set& other) const {
   return false;
 }
 
+bool interval_set::contains(const interval_set& other) const {
+  auto own = begin();
+  return std::all_of(other.begin(), other.end(), [&](interval part) {
+    own = std::partition_point(own, end(), [&](interval s) { return s.last < part.last; });
+    return own != end() && own->first <= part.first;
+  });
+}
+
 std::int64_t interval_set::total() const {
   std::int64_t sum = 0;
   for (const interval& part : parts_) sum += part.size();

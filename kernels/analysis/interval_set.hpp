@@ -18,6 +18,7 @@ class interval_set {
 
   void add(interval more);
   void remove(interval less);
+  void clear() { parts_.clear(); }
   interval_set& operator|=(const interval_set& other);
   interval_set& operator-=(const interval_set& other);
   friend interval_set operator|(interval_set a, const interval_set& b) { return a |= b; }
@@ -26,6 +27,7 @@ class interval_set {
   bool operator==(const interval_set&) const = default;
 
   [[nodiscard]] bool overlaps(const interval_set& other) const;
+  [[nodiscard]] bool contains(const interval_set& other) const;
   [[nodiscard]] bool empty() const { return parts_.empty(); }
   /// How many integers it holds, and in how many intervals.
   [[nodiscard]] std::int64_t total() const;

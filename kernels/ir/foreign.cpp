@@ -17,8 +17,8 @@ std::int64_t widest_vector_in(std::string_view text) {
 }
 
 std::string serialize(const foreign_kernel& kernel) {
-  std::string text =
-      fmt::format("{} {} {} {}\n", kernel.name, kernel.rank, fmt::join(kernel.group, " "), kernel.build_options.size());
+  std::string text = fmt::format("{} {} {} {} {}\n", kernel.name, kernel.rank, kernel.long_extent,
+                                 fmt::join(kernel.group, " "), kernel.build_options.size());
   for (const foreign_parameter& parameter : kernel.parameters)
     text += fmt::format("{}{} ", static_cast<int>(parameter.kind), parameter.type ? name_of(*parameter.type) : "");
   return fmt::format("{}\n{}{}", text, kernel.build_options, kernel.source);

@@ -23,6 +23,7 @@ struct box {
 
   [[nodiscard]] std::int64_t extent(unsigned dimension) const { return last[dimension] - first[dimension]; }
   [[nodiscard]] std::int64_t items() const { return extent(0) * extent(1) * extent(2); }
+  bool operator==(const box&) const = default;
 };
 
 /// Calls `visit` with each of the at most five boxes that hold the items of `whole` from position `from` up to `to`,

@@ -93,7 +93,8 @@ void gather(const std::byte* from, const std::uint32_t* flags, std::byte* to, st
 
 std::size_t copy_if(const sequence& in, const sequence& out, traced_function keep, const options& settings,
                     site where) {
-  runtime::steps call("copy_if", {in}, settings, where);
+  // The user's condition may compute anything.
+  runtime::steps call("copy_if", {in}, settings, where, ir::float_operations().set());
   call.require_apart(in, out);
   const std::vector<std::uint32_t> flags = find_flags(in, keep, call);
   std::vector<std::int64_t> starts{0};

@@ -2,7 +2,7 @@
 
 #include <yoke/parallel_reduce.hpp>
 
-#include "launching.hpp"
+#include "api/launching.hpp"
 
 namespace yoke::runtime {
 

@@ -10,10 +10,10 @@
 
 #include "algorithms/item_function.hpp"
 #include "algorithms/steps.hpp"
+#include "execution/tasks.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/float_mode.hpp"
 #include "ranks/ranks.hpp"
-#include "tasks.hpp"
 
 namespace yoke::detail {
 namespace {

@@ -219,7 +219,8 @@ auto scan_for(scalar type) {
 
 void scan(const sequence& in, const sequence& out, fold_kind kind, bool inclusive, const options& settings,
           site where) {
-  runtime::steps call(inclusive ? "inclusive_scan" : "exclusive_scan", {in}, settings, where);
+  runtime::steps call(inclusive ? "inclusive_scan" : "exclusive_scan", {in}, settings, where,
+                      ir::operations_on_elements(in.type));
   if (out.count != in.count) {
     call.refuse(fmt::format("has {} elements to read and {} to write.\nTake a subview of the longer array.", in.count,
                             out.count));

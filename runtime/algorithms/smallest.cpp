@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/key_order.hpp"
-#include "foreign_launch.hpp"
+#include "api/foreign_launch.hpp"
 
 namespace yoke::detail {
 namespace {

@@ -6,12 +6,12 @@
 #include <numeric>
 #include <yoke/error.hpp>
 
+#include "api/foreign_launch.hpp"
+#include "api/launching.hpp"
 #include "data/buffer_state.hpp"
-#include "foreign_launch.hpp"
+#include "execution/tasks.hpp"
 #include "ir/float_mode.hpp"
-#include "launching.hpp"
-#include "opencl/discovery.hpp"
-#include "tasks.hpp"
+#include "launch/device_choice.hpp"
 
 namespace yoke {
 
@@ -39,16 +39,13 @@ std::shared_ptr<buffer_state> buffer_of(const sequence& array) {
 }
 
 /// The device with the only copy of all of an input, or else the host. It gets named, which would let it be inexact.
-std::string holder_of(std::initializer_list<sequence> inputs, bool allow_inexact) {
+std::string holder_of(std::initializer_list<sequence> inputs, const ir::float_operations& needed) {
   for (const sequence& input : inputs) {
     const std::shared_ptr<buffer_state> buffer = buffer_of(input);
     if (!buffer || buffer->is_home()) continue;
     const auto first = reinterpret_cast<std::intptr_t>(input.data);
-    const ir::interval_set bytes({first, first + input.count * input.element_size});
-    for (const auto& device : devices::discover_opencl().devices) {
-      if (buffer->only_on(*device, bytes) == bytes && (allow_inexact || device->why_inexact().empty()))
-        return device->id();
-    }
+    devices::accelerator* holder = buffer->holder_of({first, first + input.count * input.element_size});
+    if (holder != nullptr && (needed.none() || holder->exactness().why_inexact(needed).empty())) return holder->id();
   }
   return "host";
 }
@@ -80,7 +77,8 @@ std::string opaque_type(const char* name, const sequence& array) {
   return fmt::format("typedef struct {{ {} words[{}]; }} {};\n", word, array.element_size / unit, name);
 }
 
-steps::steps(const char* algorithm, std::initializer_list<sequence> inputs, const options& given, detail::site where)
+steps::steps(const char* algorithm, std::initializer_list<sequence> inputs, const options& given, detail::site where,
+             const ir::float_operations& computing)
     : inner_{.name = given.name.empty() ? algorithm : given.name,
              .devices = given.devices,
              .schedule = given.schedule,
@@ -94,7 +92,7 @@ steps::steps(const char* algorithm, std::initializer_list<sequence> inputs, cons
   if (whole_.is_asked_to_stop()) whole_.throw_cancelled();
   if (given.report_to != nullptr) *given.report_to = {};
   if (!whole_.wanted.automatic) return;
-  inner_.devices = holder_of(inputs, given.allow_inexact);
+  inner_.devices = holder_of(inputs, given.allow_inexact ? ir::float_operations() : computing);
   whole_.wanted = read_settings(inner_, whole_.source);
 }
 
@@ -143,7 +141,7 @@ void steps::run_on_host(std::vector<detail::foreign_argument> arguments, support
   launch_own({own_program("", "on_host"), std::move(arguments), {}, [&](const detail::index_space&) { work(); }}, 1,
              whole_.range.items(), on_host, whole_.source.where);
   if (only_host() || inner_.report_to == nullptr) return;
-  inner_.report_to->left_out.push_back({"opencl", "its items may move anywhere, so one device runs it"});
+  leave_out_accelerators(*inner_.report_to, "its items may move anywhere, so one device runs it");
 }
 
 }  // namespace runtime

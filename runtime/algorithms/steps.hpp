@@ -45,8 +45,9 @@ std::string opaque_type(const char* name, const sequence& array);
 class steps {
  public:
   /// `inputs` decide where `auto` runs it: on the device that holds one, and otherwise on the host, which is done with
-  /// these few operations sooner than it could send the data.
-  steps(const char* algorithm, std::initializer_list<sequence> inputs, const options& given, detail::site where);
+  /// these few operations sooner than it could send the data. That device must be exact in `computing`.
+  steps(const char* algorithm, std::initializer_list<sequence> inputs, const options& given, detail::site where,
+        const ir::float_operations& computing = {});
 
   /// Whether only the host is to be used, or is among the devices.
   [[nodiscard]] bool only_host() const { return whole_.wanted.only_host(); }

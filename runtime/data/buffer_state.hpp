@@ -6,13 +6,12 @@
 #include <mutex>
 #include <vector>
 
-#include "device.hpp"
-#include "workload.hpp"
+#include "accelerator/accelerator.hpp"
+#include "accelerator/chunk_plan.hpp"
+#include "home.hpp"
+#include "launch/report_entries.hpp"
 
 namespace yoke::runtime {
-
-/// Bytes that were fetched, by device number.
-using fetch_count = std::vector<std::int64_t>;
 
 /// One buffer: its memory on the host, its copies on devices, and which bytes are up to date where. Bytes are named by
 /// their addresses on the host. Data passes between devices through the host, so what two places hold, the host holds.
@@ -38,7 +37,7 @@ class buffer_state {
 
   // The host's side.
 
-  [[nodiscard]] bool is_home();
+  [[nodiscard]] bool is_home() const { return is_home_; }
   /// Throws data_lost_error, with a message that follows the name of whoever asked.
   void bring_home(const ir::interval_set& needed, fetch_count& fetched);
   void host_wrote(const ir::interval_set& part);
@@ -57,30 +56,41 @@ class buffer_state {
   };
   std::list<loan>::iterator lend(const loan& terms);
   void take_back(std::list<loan>::iterator lent);
+  /// False if loan_against has nothing to do.
+  [[nodiscard]] bool needs_checking() const { return needs_checking_; }
   /// One that a launch with these accesses would break.
   std::optional<loan> loan_against(const ir::interval_set& reads, const ir::interval_set& writes);
 
   // A device's side. The caller has that device's turn.
 
-  /// The copy, which is made if there is none. It begins at bytes.first. Throws device_error.
-  std::shared_ptr<devices::allocation> copy_on(devices::device& device);
-  /// When a launch last asked for the copy, or nothing if there is none.
-  std::optional<std::uint64_t> last_use_on(const devices::device& device);
-  /// Returns what the caller must upload, which is on the host and counts as on the device from now on.
-  ir::interval_set reserve(const devices::device& device, const ir::interval_set& needed, fetch_count& fetched);
-  ir::interval_set only_on(const devices::device& device, const ir::interval_set& part);
-  void device_wrote(const devices::device& device, const ir::interval_set& part);
-  void forget_on(const devices::device& device, const ir::interval_set& part);
+  /// The buffer's copy in that context, or null. It begins at bytes.first, and counts as just used.
+  std::shared_ptr<devices::allocation> use_copy_in(const devices::connection& link);
+  /// The same, and it is made if there is none. Throws device_error.
+  std::shared_ptr<devices::allocation> make_copy_in(devices::accelerator& device, devices::connection& link);
+  /// When a launch last used the copy, or nothing if there is none.
+  std::optional<std::uint64_t> last_use_in(const devices::connection& link);
+  /// How many of those bytes the context lacks.
+  std::int64_t bytes_missing_in(const devices::connection& link, const ir::interval_set& needed);
+  /// For a chunk that is about to start. `missing` gets what the caller must upload, which is on the host and counts as
+  /// on the device from now on. `only_there` gets what the chunk writes of which there is no other copy. Both must be
+  /// empty before. Throws data_lost_error.
+  void reserve(const devices::connection& link, const devices::transfer_plan& chunk, ir::interval_set& missing,
+               ir::interval_set& only_there, fetch_count& fetched);
+  void device_wrote(const devices::connection& link, const ir::interval_set& part);
+  void forget_in(const devices::connection& link, const ir::interval_set& part);
   void lose(const ir::interval_set& part, std::string why);
-  /// Brings home what only the device has, and frees its copy. If that fails, the copy stays.
-  void evict(const devices::device& device, fetch_count& fetched);
-  /// Brings home what can be.
-  void rescue();
+  /// Brings home what only that context has, and frees its copy. If that fails, the copy stays.
+  void evict(const devices::connection& link, fetch_count& fetched);
 
   // The scheduler's side.
 
-  /// Fills in where the interval is, and counts a launch.
+  /// The device with the only copy of all those bytes, or null.
+  devices::accelerator* holder_of(ir::interval part);
+  void count_launch();
+  /// Fills in where the interval is.
   void describe(ir::interval used, scheduler::data_use& into);
+  /// The same for all of the buffer, and for those devices.
+  scheduler::past_buffer describe(std::span<const scheduler::device_model> places);
   std::vector<double> last_split();
   void remember_split(std::vector<double> fractions);
 
@@ -89,29 +99,36 @@ class buffer_state {
 
  private:
   struct replica {
-    devices::device* device;
+    devices::accelerator* device;
     std::shared_ptr<devices::allocation> memory;
     ir::interval_set valid{};
     std::uint64_t last_use = 0;
   };
 
-  replica* replica_on(const devices::device& device);
+  replica* replica_in(const devices::connection& link);
+  [[nodiscard]] bool is_scattered() const;
+  /// Brings home what can be.
+  void rescue();
   void fetch(replica& from, const ir::interval_set& wanted, fetch_count& fetched);
   void require_on_host(const ir::interval_set& needed, fetch_count& fetched);
   void wrote(const replica* writer, const ir::interval_set& part);
   void tidy();
-  void update_care();
+  /// After any change of the records.
+  void update_flags();
 
   void* block_;
   detail::site where_;
   std::mutex mutex_;
   std::atomic<bool> needs_care_ = false;
+  std::atomic<bool> needs_checking_ = false;
+  std::atomic<bool> is_home_ = true;
   ir::interval_set on_host_;
   std::vector<replica> replicas_;
   std::list<loan> loans_;
   std::string why_lost_;
-  double launches_since_write_ = 0;
-  double launches_since_access_ = 0;
+  /// Only hints, so their races do no harm.
+  std::atomic<double> launches_since_write_ = 0;
+  std::atomic<double> launches_since_access_ = 0;
   std::vector<double> last_split_;
 };
 

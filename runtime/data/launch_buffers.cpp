@@ -5,26 +5,34 @@
 #include <algorithm>
 #include <yoke/error.hpp>
 
-#include "opencl/discovery.hpp"
-
 namespace yoke::runtime {
 
 using ir::intervals_around;
 
-launch_buffers::launch_buffers(const variant& code, const launch& call, bool only_needing_care) {
+launch_buffers::launch_buffers(const variant& code, const launch_request& call, which wanted)
+    : alias_count_(code.kernel.arrays.size()) {
+  const bool only_needing_care = wanted == which::needing_care;
   if (only_needing_care && !buffer_state::any_needs_care()) return;
   for (std::size_t array = 0; array < call.bound.arrays.size(); ++array) {
     if (call.bound.arrays[array].count == 0 || code.kernel.arrays[array].alias != array) continue;
     std::shared_ptr<buffer_state> found = buffer_state::at(ir::address_of(call.bound.arrays[array]));
     if (!found || (only_needing_care && !found->needs_care())) continue;
-    by_alias_.resize(code.kernel.arrays.size());
+    by_alias_.resize(alias_count_);
     by_alias_[array] = std::move(found);
   }
 }
 
-void launch_buffers::refuse_loans(const ir::footprint& regions, const launch& call) const {
+std::vector<buffer_facts> launch_buffers::facts_for(const devices::connection& link) const {
+  std::vector<buffer_facts> facts(alias_count_);
   for (std::size_t alias = 0; alias < by_alias_.size(); ++alias) {
-    if (of(alias) == nullptr || !of(alias)->needs_care()) continue;
+    if (of(alias) != nullptr) facts[alias] = {of(alias)->bytes, of(alias)->last_use_in(link).has_value()};
+  }
+  return facts;
+}
+
+void launch_buffers::refuse_loans(const ir::footprint& regions, const launch_request& call) const {
+  for (std::size_t alias = 0; alias < by_alias_.size(); ++alias) {
+    if (of(alias) == nullptr || !of(alias)->needs_checking()) continue;
     const auto lent =
         of(alias)->loan_against(intervals_around(regions[alias].reads), intervals_around(regions[alias].writes));
     if (!lent) continue;
@@ -38,9 +46,15 @@ bool launch_buffers::are_home() const {
   return std::ranges::all_of(by_alias_, [](const auto& buffer) { return !buffer || buffer->is_home(); });
 }
 
+void launch_buffers::count_launch() const {
+  for (const auto& buffer : by_alias_) {
+    if (buffer) buffer->count_launch();
+  }
+}
+
 void launch_buffers::before_host(const ir::footprint& regions, fetch_count& fetched) const {
   for (std::size_t alias = 0; alias < by_alias_.size(); ++alias) {
-    if (of(alias) != nullptr) of(alias)->bring_home(needed_by(regions[alias]), fetched);
+    if (of(alias) != nullptr) of(alias)->bring_home(devices::needed_by(regions[alias]), fetched);
   }
   // From now on nobody must fetch old values over the new ones.
   after_host(regions);
@@ -51,19 +65,6 @@ void launch_buffers::after_host(const ir::footprint& regions) const {
   for (std::size_t alias = 0; alias < by_alias_.size(); ++alias) {
     if (of(alias) != nullptr && !regions[alias].writes.empty())
       of(alias)->host_wrote(intervals_around(regions[alias].writes));
-  }
-}
-
-ir::interval_set needed_by(const ir::alias_footprint& regions) {
-  return intervals_around(regions.reads) |
-         (intervals_around(regions.writes) - ir::intervals_within(regions.overwritten));
-}
-
-void count_fetches(const fetch_count& fetched, report& outcome) {
-  for (std::size_t number = 1; number < fetched.size(); ++number) {
-    const auto own =
-        std::ranges::find(outcome.shares, devices::discover_opencl().devices[number - 1]->id(), &share::device);
-    (own != outcome.shares.end() ? own->bytes_from_device : outcome.bytes_from_others) += fetched[number];
   }
 }
 

@@ -1,25 +1,35 @@
 #pragma once
 
+#include <memory_resource>
+
 #include "data/buffer_state.hpp"
-#include "variant.hpp"
+#include "planning/memory_plan.hpp"
 
 namespace yoke::runtime {
 
 /// The buffers among a launch's arrays.
 class launch_buffers {
  public:
-  /// With `only_needing_care`, those that the host may simply use are left out.
-  launch_buffers(const variant& code, const launch& call, bool only_needing_care);
+  enum class which : std::uint8_t {
+    all,
+    needing_care,  ///< Those that the host may simply use are left out.
+  };
+
+  launch_buffers(const variant& code, const launch_request& call, which wanted);
 
   [[nodiscard]] bool empty() const { return by_alias_.empty(); }
   /// Null for a view of other memory.
   [[nodiscard]] buffer_state* of(std::size_t alias) const { return empty() ? nullptr : by_alias_[alias].get(); }
   [[nodiscard]] const std::shared_ptr<buffer_state>& shared(std::size_t alias) const { return by_alias_[alias]; }
+  /// For planning, by alias set.
+  [[nodiscard]] std::vector<buffer_facts> facts_for(const devices::connection& link) const;
 
   /// Throws usage_error if the program holds a span that these accesses would break.
-  void refuse_loans(const ir::footprint& regions, const launch& call) const;
+  void refuse_loans(const ir::footprint& regions, const launch_request& call) const;
   /// Whether the host has all of them.
   [[nodiscard]] bool are_home() const;
+  /// The longer that buffers are left to kernels, the more it is worth moving them.
+  void count_launch() const;
 
   /// Around a chunk on the host, which cannot fail, so what it is certain to overwrite is not fetched. The first throws
   /// data_lost_error.
@@ -27,13 +37,12 @@ class launch_buffers {
   void after_host(const ir::footprint& regions) const;
 
  private:
-  std::vector<std::shared_ptr<buffer_state>> by_alias_;
+  std::size_t alias_count_;
+  /// A launch with up to this many arrays allocates nothing here.
+  static constexpr std::size_t usual_arrays = 16;
+  alignas(std::max_align_t) std::array<std::byte, usual_arrays * sizeof(std::shared_ptr<buffer_state>)> room_;
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
+  std::pmr::vector<std::shared_ptr<buffer_state>> by_alias_{&memory_};
 };
-
-/// What must be up to date where a chunk runs: all that it touches, but for what it overwrites unread.
-ir::interval_set needed_by(const ir::alias_footprint& regions);
-
-/// Enters fetched bytes in the report, once its shares are complete.
-void count_fetches(const fetch_count& fetched, report& outcome);
 
 }  // namespace yoke::runtime

@@ -5,7 +5,7 @@
 #include <yoke/error.hpp>
 
 #include "data/launch_buffers.hpp"
-#include "dispatch.hpp"
+#include "execution/dispatch.hpp"
 #include "ranks/communicator.hpp"
 #include "ranks/ranks.hpp"
 #include "ranks/shared_launch.hpp"
@@ -58,11 +58,11 @@ void before_access(buffer_state& buffer, ir::interval part, bool reads, bool wri
   }
 }
 
-void dispatch(variant& code, launch& call) {
+void dispatch(kernel_state& code, launch& call) {
   const std::shared_ptr<communicator> all = current_communicator();
   if (all && thread_role() == role::shared) return run_shared(*all, code, call);
   if (all) {
-    const launch_buffers buffers(code, call, false);
+    const launch_buffers buffers(code, call, launch_buffers::which::all);
     const ir::footprint regions = buffers.empty() ? ir::footprint() : code.footprint(call, 0, call.range.items());
     for (const bool is_for_writes : {false, true}) {
       for (std::size_t alias = 0; alias < regions.size(); ++alias) {

@@ -52,7 +52,7 @@ alias_division divide_aliases(const variant& code, const launch& call, std::span
   alias_division made;
   bool is_mingled = !is_buffer && !is_dense(code, call, alias);
   for (const ir::footprint& part : parts) {
-    made.needed.push_back(needed_by(part[alias]));
+    made.needed.push_back(devices::needed_by(part[alias]));
     made.written.push_back(ir::intervals_around(part[alias].writes));
     is_mingled = is_mingled || made.written.back().overlaps(made.written_by_any);
     made.written_by_any |= made.written.back();
@@ -85,7 +85,7 @@ division::division(const variant& code, const launch& call, std::vector<schedule
     shares[0].first = 0;
     find_parts();
   }
-  const launch_buffers buffers(code, call, false);
+  const launch_buffers buffers(code, call, launch_buffers::which::all);
   for (std::size_t alias = 0; alias < code.kernel.arrays.size(); ++alias) {
     alias_division& made = aliases.emplace_back(divide_aliases(code, call, parts, alias, buffers.of(alias) != nullptr));
     made.own_overwritten = parts[static_cast<std::size_t>(own_rank)][alias].overwritten;

@@ -2,9 +2,9 @@
 
 // What each rank's share of a launch touches, and so how the results come together.
 
+#include "programs/kernel_state.hpp"
 #include "ranks/holdings.hpp"
 #include "split.hpp"
-#include "variant.hpp"
 
 namespace yoke::runtime::ranks {
 

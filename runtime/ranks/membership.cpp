@@ -4,10 +4,10 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <yoke/machine.hpp>
 
 #include "environment.hpp"
 #include "host/threads.hpp"
+#include "launch/device_choice.hpp"
 #include "ranks/communicator.hpp"
 #include "ranks/ranks.hpp"
 #include "ranks/shared_launch.hpp"
@@ -29,11 +29,6 @@ membership& the_membership() {
 
 constinit thread_local role own_role = role::alone;
 constinit std::atomic<bool> is_joined = false;
-constinit std::atomic<int> own_rank = 0;
-constinit std::atomic<int> all_ranks = 1;
-/// Among the ranks that see the same devices.
-constinit std::atomic<std::size_t> device_turn = 0;
-constinit std::atomic<std::size_t> device_sharers = 1;
 
 struct seat {
   std::uint64_t node;
@@ -71,9 +66,11 @@ void divide_machine(const communicator& all) {
   const auto neighbours = static_cast<unsigned>(std::ranges::count(seats, own->node, &seat::node));
   if (neighbours > 1)
     devices::limit_host_threads(std::min(cpus_dealt_to(*own, seats), devices::cpu_quota().value_or(~0U) / neighbours));
-  device_turn =
-      static_cast<std::size_t>(std::ranges::count(seats.begin(), own, own->visible_devices, &seat::visible_devices));
-  device_sharers = static_cast<std::size_t>(std::ranges::count(seats, own->visible_devices, &seat::visible_devices));
+  const auto sharers = [&](auto end) {
+    return static_cast<std::size_t>(
+        std::ranges::count(seats.begin(), end, own->visible_devices, &seat::visible_devices));
+  };
+  set_rank_position({all.link.rank, all.link.ranks, sharers(own), sharers(seats.end())});
 }
 
 }  // namespace
@@ -90,8 +87,6 @@ scoped_role::scoped_role(role wanted) : before_(own_role) { own_role = before_ =
 
 scoped_role::~scoped_role() { own_role = before_; }
 
-bool is_another_ranks(std::size_t position) { return position % device_sharers != device_turn; }
-
 void pass_on_failure() {
   if (own_role != role::alone) current_communicator()->announce(std::current_exception());
 }
@@ -100,13 +95,8 @@ void pass_on_failure() {
 
 using namespace runtime::ranks;
 
-int this_rank() { return own_rank; }
-int rank_count() { return all_ranks; }
-
 void detail::join_ranks(rank_link link) {
   if (link.ranks == 1) return;
-  own_rank = link.rank;
-  all_ranks = link.ranks;
   const auto all = std::make_shared<communicator>(std::move(link));
   divide_machine(*all);
   begin_sharing(*all);
@@ -122,10 +112,7 @@ void detail::leave_ranks() noexcept {
   current_communicator()->leave();
   own_role = role::alone;
   is_joined = false;
-  own_rank = 0;
-  all_ranks = 1;
-  device_turn = 0;
-  device_sharers = 1;
+  runtime::set_rank_position({});
   const std::lock_guard lock(the_membership().mutex);
   the_membership().joined = nullptr;
 }

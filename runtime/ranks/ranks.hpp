@@ -3,7 +3,7 @@
 // What the rest of the runtime calls, so that launches are shared between processes once those have joined.
 
 #include "data/buffer_state.hpp"
-#include "variant.hpp"
+#include "programs/kernel_state.hpp"
 
 namespace yoke::runtime::ranks {
 
@@ -30,7 +30,7 @@ class scoped_role {
 };
 
 /// Runs a bound launch as the thread's role demands.
-void dispatch(variant& code, launch& call);
+void dispatch(kernel_state& code, launch& call);
 /// For a launch with no code to divide: all ranks check that it is the same one, and each calls `run` by itself.
 void run_on_each(launch& call, const std::function<void()>& run);
 
@@ -50,9 +50,5 @@ auto telling_others(const Work& work) {
 
 /// Before the host reads or writes a buffer's bytes.
 void before_access(buffer_state& buffer, ir::interval part, bool reads, bool writes, detail::site where);
-
-/// Whether `all`, `opencl` and `auto` leave the OpenCL device at that position to another rank on this machine.
-bool is_another_ranks(std::size_t position);
-inline constexpr const char* belongs_to_another_rank = "another rank on this machine has it";
 
 }  // namespace yoke::runtime::ranks

@@ -4,25 +4,27 @@
 #include "ranks/shared_launch.hpp"
 
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
 #include <yoke/error.hpp>
 
 #include "data/launch_buffers.hpp"
-#include "dispatch.hpp"
+#include "execution/dispatch.hpp"
+#include "execution/tasks.hpp"
+#include "hashing.hpp"
 #include "host/threads.hpp"
 #include "ir/accumulate.hpp"
 #include "rank_split.hpp"
 #include "ranks/division.hpp"
 #include "ranks/merging.hpp"
 #include "ranks/ranks.hpp"
-#include "tasks.hpp"
 
 namespace yoke::runtime::ranks {
 namespace {
 
+using support::hash_of;
+using support::mix;
 using results = alias_division::results;
 
 struct knowledge {
@@ -35,17 +37,6 @@ struct knowledge {
 knowledge& known() {
   static auto* const only = new knowledge;
   return *only;
-}
-
-template <class T>
-std::uint64_t hash_of(std::span<const T> values, std::uint64_t seed = 0) {
-  return XXH3_64bits_withSeed(values.data(), values.size_bytes(), seed);
-}
-
-template <class... Numbers>
-void mix(std::uint64_t& hash, Numbers... numbers) {
-  const std::array all{static_cast<std::uint64_t>(numbers)...};
-  hash = hash_of<std::uint64_t>(all, hash);
 }
 
 std::uint64_t hash_of_range(const launch& call) {
@@ -68,16 +59,16 @@ std::string describe(const launch& call) {
 
 class shared_launch {
  public:
-  shared_launch(communicator& all, variant& code, launch& call)
+  shared_launch(communicator& all, kernel_state& code, launch& call)
       : all_(all),
         code_(code),
         call_(call),
         rank_(static_cast<std::size_t>(all.link.rank)),
-        buffers_(code, call, false) {}
+        buffers_(code, call, launch_buffers::which::all) {}
 
   void run() {
     if (any_task_pending()) wait_for_all_tasks();
-    if (!launch_buffers(code_, call_, true).empty())
+    if (!launch_buffers(code_, call_, launch_buffers::which::needing_care).empty())
       buffers_.refuse_loans(code_.footprint(call_, 0, call_.range.items()), call_);
     const ballot own{ballot::kind::launch,
                      {hash_of_range(call_), code_.identity + (call_.wanted.check ? 1 : 0), hash_of_arrays(),
@@ -199,15 +190,15 @@ class shared_launch {
     report& whole = call_.outcome;
     whole.kernel = code_.traits;
     ir::for_each_box(call_.range, share.first, share.last, [&](const ir::box& items) {
-      launch part{call_.source, &settings, call_.wanted, call_.rank, items, call_.bound};
+      launch part{{call_.source, &settings, call_.wanted, call_.rank, items, call_.bound}};
       runtime::dispatch(code_, part);
       double longest = 0;
       for (yoke::share& each : part.outcome.shares) {
         longest = std::max(longest, each.seconds);
         each.first += position;
-        call_.add_share(each);
+        add_share(whole, each);
       }
-      for (omission& each : part.outcome.left_out) call_.leave_out(each.device, std::move(each.reason));
+      for (const omission& each : part.outcome.left_out) leave_out(whole, each.device, each.reason);
       whole.notes = std::move(part.outcome.notes);
       whole.failures.insert(whole.failures.end(), part.outcome.failures.begin(), part.outcome.failures.end());
       whole.compilations += part.outcome.compilations;
@@ -247,7 +238,7 @@ class shared_launch {
   }
 
   communicator& all_;
-  variant& code_;
+  kernel_state& code_;
   launch& call_;
   std::size_t rank_;
   launch_buffers buffers_;
@@ -259,7 +250,7 @@ void begin_sharing(const communicator& all) {
   known() = {all.gather(static_cast<double>(devices::host_thread_count()))};
 }
 
-void run_shared(communicator& all, variant& code, launch& call) { shared_launch(all, code, call).run(); }
+void run_shared(communicator& all, kernel_state& code, launch& call) { shared_launch(all, code, call).run(); }
 
 void run_on_each(launch& call, const std::function<void()>& run) {
   if (thread_role() != role::shared) return run();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "programs/kernel_state.hpp"
 #include "ranks/communicator.hpp"
-#include "variant.hpp"
 
 namespace yoke::runtime::ranks {
 
@@ -9,6 +9,6 @@ namespace yoke::runtime::ranks {
 void begin_sharing(const communicator& all);
 
 /// Runs this rank's share of a launch that all ranks make.
-void run_shared(communicator& all, variant& code, launch& call);
+void run_shared(communicator& all, kernel_state& code, launch& call);
 
 }  // namespace yoke::runtime::ranks

@@ -74,14 +74,31 @@ TEST(drivers, a_team_takes_turns_in_work_groups_that_are_too_small_for_it) {
   EXPECT_EQ(shares_of(done), "opencl:0=5000");
 }
 
-TEST(drivers, an_inexact_device_gets_floating_point_only_on_request) {
+TEST(drivers, a_device_gets_an_operation_in_which_it_is_inexact_only_on_request) {
   if (!in_new_process(weak_device)) return;
   const scoped_variable halves("YOKE_SCHEDULE", "even");
   EXPECT_THAT(discover_platform().devices.at(1).why_inexact, HasSubstr("fma"));
-  EXPECT_THAT(reason_for(squares<float>({.devices = "all"}), "opencl:0"), HasSubstr("inexact"));
+  std::vector<float> values(100);
+  const auto fused = [&](const options& settings) {
+    return parallel_for(100, [&](auto i) { view{values}[i] = fma(view{values}[i], view{values}[i], 1.0F); }, settings);
+  };
+  EXPECT_THAT(reason_for(fused({.devices = "all"}), "opencl:0"), AllOf(HasSubstr("inexact"), HasSubstr("fma")));
   EXPECT_EQ(shares_of(squares<int>({.devices = "all"})), "host=50 opencl:0=50");
-  EXPECT_EQ(shares_of(squares<float>({.devices = "opencl:0"})), "opencl:0=100");
-  EXPECT_EQ(shares_of(squares<float>({.devices = "all", .allow_inexact = true})), "host=50 opencl:0=50");
+  EXPECT_EQ(shares_of(fused({.devices = "opencl:0"})), "opencl:0=100");
+  EXPECT_EQ(shares_of(fused({.devices = "all", .allow_inexact = true})), "host=50 opencl:0=50");
+}
+
+TEST(drivers, nvidias_library_is_found_although_no_icd_file_names_it) {
+  const scratch_folder libraries;
+  const scratch_folder no_files;
+  // PoCL stands in for it. It is loaded by its own name first, since it finds its other files by that.
+  Dl_info pocl{};
+  ASSERT_NE(dladdr(dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress"), &pocl), 0);
+  std::filesystem::create_symlink(pocl.dli_fname, libraries.path / "libnvidia-opencl.so.1");
+  if (!in_new_process("-u OCL_ICD_VENDORS OPENCL_VENDOR_PATH=" + quoted(no_files.path) +
+                      " LD_LIBRARY_PATH=" + quoted(libraries.path)))
+    return;
+  EXPECT_EQ(shares_of(squares<int>({.devices = "opencl:0"})), "opencl:0=100");
 }
 
 }  // namespace

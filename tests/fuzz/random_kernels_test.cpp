@@ -10,8 +10,8 @@
 #include "host/host_device.hpp"
 #include "interpreter/interpreter.hpp"
 #include "ir/evaluate.hpp"
-#include "opencl/discovery.hpp"
 #include "passes/passes.hpp"
+#include "registry.hpp"
 #include "simd/cost_model.hpp"
 #include "simd/lane_plan.hpp"
 #include "support/support.hpp"
@@ -198,9 +198,9 @@ TEST(random_kernels, so_does_code_laid_out_for_the_widest_vectors) {
 }
 
 TEST(random_kernels, opencl_and_the_host_together_give_the_same_bits_at_any_split) {
-  ASSERT_FALSE(devices::discover_opencl().devices.empty());
-  devices::device& device = *devices::discover_opencl().devices.front();
-  const bool exact = device.why_inexact().empty();
+  ASSERT_FALSE(devices::discover().accelerators.empty());
+  devices::accelerator& device = *devices::discover().accelerators.front();
+  const bool exact = device.exactness().why_inexact().empty();
   for (const std::uint64_t seed : seeds(15)) {
     trial t(seed, exact && device.info().double_precision, exact);
     t.run_split({device.compile(t.kernel, {}).get(), devices::host().compile(t.kernel, {}).get()});

@@ -78,8 +78,11 @@ cl_int submit(const char* name, const order& command, std::size_t bytes, const W
 
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset, const size_t* items,
               const size_t* group, cl_uint count, const cl_event* after, cl_event* event) {
+  // Intel's GPUs keep only 32 bits of an offset.
+  std::array<std::size_t, 3> kept{};
+  for (cl_uint d = 0; offset != nullptr && d < rank; ++d) kept[d] = static_cast<std::uint32_t>(offset[d]);
   const auto run = [&] {
-    return driver().clEnqueueNDRangeKernel(queue, kernel, rank, offset, items, group, count, after, event);
+    return driver().clEnqueueNDRangeKernel(queue, kernel, rank, kept.data(), items, group, count, after, event);
   };
   return submit("clEnqueueNDRangeKernel", {queue, count, after, event}, 0, run, run);
 }

@@ -3,6 +3,7 @@
 // What the layer's parts share.
 
 #define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_ext.h>
 #include <CL/cl_layer.h>
 
 #include "layer/layer.hpp"
@@ -18,5 +19,6 @@ bool strikes(const char* name);
 /// Each replaces some of the table's entries.
 void hook_commands(cl_icd_dispatch& table);
 void hook_memory(cl_icd_dispatch& table);
+void hook_queries(cl_icd_dispatch& table);
 
 }  // namespace yoke::testing

@@ -57,11 +57,13 @@ void hook_refusals(cl_icd_dispatch& table) {
   REFUSABLE(clCreateKernel);
   REFUSABLE(clCreateProgramWithBinary);
   REFUSABLE(clCreateProgramWithSource);
+  REFUSABLE(clEnqueueMapBuffer);
   REFUSABLE(clFinish);
   REFUSABLE(clFlush);
   REFUSABLE(clGetDeviceIDs);
   REFUSABLE(clGetDeviceInfo);
   REFUSABLE(clGetEventInfo);
+  REFUSABLE(clGetEventProfilingInfo);
   REFUSABLE(clGetKernelWorkGroupInfo);
   REFUSABLE(clGetPlatformIDs);
   REFUSABLE(clGetPlatformInfo);
@@ -73,6 +75,7 @@ void hook_refusals(cl_icd_dispatch& table) {
   REFUSABLE(clRetainMemObject);
   REFUSABLE(clSetEventCallback);
   REFUSABLE(clSetKernelArg);
+  REFUSABLE(clWaitForEvents);
 #undef REFUSABLE
 }
 
@@ -129,6 +132,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, 
   table = driver();
   hook_commands(table);
   hook_memory(table);
+  hook_queries(table);
   hook_refusals(table);
   *layer_dispatch_ret = &table;
   return CL_SUCCESS;

@@ -17,10 +17,15 @@ enum class fault : std::uint8_t {
 };
 
 struct layer_controls {
-  /// These three are read when the devices are discovered. A memory size of 0 leaves the driver's own.
+  /// The first five are read when the devices are discovered. A memory size of 0 leaves the driver's own.
   bool poses_as_gpu = false;
+  bool poses_as_nvidia = false;
+  bool has_identity = false;  ///< Each device has the PCI address 0001:3b:02.1, and a UUID of the bytes 0 to 15.
   std::uint64_t memory_bytes = 0;
   std::uint64_t largest_allocation = 0;
+  /// What the driver says of each kernel: a largest work-group, unless 0, and local memory for its own needs.
+  std::size_t reported_group = 0;
+  std::uint64_t own_local_bytes = 0;
   /// Each queue's copies to and from the host take at least the time of this speed, without using a core. 0 is no
   /// delay.
   std::atomic<double> link_bytes_per_second = 0;
@@ -42,6 +47,9 @@ struct layer_controls {
   std::atomic<const char*> struck = nullptr;  ///< The name of the call that failed, once it has.
   std::atomic<std::uint64_t> most_bytes_allocated = 0;
   std::atomic<std::int64_t> allocations_refused = 0;  ///< For lack of memory.
+  /// Buffers that were made over the host's memory, and those among them that overlapped another, which is undefined.
+  std::atomic<std::int64_t> wrappings = 0;
+  std::atomic<std::int64_t> overlapping_wrappings = 0;
 };
 
 layer_controls& layer();

@@ -1,7 +1,6 @@
-// A device's type and memory: limits that are enforced, and new blocks that are full of rubbish.
+// A device's memory: limits that are enforced, and new blocks that are full of rubbish.
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -14,6 +13,7 @@ namespace {
 struct block {
   cl_context context;
   std::size_t bytes;
+  const char* wrapped;  ///< Null unless it is the host's memory.
   int references = 1;
 };
 
@@ -27,21 +27,18 @@ ledger& the_ledger() {
   return *only;
 }
 
-cl_int get_device_info(cl_device_id device, cl_device_info what, size_t size, void* value, size_t* size_ret) {
-  const cl_int status = driver().clGetDeviceInfo(device, what, size, value, size_ret);
-  if (status != CL_SUCCESS || value == nullptr) return status;
-  const auto answer = [&](auto instead) { std::memcpy(value, &instead, sizeof instead); };
-  if (what == CL_DEVICE_TYPE && layer().poses_as_gpu) answer(cl_device_type{CL_DEVICE_TYPE_GPU});
-  if (what == CL_DEVICE_HOST_UNIFIED_MEMORY && layer().poses_as_gpu) answer(cl_bool{CL_FALSE});
-  if (what == CL_DEVICE_GLOBAL_MEM_SIZE && layer().memory_bytes > 0) answer(layer().memory_bytes);
-  if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && layer().memory_bytes > 0) answer(layer().largest_allocation);
-  return status;
-}
-
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {
   const std::lock_guard lock(the_ledger().mutex);
+  const char* const wrapped = (flags & CL_MEM_USE_HOST_PTR) != 0 ? static_cast<const char*>(host) : nullptr;
   std::uint64_t total = bytes;
-  for (const auto& [handle, other] : the_ledger().blocks) total += other.context == context ? other.bytes : 0;
+  for (const auto& [handle, other] : the_ledger().blocks) {
+    if (other.context != context) continue;
+    total += other.bytes;
+    if (wrapped != nullptr && other.wrapped != nullptr && wrapped < other.wrapped + other.bytes &&
+        other.wrapped < wrapped + bytes)
+      ++layer().overlapping_wrappings;
+  }
+  if (wrapped != nullptr) ++layer().wrappings;
   if (layer().memory_bytes > 0 && (bytes > layer().largest_allocation || total > layer().memory_bytes)) {
     ++layer().allocations_refused;
     if (status != nullptr) *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
@@ -51,7 +48,7 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void*
   cl_mem made = host == nullptr
                     ? driver().clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, bytes, rubbish.data(), status)
                     : driver().clCreateBuffer(context, flags, bytes, host, status);
-  if (made != nullptr) the_ledger().blocks[made] = {context, bytes};
+  if (made != nullptr) the_ledger().blocks[made] = {context, bytes, wrapped};
   layer().most_bytes_allocated = std::max<std::uint64_t>(layer().most_bytes_allocated, total);
   return made;
 }
@@ -66,7 +63,6 @@ void count_reference(cl_mem memory, int change) {
 }  // namespace
 
 void hook_memory(cl_icd_dispatch& table) {
-  table.clGetDeviceInfo = get_device_info;
   table.clCreateBuffer = create_buffer;
   table.clRetainMemObject = [](cl_mem memory) {
     count_reference(memory, 1);

@@ -128,7 +128,8 @@ TEST_P(at_each_call, a_launch_in_place_is_right_or_names_the_items_in_doubt) {
     EXPECT_THAT(message, ::testing::ContainsRegex("failed on opencl:0.*positions [0-9]+ to [0-9]+.* in doubt"));
     EXPECT_THAT(counts, Each(::testing::Le(1)));
   });
-  EXPECT_GT(doubts, 0);
+  // A refused kernel has not run, and a refused download is asked for again.
+  EXPECT_EQ(doubts > 0, kind != fault::refusal) << doubts;
 }
 
 TEST_P(at_each_call, algorithms_and_opencl_c_are_right_or_name_what_was_lost) {

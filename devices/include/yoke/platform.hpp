@@ -32,7 +32,7 @@ struct compute_unit {
 /// OpenCL's kinds of device.
 enum class device_type : std::uint8_t { cpu, gpu, accelerator, other };
 
-/// The host, or one OpenCL device.
+/// The host, or one device of a driver.
 struct device_info {
   std::string id{};  ///< "host", "opencl:0", ...
   std::string name{};
@@ -51,6 +51,9 @@ struct device_info {
   bool shares_host_cores = false;
   std::string why_inexact{};   ///< Empty if its floating point gave the host's bits in a probe.
   std::string why_unusable{};  ///< Empty if it can run kernels.
+  /// The hardware's identity, as far as the driver tells it: "0000:3b:00.0", and 32 hexadecimal digits.
+  std::string pci_address{};
+  std::string uuid{};
 
   [[nodiscard]] bool exact() const { return why_inexact.empty() && why_unusable.empty(); }
 };

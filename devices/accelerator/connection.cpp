@@ -1,0 +1,63 @@
+#include "accelerator/connection.hpp"
+
+#include "accelerator/signal_guard.hpp"
+#include "ir/float_mode.hpp"
+#include "process_hooks.hpp"
+
+namespace yoke::devices {
+
+ir::interval wrapping_of(ir::interval addresses) {
+  constexpr std::int64_t page = 4096;
+  constexpr std::int64_t cache_line = 64;
+  return {addresses.first / page * page, (addresses.last + cache_line - 1) / cache_line * cache_line};
+}
+
+connection::connection(const device_description& of)
+    : device(of),
+      context(of.connect()),
+      wait(*context, of.traits, of.info.shares_host_cores),
+      memory(*context, of.info),
+      copies(*context, of, wait) {}
+
+std::shared_ptr<allocation> connection::allocate(std::uint64_t bytes) {
+  return {new allocation{memory.take(bytes), shared_from_this()}, [](allocation* own) {
+            own->owner->memory.give_back(std::move(own->memory));
+            // At exit the driver may be gone, so a connection that was replaced is not destroyed either.
+            if (!support::process_is_exiting()) delete own;
+          }};
+}
+
+std::shared_ptr<allocation> connection::wrap(ir::interval wrapping, bool is_written) {
+  const std::span bytes(ir::in_host(wrapping.first), static_cast<std::size_t>(wrapping.size()));
+  return std::make_shared<allocation>(allocation{context->wrap(bytes, is_written), shared_from_this()});
+}
+
+void connection::fetch(const block& from, std::int64_t origin, const ir::interval_set& parts) {
+  if (support::process_is_exiting()) throw device_error("the process is exiting, and the driver may be gone");
+  ir::region sets;
+  std::vector<host_image> targets;
+  for (const ir::interval& part : parts)
+    targets.push_back(host_image::in_place(sets.emplace_back(ir::strided_set{part.first, part.size()})));
+  copies.fetch(sets, {&from, origin}, targets);
+}
+
+kernel_module& connection::load(const ir::function& kernel, const listing_sink& listings) {
+  const signal_guard guard;
+  const ir::standard_float_mode mode;
+  const support::exit_watch watch;
+  std::unique_ptr<kernel_module> built = context->build(kernel, listings);
+  const std::lock_guard lock(mutex_);
+  return *modules_.emplace_back(std::move(built));
+}
+
+void connection::unload(const kernel_module& code) {
+  const std::lock_guard lock(mutex_);
+  modules_.remove_if([&](const auto& loaded) { return loaded.get() == &code; });
+}
+
+void connection::drain() {
+  for (const stream each : {stream::uploads, stream::kernels, stream::downloads}) context->drain(each);
+  copies.forget_uploads();
+}
+
+}  // namespace yoke::devices

@@ -1,0 +1,125 @@
+#include "accelerator/launch_shapes.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "analysis/characteristics.hpp"
+#include "ir/foreign.hpp"
+
+namespace yoke::devices {
+namespace {
+
+using ir::column_dimension;
+
+/// Sizes may be 32-bit, and NVIDIA allows 65,535 groups in the upper two dimensions.
+constexpr std::int64_t most_columns = std::int64_t{1} << 30;
+constexpr std::int64_t most_upper_groups = std::int64_t{1} << 15;
+
+std::int64_t power_of_two_within(std::int64_t number) {
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(number)));
+}
+
+/// A CPU's driver runs a group as a loop, which should be long if the items are light. It keeps the whole group's
+/// private arrays on one thread's stack, and PoCL many of its values too. A GPU has those in its own memory.
+std::int64_t largest_useful_group(const ir::function& kernel, bool is_cpu) {
+  constexpr std::int64_t usual = 256;
+  constexpr std::int64_t stack_bytes = std::int64_t{512} * 1024;
+  if (!is_cpu) return usual;
+  const characteristics traits = ir::characterise(kernel);
+  const std::int64_t useful = !traits.has_open_loop && traits.operations_per_item < 1000 ? 4096 : usual;
+  return std::clamp<std::int64_t>(stack_bytes / (ir::private_bytes(kernel) + 8 * std::ssize(kernel.code) + 1), 1,
+                                  useful);
+}
+
+/// Adds the box in pieces that any device takes.
+void add_commands(std::vector<launch_shape>& into, launch_shape shape, unsigned dimension) {
+  if (dimension == ir::dimensions) return into.push_back(shape);
+  const std::int64_t longest =
+      dimension == column_dimension ? most_columns : most_upper_groups * shape.group[column_dimension - dimension];
+  ir::box& items = shape.items;
+  for (const std::int64_t end = items.last[dimension]; items.first[dimension] < end;
+       items.first[dimension] = items.last[dimension]) {
+    items.last[dimension] = items.first[dimension] + std::min(longest, end - items.first[dimension]);
+    add_commands(into, shape, dimension + 1);
+  }
+}
+
+}  // namespace
+
+ir::point foreign_group_on(const device_info& info, const ir::foreign_kernel& kernel) {
+  if (!kernel.is_yokes_own) return kernel.group;
+  const std::int64_t largest = power_of_two_within(static_cast<std::int64_t>(info.largest_work_group));
+  return {info.type == device_type::cpu ? 1 : std::min(kernel.group[0], largest), 1, 1};
+}
+
+std::int64_t slabs_per_command(const ir::foreign_kernel& kernel, const ir::point& group) {
+  return kernel.rank == 1 ? std::max<std::int64_t>(most_columns / group[0], 1) : most_upper_groups;
+}
+
+launch_shapes::launch_shapes(const device_info& info, const ir::function& kernel, std::int64_t largest_group)
+    : is_cpu_(info.type == device_type::cpu),
+      units_(std::ssize(info.units)),
+      largest_group_(std::min(largest_group, largest_useful_group(kernel, is_cpu_))),
+      team_(kernel.team) {
+  for (std::size_t d = 0; d < std::min(largest_extents_.size(), info.largest_work_group_extents.size()); ++d)
+    largest_extents_[d] = static_cast<std::int64_t>(info.largest_work_group_extents[d]);
+  if (!kernel.foreign) return;
+  foreign_group_ = foreign_group_on(info, *kernel.foreign);
+  slabs_per_command_ = slabs_per_command(*kernel.foreign, foreign_group_);
+}
+
+// Drivers compile once more for each shape of work-group, so there are only a few, and all chunks of a launch share
+// one.
+ir::point launch_shapes::group_for(const ir::box& range) const {
+  if (team_ != 0) return {power_of_two_within(std::min({team_, largest_group_, largest_extents_[0]})), 1, 1};
+  // Each unit needs several groups, and on a CPU so does each of many chunks. A GPU needs whole warps.
+  const auto too_few = [&](std::int64_t size) {
+    return range.items() / size < units_ * (is_cpu_ && size > 16 ? 256 : 8);
+  };
+  std::int64_t size = 4096;
+  while (size > (is_cpu_ ? 1 : 64) && (size > largest_group_ || too_few(size))) size /= 4;
+  size = power_of_two_within(std::min(size, largest_group_));
+
+  ir::point group{1, 1, 1};
+  for (unsigned d = 0; d < ir::dimensions - 1; ++d) {
+    const std::int64_t extent = range.extent(column_dimension - d);
+    // The widest that leaves at most a fifth of the work-items idle.
+    group[d] = power_of_two_within(std::min(size, largest_extents_[d]));
+    while (group[d] > 1 && (group[d] - extent % group[d]) % group[d] > extent / 4)
+      group[d] = std::max<std::int64_t>(group[d] / 4, 1);
+    size /= group[d];
+  }
+  // Chunks cut planes anywhere, so a group spans several only where they are too small to fill it.
+  if (range.extent(ir::row_dimension) * range.extent(column_dimension) <= 64 && range.extent(0) >= 256)
+    group[2] = power_of_two_within(std::min(size, largest_extents_[2]));
+  return group;
+}
+
+grain launch_shapes::grain_for(const ir::box& range) const {
+  constexpr std::int64_t items_to_hide_latency = 512;
+  constexpr std::int64_t groups_to_hide_latency = 4;
+  if (slabs_per_command_ != 0) return {1, units_ * (is_cpu_ ? 1 : groups_to_hide_latency)};
+  const ir::point group = group_for(range);
+  const std::int64_t size = group[0] * group[1] * group[2];
+  const std::int64_t step = group[1] == 1 ? size : group[1] * range.extent(column_dimension);
+  const std::int64_t fill = units_ * (is_cpu_ ? size : items_to_hide_latency);
+  return team_ == 0 ? grain{step, fill} : grain{1, fill / size};
+}
+
+std::vector<launch_shape> launch_shapes::commands_for(const ir::box& range, ir::interval positions) const {
+  std::vector<launch_shape> commands;
+  if (slabs_per_command_ == 0) {
+    const ir::point group = group_for(range);
+    ir::for_each_box(range, positions.first, positions.last,
+                     [&](const ir::box& items) { add_commands(commands, {items, group}, 0); });
+    return commands;
+  }
+  const std::int64_t end = range.first[column_dimension] + positions.last;
+  for (std::int64_t from = range.first[column_dimension] + positions.first, to = 0; from < end; from = to) {
+    to = from + std::min(end - from, slabs_per_command_ - from % slabs_per_command_);
+    commands.push_back({{{0, 0, from}, {1, 1, to}}, foreign_group_});
+  }
+  return commands;
+}
+
+}  // namespace yoke::devices

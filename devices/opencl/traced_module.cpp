@@ -1,0 +1,115 @@
+// A traced kernel's code, and its arguments as kernels/opencl_c/opencl_source.hpp lays them out.
+
+#include <algorithm>
+
+#include "opencl/errors.hpp"
+#include "opencl/programs.hpp"
+#include "opencl_c/opencl_source.hpp"
+
+namespace yoke::devices::opencl {
+namespace {
+
+/// A kernel object, and the words that its arguments hold at present.
+struct entry_point {
+  cl::Kernel kernel;
+  std::vector<cl_long> words{};
+};
+
+class traced_module final : public opencl_module {
+ public:
+  traced_module(const target& on, const ir::function& kernel, ir::opencl_source source, const cl::Program& program)
+      : context_(on.context),
+        arrays_(kernel.arrays),
+        members_(std::max<std::int64_t>(kernel.team, 1)),
+        source_(std::move(source)),
+        guarded_{{program, ir::guarded_kernel}},
+        unguarded_{{program, on.info.type == device_type::cpu ? ir::unguarded_kernel : ir::guarded_kernel}} {
+    largest_group =
+        static_cast<std::int64_t>(std::min(guarded_.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(on.device),
+                                           unguarded_.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(on.device)));
+    private_bytes = guarded_.kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(on.device);
+  }
+
+  nd_range prepare(const launch_shape& shape, const ir::bindings& bound, std::span<const array_place> places) override {
+    nd_range range;
+    for (unsigned d = 0; d < ir::dimensions; ++d) {
+      const std::int64_t groups = (shape.items.extent(ir::column_dimension - d) - 1) / shape.group[d] + 1;
+      range.items[d] = static_cast<std::size_t>(groups * shape.group[d]);
+    }
+    const bool fills_its_groups =
+        std::cmp_equal(range.items[0] * range.items[1] * range.items[2], shape.items.items() * members_);
+    entry_point& entry = fills_its_groups ? unguarded_ : guarded_;
+    range.kernel = entry.kernel();
+
+    cl_uint position = 0;
+    for (const std::uint32_t alias : source_.aliases) set(entry, position++, memory_of(*places[alias].memory));
+    gather_words(shape.items, bound, places);
+    if (source_.packed) {
+      pack_words();
+      set(entry, position, packed_words_());
+    } else {
+      set_words(entry, position);
+    }
+    return range;
+  }
+
+ private:
+  template <class T>
+  static void set(const entry_point& entry, cl_uint position, const T& value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer's argument is its handle.
+    check(clSetKernelArg(entry.kernel(), position, sizeof(T), static_cast<const void*>(&value)), "clSetKernelArg");
+  }
+
+  void gather_words(const ir::box& items, const ir::bindings& bound, std::span<const array_place> places) {
+    words_.clear();
+    for (unsigned d = 0; d < ir::dimensions; ++d) words_.insert(words_.end(), {items.first[d], items.extent(d)});
+    for (const std::uint32_t array : source_.arrays)
+      words_.push_back(ir::address_of(bound.arrays[array]) - places[arrays_[array].alias].origin);
+    for (const std::uint32_t slot : source_.slots) words_.push_back(static_cast<cl_long>(bound.values[slot]));
+  }
+
+  /// A kernel keeps its arguments, and from one launch to the next most are the same.
+  void set_words(entry_point& entry, cl_uint first_position) const {
+    for (cl_uint k = 0; k < words_.size(); ++k) {
+      if (k < entry.words.size() && entry.words[k] == words_[k]) continue;
+      set(entry, first_position + k, words_[k]);
+      entry.words.resize(std::max<std::size_t>(entry.words.size(), k + 1));
+      entry.words[k] = words_[k];
+    }
+  }
+
+  void pack_words() {
+    if (words_ == words_in_pack_) return;
+    packed_words_ = translating_errors([&] {
+      return cl::Buffer(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, words_.size() * sizeof(cl_long),
+                        words_.data());
+    });
+    words_in_pack_ = words_;
+  }
+
+  cl::Context context_;
+  const std::vector<ir::array_info> arrays_;
+  const std::int64_t members_;
+  const ir::opencl_source source_;
+  /// Where the source has no unguarded kernel, both are the guarded one.
+  entry_point guarded_;
+  entry_point unguarded_;
+  std::vector<cl_long> words_;
+  cl::Buffer packed_words_;
+  std::vector<cl_long> words_in_pack_;
+};
+
+}  // namespace
+
+std::unique_ptr<opencl_module> build_traced(const target& on, const ir::function& kernel,
+                                            const listing_sink& listings) {
+  const ir::opencl_source source = ir::to_opencl(kernel, on.info.type == device_type::cpu);
+  // Asking for correct rounding is an error on a device that does not declare it.
+  const bool rounds = (on.device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  const char* options = rounds ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL1.2 -w";
+  return load_or_build(on, source.text, options, listings, [&](const cl::Program& program) {
+    return std::make_unique<traced_module>(on, kernel, source, program);
+  });
+}
+
+}  // namespace yoke::devices::opencl

@@ -1,0 +1,148 @@
+#include "api/launching.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <yoke/error.hpp>
+
+#include "data/launch_buffers.hpp"
+#include "execution/tasks.hpp"
+#include "launch/observer.hpp"
+#include "ranks/ranks.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+/// Lends the thread's workspace. While a launch waits, its thread may start another, which then gets a new one. So does
+/// a launch from a global's destructor, when the thread's own is gone.
+class borrowed_workspace {
+ public:
+  borrowed_workspace() : held_(spare != nullptr ? std::exchange(spare, nullptr) : new workspace) {}
+  ~borrowed_workspace() {
+    thread_local const struct reaper {
+      ~reaper() { delete std::exchange(spare, nullptr); }
+    } at_thread_exit;
+    held_->recorded.owners.clear();
+    delete std::exchange(spare, held_);
+  }
+  borrowed_workspace(const borrowed_workspace&) = delete;
+  borrowed_workspace& operator=(const borrowed_workspace&) = delete;
+
+  workspace& operator*() const { return *held_; }
+  workspace* operator->() const { return held_; }
+
+ private:
+  static inline thread_local workspace* spare = nullptr;
+  workspace* held_;
+};
+
+}  // namespace
+
+ir::box checked_range(const detail::index_space& items, const ir::origin& source) {
+  for (unsigned d = 0; d < ir::dimensions; ++d) {
+    if (items.last[d] <= items.first[d]) return {{0, 0, 0}, {0, 0, 0}};
+  }
+  std::int64_t count = 1;
+  for (unsigned d = 0; d < ir::dimensions; ++d) {
+    std::int64_t extent = 0;
+    if (__builtin_sub_overflow(items.last[d], items.first[d], &extent) ||
+        __builtin_mul_overflow(count, extent, &count)) {
+      throw usage_error(source.prefix() + " has a range of 2^63 items or more.\nCheck the range's bounds.");
+    }
+  }
+  return {items.first, items.last};
+}
+
+launch open_launch(const detail::index_space& items, const options& given, detail::site where) {
+  const ir::origin source{given.name, where};
+  if (ir::is_tracing()) {
+    throw usage_error(source.prefix() +
+                      " is launched inside another kernel.\nUse yoke::for_ or yoke::range2 there, or give the "
+                      "outer lambda a std::int64_t index, which makes it plain C++.");
+  }
+  if (is_inside_progress()) refuse_inside_progress(source.prefix() + " is launched");
+  return {{source, &given, read_settings(given, source), items.rank, checked_range(items, source)}};
+}
+
+report carry_out(launch& call, support::function_ref<void()> run) {
+  const launch_observer observer(call);
+  const auto conclude = [&](bool succeeded) {
+    count_in_users_items(call.outcome, call);
+    if (call.given->report_to != nullptr) *call.given->report_to = call.outcome;
+    if (!call.wanted.explain) return;
+    fmt::print(stderr, "{} {}\n{}", call.source.prefix(),
+               succeeded ? fmt::format("ran {} items", call.for_user(call.range.items())) : "ended with an error",
+               to_string(call.outcome));
+  };
+  try {
+    if (call.range.items() > 0) {
+      if (call.is_asked_to_stop()) call.throw_cancelled();
+      run();
+      call.report_progress(call.range.items());
+    } else {
+      ranks::run_on_each(call, [] {});
+    }
+  } catch (...) {
+    conclude(false);
+    throw;
+  }
+  conclude(true);
+  return std::move(call.outcome);
+}
+
+std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call) {
+  std::vector<std::uint64_t>& values = space.recorded.values;
+  const std::vector<detail::memory>& arrays = space.recorded.arrays;
+  for (const detail::memory& array : arrays) values.push_back(static_cast<std::uint64_t>(array.count));
+  call.bound = {values, arrays};
+  ir::find_layout(space.layout, call.rank, call.range, arrays);
+  std::shared_ptr<kernel_state> chosen = code.variant_for(values, space.layout, call.source);
+  chosen->refuse_out_of_bounds(call);
+  return chosen;
+}
+
+report run_now(const detail::index_space& items, const options& given, detail::site where, preparation prepare) {
+  return ranks::telling_others([&] {
+    launch call = open_launch(items, given, where);
+    wait_for_events(given.after);
+    return carry_out(call, [&] {
+      const borrowed_workspace space;
+      const std::shared_ptr<kernel_state> code = prepare(*space, call);
+      if (any_task_pending()) wait_for_tasks(touched_by(code->footprint(call, 0, call.range.items())));
+      ranks::dispatch(*code, call);
+    });
+  });
+}
+
+event run_later(const detail::index_space& items, const options& given, detail::site where, std::shared_ptr<void> owner,
+                preparation prepare) {
+  if (ranks::thread_role() != ranks::role::alone) {
+    // Only this thread can reach the other ranks.
+    report outcome = run_now(items, given, where, prepare);
+    return start_task([outcome](remote_control& /*remote*/) { return outcome; }, 0, {}, {});
+  }
+  struct kept {
+    options given;
+    std::shared_ptr<void> owner;
+    workspace space{};
+    std::optional<launch> call{};
+    std::shared_ptr<kernel_state> code{};
+  };
+  const auto own = std::make_shared<kept>(kept{given, std::move(owner)});
+  own->given.after.clear();
+  launch& call = own->call.emplace(open_launch(items, own->given, where));
+  touched data;
+  if (call.range.items() > 0) {
+    own->code = prepare(own->space, call);
+    const ir::footprint regions = own->code->footprint(call, 0, call.range.items());
+    launch_buffers(*own->code, call, launch_buffers::which::needing_care).refuse_loans(regions, call);
+    data = touched_by(regions);
+  }
+  const auto body = [own](remote_control& remote) {
+    own->call->remote = &remote;
+    return carry_out(*own->call, [&] { ranks::dispatch(*own->code, *own->call); });
+  };
+  return start_task(body, call.range.items(), std::move(data), given.after);
+}
+
+}  // namespace yoke::runtime

@@ -1,0 +1,39 @@
+#pragma once
+
+// The steps that every kind of launch takes, from its options to its report.
+
+#include <yoke/range.hpp>
+
+#include "function_ref.hpp"
+#include "programs/program.hpp"
+
+namespace yoke::runtime {
+
+/// The vectors that a launch fills. Each thread keeps a set, so that a warm launch allocates only its report.
+struct workspace {
+  ir::trace recorded;
+  ir::launch_layout layout;
+};
+
+/// Throws usage_error for 2^63 items or more. An empty range has no item in any dimension.
+ir::box checked_range(const detail::index_space& items, const ir::origin& source);
+
+/// Checks the range and the settings. The result refers to `given`.
+launch open_launch(const detail::index_space& items, const options& given, detail::site where);
+
+/// Calls `run()` unless the range is empty, and returns the report.
+report carry_out(launch& call, support::function_ref<void()> run);
+
+/// Finds the code for the values and arrays that are in the workspace, and binds the launch to those.
+std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call);
+
+/// Binds a launch that is not empty, and returns its code.
+using preparation = support::function_ref<std::shared_ptr<kernel_state>(workspace&, launch&)>;
+
+report run_now(const detail::index_space& items, const options& given, detail::site where, preparation prepare);
+
+/// Prepares now, and runs on a helper. `owner` lives until the launch has ended.
+event run_later(const detail::index_space& items, const options& given, detail::site where, std::shared_ptr<void> owner,
+                preparation prepare);
+
+}  // namespace yoke::runtime

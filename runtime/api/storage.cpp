@@ -1,0 +1,92 @@
+// The host's access to a buffer.
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <yoke/detail/storage.hpp>
+#include <yoke/error.hpp>
+
+#include "data/buffer_state.hpp"
+#include "execution/tasks.hpp"
+#include "ranks/ranks.hpp"
+
+namespace yoke::detail {
+namespace {
+
+using runtime::buffer_state;
+
+enum class use : std::uint8_t { read, change, overwrite };
+
+[[noreturn]] void blame(const data_lost_error& loss, site where) {
+  throw data_lost_error(fmt::format("{}:{}: the host {}", where.file, where.line, loss.what()));
+}
+
+/// Checks the elements, and waits until the host may have them.
+ir::interval open(buffer_state* state, std::size_t size, std::size_t offset, std::size_t count, use purpose,
+                  site where) {
+  const bool writes = purpose != use::read;
+  if (offset > size || count > size - offset) {
+    throw bounds_error(fmt::format(
+        "{}:{}: {} elements from offset {} reach past the end of a buffer of {}.\nLower the offset or the count.",
+        where.file, where.line, count, offset, size));
+  }
+  if (count == 0) return {};
+  const std::int64_t first = state->bytes.first + static_cast<std::int64_t>(offset * state->element_size);
+  const ir::interval part{first, first + static_cast<std::int64_t>(count * state->element_size)};
+  if (runtime::any_task_pending()) runtime::wait_for_tasks({part, writes ? part : ir::interval{}});
+  try {
+    runtime::ranks::before_access(*state, part, purpose != use::overwrite, writes, where);
+  } catch (const data_lost_error& loss) {
+    blame(loss, where);
+  }
+  state->note_access(part, writes);
+  return part;
+}
+
+}  // namespace
+
+storage::storage(std::int64_t count, std::size_t element_size, site where)
+    : state_(buffer_state::make(count, element_size, where)),
+      data_(ir::in_host(state_->bytes.first)),
+      count_(static_cast<std::size_t>(count)) {}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only where a progress function would wait for ever.
+storage::~storage() {
+  if (state_ && runtime::any_task_pending()) runtime::outlast_tasks(state_->bytes);
+}
+
+void storage::swap(storage& other) noexcept {
+  std::swap(state_, other.state_);
+  std::swap(data_, other.data_);
+  std::swap(count_, other.count_);
+}
+
+void storage::read(std::size_t offset, std::size_t count, void* to, site where) const {
+  const ir::interval part = open(state_.get(), count_, offset, count, use::read, where);
+  if (count == 0) return;
+  try {
+    runtime::fetch_count uncounted;
+    if (state_->needs_care()) state_->bring_home(part, uncounted);
+  } catch (const data_lost_error& loss) {
+    blame(loss, where);
+  }
+  std::memmove(to, ir::in_host(part.first), static_cast<std::size_t>(part.size()));
+}
+
+void storage::write(std::size_t offset, std::size_t count, const void* from, site where) {
+  const ir::interval part = open(state_.get(), count_, offset, count, use::overwrite, where);
+  if (count != 0) state_->write(part, from);
+}
+
+std::shared_ptr<void> storage::lend(std::size_t offset, std::size_t count, bool writable, site where) const {
+  const ir::interval part = open(state_.get(), count_, offset, count, writable ? use::change : use::read, where);
+  if (count == 0) return nullptr;
+  try {
+    const auto lent = state_->lend({part, writable, where});
+    return {ir::in_host(part.first), [state = state_, lent](void* /*elements*/) { state->take_back(lent); }};
+  } catch (const data_lost_error& loss) {
+    blame(loss, where);
+  }
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+// What the runtime keeps of each accelerator between launches.
+
+#include <mutex>
+#include <unordered_map>
+
+#include "data/placer.hpp"
+#include "launch/launch.hpp"
+#include "planning/launch_plan.hpp"
+
+namespace yoke::runtime {
+
+/// A launch's plan, with the room for all that changes from one replay to the next.
+struct kept_plan {
+  kept_plan(devices::accelerator& device, launch_plan planned)
+      : data(device, std::move(planned.memory)), chunk{std::move(planned.chunk)} {}
+
+  placer data;
+  placed_chunk chunk;
+};
+
+/// An accelerator runs one launch at a time. Whoever holds `turn` may use the rest.
+struct device_state {
+  std::timed_mutex turn;
+  int failures_in_a_row = 0;
+  support::clock::time_point rests_until{};
+  /// By plan_key and the buffers. Null for a launch that is too large for one chunk.
+  std::unordered_map<std::uint64_t, std::unique_ptr<kept_plan>> plans;
+};
+
+device_state& state_of(const devices::accelerator& device);
+
+using device_turn = std::unique_lock<std::timed_mutex>;
+
+/// Returns why the launch cannot have the device now, or nothing if `turn` has it. `auto` passes over a device that is
+/// busy or keeps failing, and other launches wait. Turns must be taken in device order.
+std::string take_turn(const devices::accelerator& device, const launch& call, device_turn& turn);
+
+/// Call after each round that the device took part in, with its turn.
+void note_outcome(devices::accelerator& device, bool failed);
+
+}  // namespace yoke::runtime

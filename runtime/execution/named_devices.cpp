@@ -1,0 +1,86 @@
+#include "execution/named_devices.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "execution/fitness.hpp"
+#include "execution/participants.hpp"
+#include "execution/replay.hpp"
+#include "execution/share_out.hpp"
+#include "ir/foreign.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+using devices::accelerator;
+
+bool replay_on(const chosen_device& only, kernel_state& code, launch& call, const launch_buffers& buffers) {
+  auto& device = static_cast<accelerator&>(*only.device);
+  if (code.compiled.find(device) == nullptr) return false;
+  if (!only.named && !call.wanted.allow_inexact && !why_too_inexact(device, code).empty()) return false;
+  device_turn turn;
+  take_turn(device, call, turn);
+  return replay(code, call, device, buffers);
+}
+
+void build_and_share(std::span<const chosen_device> chosen, kernel_state& code, launch& call,
+                     const launch_buffers& buffers) {
+  for (const devices::backend& each : devices::backends()) {
+    const auto is_its = [&](const chosen_device& own) { return own.device->id().starts_with(each.name + ':'); };
+    if (asks_for_all_of(call.wanted, each) && std::ranges::none_of(chosen, is_its))
+      leave_out(call.outcome, each.name, why_none_of(each));
+  }
+  const std::vector<devices::device*> built = build_for(chosen, code, call);
+  // The host's lambda must not hide that a user's source builds nowhere.
+  const auto was_tried = [&](const chosen_device& own) {
+    return !own.device->is_host() && code.compiled.was_tried_on(*own.device);
+  };
+  if (code.kernel.foreign && !code.kernel.foreign->is_yokes_own && built.size() == 1 && built[0]->is_host() &&
+      std::ranges::any_of(chosen, was_tried))
+    throw_no_device(call);
+  share_out(code, call, buffers, built);
+}
+
+std::vector<chosen_device> choose_without_host(launch& call) {
+  const auto& all = devices::discover().accelerators;
+  std::vector<chosen_device> chosen;
+  if (std::exchange(call.wanted.automatic, false)) {
+    for (const bool cpus : {false, true}) {
+      for (std::size_t k = 0; k < all.size() && (!cpus || chosen.empty()); ++k) {
+        const device_info& info = all[k]->info();
+        if (info.why_unusable.empty() && info.shares_host_cores == cpus && !is_another_ranks(*all[k]))
+          chosen.push_back({all[k].get(), false});
+      }
+    }
+    if (chosen.empty()) call.wanted.devices_text = "all";
+    call.wanted.accelerators = true;
+  }
+  if (std::exchange(call.wanted.host, false))
+    leave_out(call.outcome, "host", "the kernel is OpenCL C, and has no on_host lambda");
+  if (chosen.empty()) chosen = choose_devices(call.wanted, call.source);
+  // A rank that has no device of its own must share one.
+  const auto is_asked_for = [&](const devices::backend& each) { return asks_for_all_of(call.wanted, each); };
+  if (chosen.empty() && !all.empty() && std::ranges::any_of(devices::backends(), is_asked_for))
+    chosen.push_back({all[static_cast<std::size_t>(own_rank_position().rank) % all.size()].get(), true});
+  return chosen;
+}
+
+}  // namespace
+
+void run_on_named_devices(kernel_state& code, launch& call) {
+  const chosen_device only = only_card(call.wanted, call.source);
+  const launch_buffers buffers(code, call, launch_buffers::which::all);
+  buffers.count_launch();
+  if (only.device != nullptr && replay_on(only, code, call, buffers)) return;
+  build_and_share(choose_devices(call.wanted, call.source), code, call, buffers);
+}
+
+void run_without_host(kernel_state& code, launch& call) {
+  const std::vector<chosen_device> chosen = choose_without_host(call);
+  const launch_buffers buffers(code, call, launch_buffers::which::all);
+  buffers.count_launch();
+  if (chosen.size() == 1 && replay_on(chosen[0], code, call, buffers)) return;
+  build_and_share(chosen, code, call, buffers);
+}
+
+}  // namespace yoke::runtime

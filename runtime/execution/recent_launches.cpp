@@ -1,0 +1,161 @@
+#include "execution/recent_launches.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "decision.hpp"
+#include "execution/fitness.hpp"
+#include "hashing.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+struct array_use {
+  std::int64_t address;
+  double bytes;  ///< A guess at how many the launch touches.
+  bool reads;
+  bool writes;
+};
+
+/// Launches of one kernel on the same arrays, with about as many items.
+struct launch_kind {
+  std::weak_ptr<kernel_state> kernel;
+  std::int64_t items;
+  bool is_bound_to_host;
+  std::vector<array_use> arrays{};
+};
+
+/// Noting a launch of a known kind allocates nothing, and looks nothing up but its kind.
+struct launch_log {
+  static constexpr std::size_t length = 128;
+
+  std::mutex mutex;
+  std::unordered_map<std::uint64_t, launch_kind> kinds;
+  std::array<std::uint64_t, length> latest{};  ///< Keys of `kinds`, in a ring.
+  std::size_t count = 0;
+};
+
+/// Never destroyed: globals may launch.
+launch_log& the_log() {
+  static auto* const only = new launch_log;
+  return *only;
+}
+
+launch_kind kind_of(kernel_state& code, const launch_request& call) {
+  launch_kind kind{code.weak_from_this(), call.range.items(), !call.wanted.automatic};
+  const double all_accesses = code.traits.bytes_per_item * static_cast<double>(kind.items);
+  for (std::size_t k = 0; k < call.bound.arrays.size(); ++k) {
+    const detail::memory& array = call.bound.arrays[k];
+    if (array.count == 0 || code.kernel.arrays[k].alias != k || !(code.read[k] || code.written[k])) continue;
+    const double bytes = std::min(all_accesses, static_cast<double>(ir::extent_of(array)));
+    kind.arrays.push_back({ir::address_of(array), bytes, code.read[k], code.written[k]});
+  }
+  return kind;
+}
+
+/// Puts the log into the scheduler's terms.
+class past_builder {
+ public:
+  past_builder(const settings& wanted, std::span<devices::device* const> places) : wanted_(wanted), places_(places) {
+    for (const devices::device* place : places) links.push_back(link_model_of(*place, wanted));
+  }
+
+  void add(std::uint64_t key, const launch_kind& kind) {
+    auto known = static_cast<std::size_t>(std::ranges::find(keys_, key) - keys_.begin());
+    if (known == keys_.size()) {
+      const std::shared_ptr<kernel_state> kernel = kind.kernel.lock();
+      if (!kernel) return;
+      keys_.push_back(key);
+      past.launches.push_back(describe(*kernel, kind));
+    }
+    past.order.push_back(known);
+  }
+
+  scheduler::recent_past past;
+  std::vector<scheduler::device_model> links;
+  std::vector<ir::interval> buffers;  ///< Parallel to those of `past`.
+
+ private:
+  std::size_t position_of(buffer_state& buffer) {
+    const auto known = static_cast<std::size_t>(std::ranges::find(buffers, buffer.bytes) - buffers.begin());
+    if (known == buffers.size()) {
+      buffers.push_back(buffer.bytes);
+      past.buffers.push_back(buffer.describe(links));
+    }
+    return known;
+  }
+
+  /// A kernel that is too short to have been built yet will be once its buffers have moved.
+  bool may_run(kernel_state& kernel, const launch_kind& kind, const devices::device& device) const {
+    if (device.is_host()) return true;
+    const device_preparation& prepared = kernel.usage.preparation_for(wanted_);
+    if (kind.is_bound_to_host || prepared.now == device_preparation::stage::asked) return false;
+    return prepared.now == device_preparation::stage::unasked || std::ranges::count(prepared.result.able, &device) > 0;
+  }
+
+  scheduler::past_launch describe(kernel_state& kernel, const launch_kind& kind) {
+    scheduler::past_launch launch{.kernel = kernel.serial,
+                                  .can_share = kernel.usage.can_share && !kind.is_bound_to_host};
+    double streamed = 0;
+    for (const auto& [address, bytes, reads, writes] : kind.arrays) {
+      if (const std::shared_ptr<buffer_state> buffer = buffer_state::at(address)) {
+        launch.accesses.push_back({position_of(*buffer), bytes, reads, writes});
+      } else {
+        streamed += bytes * ((reads ? 1 : 0) + (writes ? 1 : 0));
+      }
+    }
+    std::vector<scheduler::device_model> models = links;
+    for (std::size_t k = 0; k < models.size(); ++k) models[k].item_seconds = kernel.learned.first_guess(*places_[k]);
+    models = kernel.learned.with(places_, [&](const scheduler::history& known) {
+      return corrected(known, {.total = kind.items}, models, false);
+    });
+    for (std::size_t k = 0; k < models.size(); ++k) {
+      const scheduler::device_model& own = models[k];
+      const double seconds = own.launch_seconds + own.item_seconds * static_cast<double>(kind.items) +
+                             (streamed > 0 ? own.copy_seconds + streamed * own.byte_seconds : 0);
+      launch.seconds.push_back(may_run(kernel, kind, *places_[k]) ? seconds : INFINITY);
+    }
+    return launch;
+  }
+
+  const settings& wanted_;
+  std::span<devices::device* const> places_;
+  std::vector<std::uint64_t> keys_;  ///< Parallel to the launches of `past`.
+};
+
+}  // namespace
+
+void note_recent_launch(kernel_state& code, const launch_request& call) {
+  std::uint64_t key = code.serial;
+  support::mix(key, scheduler::size_class_of(call.range.items()), call.wanted.automatic);
+  for (const detail::memory& array : call.bound.arrays) support::mix(key, ir::address_of(array));
+  launch_log& log = the_log();
+  // The log is only a hint, so no launch waits for it.
+  const std::unique_lock lock(log.mutex, std::try_to_lock);
+  if (!lock) return;
+  log.latest[log.count++ % log.length] = key;
+  if (log.kinds.contains(key)) return;
+  if (log.kinds.size() >= 4 * log.length)
+    std::erase_if(log.kinds, [&](const auto& kind) { return std::ranges::count(log.latest, kind.first) == 0; });
+  log.kinds.emplace(key, kind_of(code, call));
+}
+
+buffers_home find_buffers_home(const kernel_state& code, const settings& wanted,
+                               std::span<devices::device* const> places) {
+  past_builder builder(wanted, places);
+  {
+    launch_log& log = the_log();
+    const std::lock_guard lock(log.mutex);
+    for (std::size_t k = log.count - std::min(log.count, log.length); k < log.count; ++k)
+      builder.add(log.latest[k % log.length], log.kinds.at(log.latest[k % log.length]));
+  }
+  const scheduler::home_choice choice = find_home(builder.past, code.serial, builder.links);
+  buffers_home found{choice.base, {}};
+  for (std::size_t k = 0; k < builder.buffers.size(); ++k) {
+    if (choice.is_shared[k]) found.shared.push_back(builder.buffers[k]);
+  }
+  return found;
+}
+
+}  // namespace yoke::runtime

@@ -1,0 +1,155 @@
+#include "execution/replay.hpp"
+
+#include "accelerator/signal_guard.hpp"
+#include "execution/device_state.hpp"
+#include "execution/fitness.hpp"
+#include "execution/recovery.hpp"
+#include "execution/share_account.hpp"
+#include "hashing.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+class replaying {
+ public:
+  replaying(kernel_state& code, launch& call, devices::accelerator& device, const launch_buffers& buffers,
+            devices::accelerator_code& compiled, double item_seconds)
+      : code_(code),
+        call_(call),
+        device_(device),
+        buffers_(buffers),
+        compiled_(compiled),
+        model_(model_of(device, compiled, call, item_seconds)),
+        link_(device.connect()) {
+    model_.measured = true;
+  }
+
+  bool run() {
+    const auto items = static_cast<double>(call_.range.items());
+    const double computing = model_.item_seconds * std::max(items, static_cast<double>(model_.fill));
+    kept_plan* const kept = computing < chunk_seconds ? find_plan() : nullptr;
+    if (kept == nullptr) return false;
+    // Several chunks would overlap their copies, and pay for that with a launch each.
+    constexpr double launches_to_hide = 8;
+    const double copying = model_.byte_seconds * static_cast<double>(bytes_to_copy(*kept));
+    if (copying > launches_to_hide * (model_.launch_seconds + 2 * model_.copy_seconds)) return false;
+    buffers_.refuse_loans(kept->chunk.plan.regions, call_);
+
+    share_account account(call_, device_, model_, (device_.figures().command_seconds + computing + copying) / items);
+    const bool has_run = run_chunk(*kept, account);
+    if (has_run) {
+      add_share(call_.outcome, account.sum);
+      // Only a task's event looks at these records afterwards, and they allocate.
+      if (call_.is_watched()) call_.mark_done(kept->chunk.plan.items);
+      note_outcome(device_, false);
+      learn(account);
+    }
+    count_fetches(call_.outcome, fetched_);
+    return has_run;
+  }
+
+ private:
+  kept_plan* find_plan() {
+    constexpr std::size_t most_plans = 512;
+    const device_limits limits = limits_of(device_, *link_, compiled_, call_.wanted);
+    std::uint64_t key = plan_key(code_, call_, limits);
+    for (std::size_t alias = 0; alias < call_.bound.arrays.size(); ++alias) {
+      if (const buffer_state* buffer = buffers_.of(alias))
+        support::mix(key, alias, buffer->bytes.first, buffer->bytes.last);
+    }
+    auto& plans = state_of(device_).plans;
+    if (const auto known = plans.find(key); known != plans.end()) return known->second.get();
+
+    std::optional<launch_plan> planned =
+        plan_launch(code_, call_, buffers_.facts_for(*link_), limits, compiled_.shapes());
+    if (plans.size() >= most_plans) plans.clear();
+    if (planned && compiled_.is_new_shape(planned->chunk.commands.front())) guard_.emplace();
+    return (plans[key] = planned ? std::make_unique<kept_plan>(device_, std::move(*planned)) : nullptr).get();
+  }
+
+  [[nodiscard]] std::int64_t bytes_to_copy(const kept_plan& kept) const {
+    std::int64_t bytes = 0;
+    for (const std::uint32_t alias : compiled_.aliases()) {
+      const devices::transfer_plan& transfers = kept.chunk.plan.transfers[alias];
+      if (transfers.where == devices::place::resident) {
+        bytes += buffers_.of(alias)->bytes_missing_in(*link_, transfers.needed);
+      } else if (transfers.where == devices::place::window) {
+        bytes += transfers.needed.total() + transfers.written.total();
+      }
+    }
+    return bytes;
+  }
+
+  bool run_chunk(kept_plan& kept, share_account& account) {
+    std::optional<devices::chunk_run> running;
+    bool is_prepared = false;
+    const auto undo = [&](const char* reason) {
+      setback met{reason};
+      if (is_prepared) undo_chunk(kept.data, kept.chunk, running ? &*running : nullptr, met);
+      running.reset();
+      kept.data.close();
+      return met;
+    };
+    try {
+      kept.data.open(link_, buffers_, false, fetched_);
+      is_prepared = true;
+      kept.data.prepare(kept.chunk, fetched_);
+      running.emplace(*link_, compiled_, kept.chunk.plan, kept.chunk.placements, call_.bound);
+      const ir::interval all = kept.chunk.plan.items;
+      const devices::chunk_record record = running->finish(account.expected_end(all, running->started()));
+      is_prepared = false;
+      kept.data.commit(kept.chunk);
+      kept.data.close();
+      account.add(all, record);
+      return true;
+    } catch (const data_lost_error& loss) {
+      undo(loss.what());
+      throw;
+    } catch (const device_error& failure) {
+      setback met = undo(failure.what());
+      recover(kept.data, *link_, failure, met, fetched_);
+      record_setback(call_, device_, met);
+      if (!met.is_shortage) note_outcome(device_, true);
+      refuse_doubt(call_, device_, met);
+      return false;
+    } catch (...) {
+      undo("the launch ended with an error");
+      throw;
+    }
+  }
+
+  void learn(const share_account& account) {
+    const std::int64_t items = call_.range.items();
+    code_.learned.with({}, [&](scheduler::history& known) {
+      learn_rate(known, items, model_, false, account.seen);
+      known.at(items).seconds_since_trial += account.sum.seconds;
+    });
+    code_.learned.note_seconds(account.sum.seconds);
+  }
+
+  kernel_state& code_;
+  launch& call_;
+  devices::accelerator& device_;
+  const launch_buffers& buffers_;
+  devices::accelerator_code& compiled_;
+  scheduler::device_model model_;
+  std::shared_ptr<devices::connection> link_;
+  fetch_count fetched_;
+  /// Some drivers compile again for each new shape of launch.
+  std::optional<devices::signal_guard> guard_;
+};
+
+}  // namespace
+
+bool replay(kernel_state& code, launch& call, devices::accelerator& device, const launch_buffers& buffers) {
+  // Whoever follows a launch's progress, or may stop it, is promised chunks that are sure to be short.
+  if (call.given->progress || call.given->stop.stop_possible() || !call.done.empty()) return false;
+  auto* const compiled = static_cast<devices::accelerator_code*>(code.compiled.find(device));
+  if (compiled == nullptr || !device.is_connected()) return false;
+  const std::optional<double> item_seconds = code.learned.with(
+      std::array<devices::device*, 1>{&device},
+      [&](const scheduler::history& known) { return known.item_seconds_alone(call.range.items(), device.number()); });
+  return item_seconds && replaying(code, call, device, buffers, *compiled, *item_seconds).run();
+}
+
+}  // namespace yoke::runtime

@@ -1,0 +1,96 @@
+#include "launch/device_choice.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "host/host_device.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+constinit std::atomic<int> own_rank = 0;
+constinit std::atomic<int> all_ranks = 1;
+constinit std::atomic<std::size_t> own_turn = 0;
+constinit std::atomic<std::size_t> all_turns = 1;
+
+bool is_id_of(const device_word& word, const devices::accelerator& device) {
+  return word.backend == device.backend_name() && word.position == device.position();
+}
+
+template <class Visit>
+void for_each_chosen_accelerator(const settings& wanted, const ir::origin& source, Visit visit) {
+  const auto& all = devices::discover().accelerators;
+  for_each_device_word(wanted, source, [&](const device_word& word) {
+    if (word.position && std::ranges::none_of(all, [&](const auto& device) { return is_id_of(word, *device); }))
+      refuse_device(wanted, word.text, source);
+  });
+  for (const auto& device : all) {
+    bool is_named = false;
+    bool is_covered = false;
+    for_each_device_word(wanted, source, [&](const device_word& word) {
+      is_named |= is_id_of(word, *device);
+      is_covered |= word.covers(device->backend_name());
+    });
+    if (is_named || (is_covered && !is_another_ranks(*device))) visit(*device, is_named);
+  }
+}
+
+}  // namespace
+
+std::vector<chosen_device> choose_devices(const settings& wanted, const ir::origin& source) {
+  std::vector<chosen_device> chosen;
+  if (wanted.host) chosen.push_back({&devices::host(), true});
+  if (wanted.only_host()) return chosen;
+  for_each_chosen_accelerator(wanted, source,
+                              [&](devices::accelerator& device, bool named) { chosen.push_back({&device, named}); });
+  return chosen;
+}
+
+chosen_device only_card(const settings& wanted, const ir::origin& source) {
+  chosen_device first{};
+  if (wanted.host) return first;
+  bool is_only = true;
+  for_each_chosen_accelerator(wanted, source, [&, card = std::size_t{0}](auto& device, bool named) mutable {
+    if (first.device == nullptr) {
+      first = {&device, named};
+      card = device.card();
+    } else if (named || device.card() != card) {
+      is_only = false;
+    }
+  });
+  return is_only ? first : chosen_device{};
+}
+
+bool asks_for_all_of(const settings& wanted, const devices::backend& whole) {
+  bool asks = false;
+  for_each_device_word(wanted, {}, [&](const device_word& word) { asks |= word.covers(whole.name); });
+  return asks;
+}
+
+std::string why_none_of(const devices::backend& whole) {
+  bool has_any = false;
+  for (const auto& device : devices::discover().accelerators) {
+    if (device->backend_name() != whole.name) continue;
+    if (!is_another_ranks(*device)) return {};
+    has_any = true;
+  }
+  return has_any ? belongs_to_another_rank : fmt::format("this machine has no {} device", whole.title);
+}
+
+rank_position own_rank_position() { return {own_rank, all_ranks, own_turn, all_turns}; }
+
+void set_rank_position(const rank_position& own) {
+  own_rank = own.rank;
+  all_ranks = own.ranks;
+  own_turn = own.turn;
+  all_turns = own.card_sharers;
+}
+
+bool is_another_ranks(const devices::accelerator& device) {
+  const std::size_t turns = all_turns;
+  return turns > 1 && device.card() % turns != own_turn;
+}
+
+}  // namespace yoke::runtime

@@ -1,0 +1,44 @@
+#pragma once
+
+// From the words of a launch's settings to devices.
+
+#include "launch/settings.hpp"
+#include "registry.hpp"
+
+namespace yoke::runtime {
+
+struct chosen_device {
+  devices::device* device;
+  bool named;  ///< By its own id.
+};
+
+/// The devices that the settings ask for, in the platform's order, each once. Throws usage_error if one does not exist.
+std::vector<chosen_device> choose_devices(const settings& wanted, const ir::origin& source);
+
+/// If those are one card and not the host, its first accelerator among them, and otherwise a null device. It allocates
+/// nothing.
+chosen_device only_card(const settings& wanted, const ir::origin& source);
+
+/// Whether the settings ask for all of a back end's devices.
+bool asks_for_all_of(const settings& wanted, const devices::backend& whole);
+
+/// Why no device of the back end is to be had, or nothing if one is.
+std::string why_none_of(const devices::backend& whole);
+
+/// Where this process is among those that share launches.
+struct rank_position {
+  int rank = 0;
+  int ranks = 1;
+  /// Ranks that see the same cards take them in turn. These are this rank's turn, and how many take turns.
+  std::size_t turn = 0;
+  std::size_t card_sharers = 1;
+};
+
+rank_position own_rank_position();
+void set_rank_position(const rank_position& own);
+
+/// Whether `auto`, `all` and a back end's name leave the device to another rank on this machine.
+bool is_another_ranks(const devices::accelerator& device);
+inline constexpr const char* belongs_to_another_rank = "another rank on this machine has it";
+
+}  // namespace yoke::runtime

@@ -1,0 +1,64 @@
+#include "launch/report_entries.hpp"
+
+#include <algorithm>
+
+#include "registry.hpp"
+
+namespace yoke::runtime {
+namespace {
+
+std::size_t number_of(const std::string& id) {
+  if (id == "host") return 0;
+  const auto& all = devices::discover().accelerators;
+  return (*std::ranges::find_if(all, [&](const auto& device) { return device->id() == id; }))->number();
+}
+
+}  // namespace
+
+void add_share(report& outcome, const share& part) {
+  const auto at = std::ranges::lower_bound(
+      outcome.shares, part.device, [](const auto& a, const auto& b) { return number_of(a) < number_of(b); },
+      &share::device);
+  if (at == outcome.shares.end() || at->device != part.device) {
+    outcome.shares.insert(at, part);
+    return;
+  }
+  at->first = std::min(at->first, part.first);
+  at->items += part.items;
+  at->seconds += part.seconds;
+  at->predicted_seconds += part.predicted_seconds;
+  at->bytes_to_device += part.bytes_to_device;
+  at->bytes_from_device += part.bytes_from_device;
+  at->chunks += part.chunks;
+}
+
+void leave_out(report& outcome, std::string_view device, std::string_view reason) {
+  if (std::ranges::count(outcome.left_out, device, &omission::device) == 0)
+    outcome.left_out.push_back({std::string(device), std::string(reason)});
+}
+
+void leave_out_accelerators(report& outcome, std::string_view reason) {
+  for (const devices::backend& each : devices::backends()) leave_out(outcome, each.name, reason);
+}
+
+void count_fetches(report& outcome, const fetch_count& fetched) {
+  for (std::size_t number = 1; number < fetched.size(); ++number) {
+    const auto own =
+        std::ranges::find(outcome.shares, devices::discover().accelerators[number - 1]->id(), &share::device);
+    std::int64_t& bytes = own != outcome.shares.end() ? own->bytes_from_device : outcome.bytes_from_others;
+    bytes += fetched[number];
+  }
+}
+
+void count_in_users_items(report& outcome, const launch_request& call) {
+  std::int64_t before = 0;
+  for (share& part : outcome.shares) {
+    const std::int64_t after = before + part.items;
+    part.items = call.for_user(after) - call.for_user(before);
+    part.first = call.for_user(part.first);
+    before = after;
+  }
+  for (device_failure& failure : outcome.failures) failure.items_undone = call.for_user(failure.items_undone);
+}
+
+}  // namespace yoke::runtime

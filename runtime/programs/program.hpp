@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "programs/kernel_state.hpp"
+
+namespace yoke::runtime {
+
+/// The code for all traces of one shape. A constant is compiled in until a launch brings another value for it, and is
+/// an argument from then on. Integers that have always changed together, as the uses of one captured value do, are one
+/// argument. Threads may share it.
+class program {
+ public:
+  explicit program(const ir::trace& first);
+
+  [[nodiscard]] bool has_shape_of(const ir::trace& other) const;
+
+  /// The variant that is right for these values and this layout. Throws usage_error if the trace breaks a rule.
+  std::shared_ptr<kernel_state> variant_for(std::span<const std::uint64_t> values, const ir::launch_layout& layout,
+                                            const ir::origin& source);
+
+ private:
+  void generalise(std::span<const std::uint64_t> values);
+  [[nodiscard]] ir::trace joined_trace() const;
+
+  const ir::trace trace_;
+  std::mutex mutex_;
+  std::vector<bool> changing_;
+  std::vector<std::uint32_t> fixed_slots_;
+  /// Changing slots, each with an earlier one that has always had the same value.
+  std::map<std::uint32_t, std::uint32_t> joined_;
+  bool may_join_ = true;
+  unsigned generalisations_ = 0;
+  std::vector<std::shared_ptr<kernel_state>> variants_;
+};
+
+/// For YOKE_CHECK. Throws usage_error unless two traces of one lambda agree.
+void require_same_trace(const ir::trace& first, const ir::trace& second, const ir::origin& source);
+
+/// The program for a lambda's trace. `lambda` tells apart kernels of one shape, whose constants would otherwise seem to
+/// change. The most recently used 1,024 are kept.
+std::shared_ptr<program> program_for(const ir::trace& recorded, std::uintptr_t lambda);
+
+}  // namespace yoke::runtime
