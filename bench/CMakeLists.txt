@@ -22,6 +22,21 @@ target_link_libraries(pair_bench PRIVATE one_core_each)
 add_executable(auto_bench automatic.cpp)
 target_link_libraries(auto_bench PRIVATE one_core_each yoke_test_layer)
 
+add_executable(device_launch_bench device_launch.cpp)
+target_link_libraries(device_launch_bench PRIVATE one_core_each PkgConfig::opencl)
+
+add_executable(simulated_bench simulated.cpp)
+target_link_libraries(simulated_bench PRIVATE yoke_simulated_gpu CLI11::CLI11)
+
+add_library(with_simulated_gpu OBJECT with_simulated_gpu.cpp)
+target_link_libraries(with_simulated_gpu PUBLIC yoke_simulated_gpu)
+set(YOKE_SIMULATED_PROGRAM "" CACHE FILEPATH "A program of one file, to build as simulated_program with a simulated GPU")
+if(YOKE_SIMULATED_PROGRAM)
+  add_executable(simulated_program ${YOKE_SIMULATED_PROGRAM})
+  target_link_libraries(simulated_program PRIVATE with_simulated_gpu)
+  target_compile_options(simulated_program PRIVATE -w)
+endif()
+
 add_executable(host_algorithms_bench algorithms_on_host.cpp)
 target_link_libraries(host_algorithms_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(host_algorithms_bench PRIVATE -O3 -march=native)

@@ -15,7 +15,7 @@ function(yoke_test folder)
   list(TRANSFORM ARGN PREPEND ${folder}/)
   add_executable(${folder}_tests ${ARGN})
   set(library yoke::yoke)
-  if(folder MATCHES "^(data|devices|fuzz|kernels|scheduler)$")
+  if(folder MATCHES "^(accelerator|data|devices|fuzz|kernels|scheduler)$")
     set(library yoke_whole)
   endif()
   target_link_libraries(${folder}_tests PRIVATE yoke_test_support ${library})
@@ -40,9 +40,13 @@ add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:algorithms_tests>
           --gtest_filter=*/scans.*/opencl:*/sorts.*/opencl)
 
-yoke_test(scheduler policy_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp simulator.cpp)
+yoke_test(scheduler policy_test.cpp programs_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp
+  simulator.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp)
 yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp)
+yoke_test(accelerator contract_test.cpp lean_launch_test.cpp planning_test.cpp programs_test.cpp setbacks_test.cpp
+  staging_test.cpp)
+target_link_libraries(accelerator_tests PRIVATE yoke_simulated_gpu nlohmann_json::nlohmann_json)
 yoke_test(recovery faults_test.cpp opencl_habits_test.cpp streaming_test.cpp)
 target_link_libraries(recovery_tests PRIVATE yoke_test_layer)
 

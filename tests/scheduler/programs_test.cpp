@@ -1,0 +1,63 @@
+// Decisions about whole programs.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "home.hpp"
+#include "preparation_budget.hpp"
+
+namespace yoke::scheduler {
+namespace {
+
+const std::vector<device_model> host_and_gpu{{.key = 0}, {.key = 1, .byte_seconds = 1e-10, .copy_seconds = 1e-5}};
+
+/// Two kernels take turns at changing a buffer of 100 MB, which takes 10 ms to copy. Their seconds are by place.
+std::optional<home> home_of(std::vector<double> first, std::vector<double> second, std::size_t seconds_buffer = 0) {
+  const past_buffer on_host{.missing = {0, 1}, .uploads_last = 100, .results_stay = 100};
+  const recent_past past{.launches = {{1, std::move(first), {{0, 1e8, true, true}}, false},
+                                      {2, std::move(second), {{seconds_buffer, 1e8, true, true}}, false}},
+                         .order = {0, 1, 0, 1},
+                         .buffers = {on_host, on_host}};
+  return find_home(past, 2, host_and_gpu).base;
+}
+
+TEST(home, a_kernel_that_prefers_the_host_follows_one_that_gains_more_elsewhere) {
+  EXPECT_EQ(home_of({8e-3, 1e-3}, {1e-3, 2e-3}).value().key, 1);
+  EXPECT_EQ(home_of({2e-3, 1e-3}, {1e-3, 8e-3}).value().key, 0);
+}
+
+TEST(home, a_kernel_that_is_bound_to_the_host_holds_the_others_there_unless_they_gain_more_than_the_copies) {
+  EXPECT_EQ(home_of({8e-3, 1e-3}, {1e-3, INFINITY}).value().key, 0);
+  EXPECT_EQ(home_of({80e-3, 1e-3}, {1e-3, INFINITY}).value().key, 1);
+}
+
+TEST(home, kernels_that_share_no_buffer_have_none) { EXPECT_FALSE(home_of({8e-3, 1e-3}, {1e-3, 2e-3}, 1)); }
+
+TEST(preparation_budget, wherever_a_program_ends_starting_has_cost_it_at_most_a_twentieth) {
+  for (const double slowdown : {0.0, 0.1, 1.0}) {
+    preparation_budget budget(slowdown);
+    double lost = 0;
+    double now = 0;
+    for (const double seconds : {0.1, 0.5, 0.2}) {
+      while (!budget.allows({seconds}, {now, now})) now += 0.01;
+      // It may end at once, and wait for the whole step.
+      EXPECT_LE(lost + seconds, 0.05 * now + 1e-9);
+      budget.spend({seconds});
+      lost += slowdown * seconds;
+    }
+    EXPECT_LT(now, 20 * 0.8 + 0.02);
+  }
+}
+
+TEST(preparation_budget, a_program_that_is_known_to_be_long_starts_at_once) {
+  EXPECT_TRUE(preparation_budget(0.1).allows({0.3}, {.foreseen = 5}));
+  EXPECT_FALSE(preparation_budget(0.1).allows({0.3}, {.foreseen = 0.4}));
+}
+
+TEST(preparation_budget, one_that_spends_little_time_in_launches_never_does) {
+  EXPECT_FALSE(preparation_budget(0).allows({0.3}, {.so_far = 1000, .in_launches = 0.2}));
+}
+
+}  // namespace
+}  // namespace yoke::scheduler
