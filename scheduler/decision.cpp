@@ -193,7 +193,8 @@ void learn(history& known, const workload& work, const decision& taken, std::spa
   const std::vector<interval> shares = shared ? balance(work, used, true) : std::vector{work.items};
   samples& correction = correction_of(record, taken);
   if (correction.count() == 0) correction.add(1);
-  correction.add(*seconds / makespan(work, used, shares, horizon::long_run));
+  // Bringing buffers to one device is no cost of its later launches. Between devices that share, such moves recur.
+  correction.add(*seconds / makespan(work, used, shares, shared ? horizon::long_run : horizon::this_launch));
 }
 
 }  // namespace yoke::scheduler

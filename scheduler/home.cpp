@@ -137,17 +137,18 @@ home_choice find_home(const recent_past& past, std::size_t kernel, std::span<con
 
   const device_model& slowest = *std::ranges::max_element(places, {}, &device_model::byte_seconds);
   double least = INFINITY;
-  double all_moves = 0;
+  double most_moves = 0;
   for (std::size_t place = 0; place < places.size(); ++place) {
     const device_model& own = places[place];
     const double moves = moving_seconds(launches, past, place, own, slowest);
     const double seconds = steady_seconds(launches, past.buffers.size(), place, own) + moves;
-    all_moves += moves;
+    most_moves = std::max(most_moves, moves);
     if (seconds >= least) continue;
     least = seconds;
     choice.base = {own.key, false, own.byte_seconds, own.copy_seconds};
   }
-  if (spread_seconds(launches, slowest) + all_moves / static_cast<double>(places.size()) < least)
+  // The fastest device may get nearly all of each buffer.
+  if (spread_seconds(launches, slowest) + most_moves < least)
     choice.base = {0, true, slowest.byte_seconds / 2, slowest.copy_seconds};
   return choice;
 }

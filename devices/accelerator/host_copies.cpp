@@ -1,5 +1,9 @@
 #include "accelerator/host_copies.hpp"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <cstring>
 
@@ -33,16 +37,42 @@ bool fits_one_command(const strided_set& set) {
   return set.axes.size() < 2 || (set.axes.size() == 2 && set.axes[1].stride % set.axes[0].stride == 0);
 }
 
-void copy_on_this_thread(const strided_set& set, host_image from, host_image to) {
-  if (set.axes.empty()) {
-    std::memcpy(to.data, from.data, narrow(set.run));
-    return;
+/// memcpy reads each line of the target before it writes it, unless the copy is larger than the caches. And on AMD's
+/// Zen it is three times slower if the target lies a little further into its page than the source, as a vector's
+/// elements do beside a pinned block.
+void copy_past_the_caches(std::byte* to, const std::byte* from, std::size_t bytes) {
+  std::size_t done = 0;
+#ifdef __SSE2__
+  constexpr std::size_t line = 64;
+  done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % line);
+  std::memcpy(to, from, done);
+  for (; done + line <= bytes; done += line) {
+    for (std::size_t at = done; at < done + line; at += sizeof(__m128i)) {
+      // NOLINTNEXTLINE(portability-simd-intrinsics): C++ has no such store.
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+    }
   }
-  const strided_set inner = set.slice(0);
-  const std::ptrdiff_t from_stride = from_slice(from, set, 1).data - from.data;
-  const std::ptrdiff_t to_stride = from_slice(to, set, 1).data - to.data;
-  for (std::ptrdiff_t k = 0; k < set.axes.back().count; ++k)
-    copy_on_this_thread(inner, {from.data + k * from_stride, from.is_packed}, {to.data + k * to_stride, to.is_packed});
+  _mm_sfence();
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
+void copy_on_this_thread(const strided_set& set, host_image from, host_image to, bool is_large) {
+  constexpr wide long_run = 4096;
+  if (set.axes.empty() && is_large && set.run >= long_run) {
+    copy_past_the_caches(to.data, from.data, narrow(set.run));
+  } else if (set.axes.empty()) {
+    std::memcpy(to.data, from.data, narrow(set.run));
+  } else {
+    const strided_set inner = set.slice(0);
+    const std::ptrdiff_t from_stride = from_slice(from, set, 1).data - from.data;
+    const std::ptrdiff_t to_stride = from_slice(to, set, 1).data - to.data;
+    for (std::ptrdiff_t k = 0; k < set.axes.back().count; ++k) {
+      copy_on_this_thread(inner, {from.data + k * from_stride, from.is_packed}, {to.data + k * to_stride, to.is_packed},
+                          is_large);
+    }
+  }
 }
 
 }  // namespace
@@ -69,9 +99,10 @@ copy_shape shape_of(const strided_set& part, bool is_packed) {
 
 void copy_runs(const strided_set& set, host_image from, host_image to) {
   constexpr wide bytes_per_task = 1 << 18;
-  if (set.bytes() <= 2 * bytes_per_task) return copy_on_this_thread(set, from, to);
+  if (set.bytes() <= 2 * bytes_per_task) return copy_on_this_thread(set, from, to, false);
   const auto copy_slices = [&](std::int64_t first, std::int64_t last) {
-    copy_on_this_thread(slices(set, first, last - first), from_slice(from, set, first), from_slice(to, set, first));
+    copy_on_this_thread(slices(set, first, last - first), from_slice(from, set, first), from_slice(to, set, first),
+                        true);
   };
   const auto slices_per_task = static_cast<std::int64_t>(ir::divide_up(bytes_per_task, slice_bytes(set)));
   // The caller may hold a buffer's lock.

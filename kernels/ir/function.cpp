@@ -12,23 +12,13 @@ std::int64_t private_bytes(const function& kernel) {
   return bytes;
 }
 
-namespace {
-
-std::vector<bool> arrays_with(const function& kernel, bool (*is_wanted)(op)) {
-  std::vector<bool> found(kernel.arrays.size());
+std::vector<bool> written_arrays(const function& kernel) {
+  std::vector<bool> written(kernel.arrays.size());
   for (id at = 0; at < kernel.size(); ++at) {
-    if (is_wanted(kernel[at].code)) found[kernel.array_of(at).alias] = true;
+    if (is_write(kernel[at].code)) written[kernel.array_of(at).alias] = true;
   }
-  for (std::size_t k = 0; k < found.size(); ++k) found[k] = found[kernel.arrays[k].alias];
-  return found;
-}
-
-}  // namespace
-
-std::vector<bool> written_arrays(const function& kernel) { return arrays_with(kernel, is_write); }
-
-std::vector<bool> read_arrays(const function& kernel) {
-  return arrays_with(kernel, [](op code) { return is_access(code) && code != op::store; });
+  for (std::size_t k = 0; k < written.size(); ++k) written[k] = written[kernel.arrays[k].alias];
+  return written;
 }
 
 std::string serialize(const function& kernel) {

@@ -104,9 +104,6 @@ std::int64_t private_bytes(const function& kernel);
 /// For each array, whether the kernel writes to any array of its alias set.
 std::vector<bool> written_arrays(const function& kernel);
 
-/// Likewise, whether it reads.
-std::vector<bool> read_arrays(const function& kernel);
-
 /// Everything that decides what the function does, as bytes. Source lines are no part of it.
 std::string serialize(const function& kernel);
 

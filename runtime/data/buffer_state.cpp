@@ -59,7 +59,7 @@ void buffer_state::fetch(replica& from, const interval_set& wanted, fetch_count&
     on_host_ |= parts;
     fetched.resize(std::max(fetched.size(), from.device->number() + 1));
     fetched[from.device->number()] += parts.total();
-    is_home_ = on_host_.total() == bytes.size();
+    bytes_away_ = bytes.size() - on_host_.total();
     return;
   }
 }

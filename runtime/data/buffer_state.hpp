@@ -37,7 +37,9 @@ class buffer_state {
 
   // The host's side.
 
-  [[nodiscard]] bool is_home() const { return is_home_; }
+  /// How many bytes the host lacks.
+  [[nodiscard]] std::int64_t bytes_away() const { return bytes_away_; }
+  [[nodiscard]] bool is_home() const { return bytes_away_ == 0; }
   /// Throws data_lost_error, with a message that follows the name of whoever asked.
   void bring_home(const ir::interval_set& needed, fetch_count& fetched);
   void host_wrote(const ir::interval_set& part);
@@ -121,7 +123,7 @@ class buffer_state {
   std::mutex mutex_;
   std::atomic<bool> needs_care_ = false;
   std::atomic<bool> needs_checking_ = false;
-  std::atomic<bool> is_home_ = true;
+  std::atomic<std::int64_t> bytes_away_ = 0;
   ir::interval_set on_host_;
   std::vector<replica> replicas_;
   std::list<loan> loans_;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <yoke/error.hpp>
 
 namespace yoke::runtime {
@@ -42,8 +41,10 @@ void launch_buffers::refuse_loans(const ir::footprint& regions, const launch_req
   }
 }
 
-bool launch_buffers::are_home() const {
-  return std::ranges::all_of(by_alias_, [](const auto& buffer) { return !buffer || buffer->is_home(); });
+std::int64_t launch_buffers::bytes_away() const {
+  std::int64_t bytes = 0;
+  for (const auto& buffer : by_alias_) bytes += buffer ? buffer->bytes_away() : 0;
+  return bytes;
 }
 
 void launch_buffers::count_launch() const {

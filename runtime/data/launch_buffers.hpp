@@ -26,8 +26,9 @@ class launch_buffers {
 
   /// Throws usage_error if the program holds a span that these accesses would break.
   void refuse_loans(const ir::footprint& regions, const launch_request& call) const;
-  /// Whether the host has all of them.
-  [[nodiscard]] bool are_home() const;
+  /// How many of their bytes the host lacks.
+  [[nodiscard]] std::int64_t bytes_away() const;
+  [[nodiscard]] bool are_home() const { return bytes_away() == 0; }
   /// The longer that buffers are left to kernels, the more it is worth moving them.
   void count_launch() const;
 

@@ -30,15 +30,14 @@ void note_launch(kernel_state& code, const launch& call, const launch_buffers& b
 
 /// What it takes to fetch the buffers that the host lacks, and to send them back later.
 double copying_seconds(const variant& code, const launch& call, const launch_buffers& buffers) {
+  const ir::footprint regions = code.footprint(call, 0, call.range.items());
   double seconds = 0;
-  for (std::size_t alias = 0; alias < call.bound.arrays.size(); ++alias) {
+  for (std::size_t alias = 0; alias < regions.size(); ++alias) {
     if (buffers.of(alias) == nullptr) continue;
-    const auto extent = static_cast<double>(ir::extent_of(call.bound.arrays[alias]));
     scheduler::data_use use;
     buffers.of(alias)->describe(buffers.of(alias)->bytes, use);
-    if (!buffers.of(alias)->is_home())
-      seconds += 2 * use.fetch_byte_seconds *
-                 std::min(extent, code.traits.bytes_per_item * static_cast<double>(call.range.items()));
+    const std::int64_t bytes = std::min(buffers.of(alias)->bytes_away(), devices::needed_by(regions[alias]).total());
+    seconds += 2 * use.fetch_byte_seconds * static_cast<double>(bytes);
   }
   return seconds;
 }
@@ -74,7 +73,7 @@ bool follow_verdict(kernel_state& code, launch& call, const ready_devices& ready
   const std::optional<verdict> known = code.usage.verdict_for(call.range.items());
   if (!known) return false;
   if (known->device == 0) {
-    if (!known->allows_fetching && !buffers.are_home()) return false;
+    if (buffers.bytes_away() > 2 * known->bytes_away) return false;
     stay_on_host(code, call, ready);
     return true;
   }

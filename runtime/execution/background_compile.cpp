@@ -77,6 +77,7 @@ class compile_queue {
     if (!found.able.empty()) has_devices = true;
     slot.result = std::move(found);
     slot.now = stage::ready;
+    kernel_usage::end_all_verdicts();
   }
 
   /// Of the kernel that has taken the host longest, among those with a step that is affordable. Requests that need no

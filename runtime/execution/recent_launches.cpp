@@ -13,7 +13,7 @@ namespace {
 
 struct array_use {
   std::int64_t address;
-  double bytes;  ///< A guess at how many the launch touches.
+  double bytes;  ///< What would be copied for it, which for a scattered access is the whole array.
   bool reads;
   bool writes;
 };
@@ -42,14 +42,21 @@ launch_log& the_log() {
   return *only;
 }
 
+/// A kernel's launches of unlike sizes, as over a search's frontier, may prefer different devices, as two kernels may.
+std::size_t identity_of(const kernel_state& code, std::int64_t items) {
+  constexpr std::size_t size_classes = 64;
+  return code.serial * size_classes + static_cast<std::size_t>(scheduler::size_class_of(items));
+}
+
 launch_kind kind_of(kernel_state& code, const launch_request& call) {
   launch_kind kind{code.weak_from_this(), call.range.items(), !call.wanted.automatic};
-  const double all_accesses = code.traits.bytes_per_item * static_cast<double>(kind.items);
-  for (std::size_t k = 0; k < call.bound.arrays.size(); ++k) {
-    const detail::memory& array = call.bound.arrays[k];
-    if (array.count == 0 || code.kernel.arrays[k].alias != k || !(code.read[k] || code.written[k])) continue;
-    const double bytes = std::min(all_accesses, static_cast<double>(ir::extent_of(array)));
-    kind.arrays.push_back({ir::address_of(array), bytes, code.read[k], code.written[k]});
+  const ir::footprint regions = code.footprint(call, 0, kind.items);
+  for (std::size_t alias = 0; alias < regions.size(); ++alias) {
+    const std::int64_t needed = devices::needed_by(regions[alias]).total();
+    const std::int64_t written = ir::intervals_around(regions[alias].writes).total();
+    if (needed + written == 0) continue;
+    kind.arrays.push_back({ir::address_of(call.bound.arrays[alias]), static_cast<double>(std::max(needed, written)),
+                           needed > 0, written > 0});
   }
   return kind;
 }
@@ -95,7 +102,7 @@ class past_builder {
   }
 
   scheduler::past_launch describe(kernel_state& kernel, const launch_kind& kind) {
-    scheduler::past_launch launch{.kernel = kernel.serial,
+    scheduler::past_launch launch{.kernel = identity_of(kernel, kind.items),
                                   .can_share = kernel.usage.can_share && !kind.is_bound_to_host};
     double streamed = 0;
     for (const auto& [address, bytes, reads, writes] : kind.arrays) {
@@ -127,8 +134,8 @@ class past_builder {
 }  // namespace
 
 void note_recent_launch(kernel_state& code, const launch_request& call) {
-  std::uint64_t key = code.serial;
-  support::mix(key, scheduler::size_class_of(call.range.items()), call.wanted.automatic);
+  std::uint64_t key = identity_of(code, call.range.items());
+  support::mix(key, call.wanted.automatic);
   for (const detail::memory& array : call.bound.arrays) support::mix(key, ir::address_of(array));
   launch_log& log = the_log();
   // The log is only a hint, so no launch waits for it.
@@ -141,16 +148,16 @@ void note_recent_launch(kernel_state& code, const launch_request& call) {
   log.kinds.emplace(key, kind_of(code, call));
 }
 
-buffers_home find_buffers_home(const kernel_state& code, const settings& wanted,
+buffers_home find_buffers_home(const kernel_state& code, const launch_request& call,
                                std::span<devices::device* const> places) {
-  past_builder builder(wanted, places);
+  past_builder builder(call.wanted, places);
   {
     launch_log& log = the_log();
     const std::lock_guard lock(log.mutex);
     for (std::size_t k = log.count - std::min(log.count, log.length); k < log.count; ++k)
       builder.add(log.latest[k % log.length], log.kinds.at(log.latest[k % log.length]));
   }
-  const scheduler::home_choice choice = find_home(builder.past, code.serial, builder.links);
+  const scheduler::home_choice choice = find_home(builder.past, identity_of(code, call.range.items()), builder.links);
   buffers_home found{choice.base, {}};
   for (std::size_t k = 0; k < builder.buffers.size(); ++k) {
     if (choice.is_shared[k]) found.shared.push_back(builder.buffers[k]);

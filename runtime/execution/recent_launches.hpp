@@ -17,7 +17,7 @@ struct buffers_home {
 };
 
 /// `places` are the devices that may run the kernel, the host first.
-buffers_home find_buffers_home(const kernel_state& code, const settings& wanted,
+buffers_home find_buffers_home(const kernel_state& code, const launch_request& call,
                                std::span<devices::device* const> places);
 
 }  // namespace yoke::runtime

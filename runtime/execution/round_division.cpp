@@ -45,7 +45,7 @@ round_division::round_division(kernel_state& code, const launch& call, const lau
 
 void round_division::describe_data(std::span<devices::device* const> all) {
   const bool has_choice = call_.wanted.automatic && all.size() > 1 && all[0]->is_host() && !buffers_.empty();
-  const buffers_home home = has_choice ? find_buffers_home(code_, call_.wanted, all) : buffers_home();
+  const buffers_home home = has_choice ? find_buffers_home(code_, call_, all) : buffers_home();
   work.base = home.base;
   const bool is_splittable = devices_.size() > 1 && !data_.conflict;
   double largest = 0;

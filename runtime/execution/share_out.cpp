@@ -20,7 +20,7 @@ class sharing {
   sharing(kernel_state& code, launch& call, const launch_buffers& buffers)
       : code_(code), call_(call), buffers_(buffers), data_(code, call, unit_of(call)) {
     buffers_.refuse_loans(data_.whole, call);
-    code.usage.can_share = !data_.conflict;
+    if (call.range.items() >= 2 * unit_of(call)) code.usage.can_share = !data_.conflict;
   }
 
   void run(std::span<devices::device* const> chosen) {
@@ -82,7 +82,7 @@ class sharing {
   }
 
   void note_verdict(const participant* alone, clock::time_point decided) const {
-    const auto taken = alone == nullptr ? std::optional<verdict>() : verdict{alone->model.key, !buffers_.are_home()};
+    const auto taken = alone == nullptr ? std::optional<verdict>() : verdict{alone->model.key, buffers_.bytes_away()};
     code_.usage.note_verdict(call_.range.items(), taken, support::seconds_between(began_, decided));
   }
 

@@ -46,7 +46,11 @@ class accelerator_worker {
 
   /// False when the worker has nothing more to do.
   bool step() {
-    while (!flying_.empty() && flying_.front().running->has_ended()) retire();
+    // Where devices share, the policy must know all that has ended. A device alone needs its next chunk first, since
+    // delivering results takes time in which its link would idle.
+    for (bool may_retire = true; may_retire && !flying_.empty() && flying_.front().running->has_ended();
+         may_retire = context_.has_siblings)
+      retire();
     const bool has_room = flying_.size() < data_.plan.depth;
     if (has_room && taken_.size() == 0) taken_ = queue_.take(context_.index, flying_.empty()).value_or(ir::interval{});
     if (has_room && taken_.size() > 0) {

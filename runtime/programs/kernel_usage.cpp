@@ -9,6 +9,8 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
+constinit std::atomic<std::uint16_t> present_epoch = 0;
+
 std::size_t slot_for(std::int64_t items) { return static_cast<std::size_t>(scheduler::size_class_of(items)); }
 
 }  // namespace
@@ -40,15 +42,19 @@ void kernel_usage::note_verdict(std::int64_t items, std::optional<verdict> taken
   timed_verdict& own = verdicts_[slot_for(items)];
   own.seconds_left.store(taken ? static_cast<float>(200 * std::min(planning_seconds, longest_planning)) : 0, relaxed);
   if (!taken) return;
+  own.epoch.store(present_epoch.load(relaxed), relaxed);
   own.device.store(static_cast<std::uint16_t>(taken->device), relaxed);
-  own.allows_fetching.store(taken->allows_fetching, relaxed);
+  own.bytes_away.store(taken->bytes_away, relaxed);
 }
 
 std::optional<verdict> kernel_usage::verdict_for(std::int64_t items) const {
   const timed_verdict& own = verdicts_[slot_for(items)];
-  if (own.seconds_left.load(relaxed) <= 0) return std::nullopt;
-  return verdict{own.device.load(relaxed), own.allows_fetching.load(relaxed)};
+  if (own.seconds_left.load(relaxed) <= 0 || own.epoch.load(relaxed) != present_epoch.load(relaxed))
+    return std::nullopt;
+  return verdict{own.device.load(relaxed), own.bytes_away.load(relaxed)};
 }
+
+void kernel_usage::end_all_verdicts() { ++present_epoch; }
 
 void kernel_usage::count_against_verdict(std::int64_t items, double seconds) {
   std::atomic<float>& left = verdicts_[slot_for(items)].seconds_left;

@@ -30,8 +30,8 @@ struct device_preparation {
 /// A decision for one device alone, which later launches of a like size follow without planning.
 struct verdict {
   std::size_t device = 0;  ///< Its number.
-  /// The host was chosen although it lacked some of the buffers' elements.
-  bool allows_fetching = false;
+  /// What the host lacked of the buffers. A verdict for the host does not hold once that is much more.
+  std::int64_t bytes_away = 0;
 };
 
 class kernel_usage {
@@ -57,14 +57,17 @@ class kernel_usage {
   void note_verdict(std::int64_t items, std::optional<verdict> taken, double planning_seconds);
   [[nodiscard]] std::optional<verdict> verdict_for(std::int64_t items) const;
   void count_against_verdict(std::int64_t items, double seconds);
+  /// Of all kernels. One that becomes ready for a device may change what is best for those that share its buffers.
+  static void end_all_verdicts();
 
-  std::atomic<bool> can_share = true;  ///< As the latest planning found.
+  std::atomic<bool> can_share = true;  ///< As the latest planning of more than one item found.
 
  private:
   struct timed_verdict {
     std::atomic<float> seconds_left = 0;
     std::atomic<std::uint16_t> device = 0;
-    std::atomic<bool> allows_fetching = false;
+    std::atomic<std::uint16_t> epoch = 0;
+    std::atomic<std::int64_t> bytes_away = 0;
   };
 
   std::array<device_preparation, 4> preparations_;

@@ -29,7 +29,6 @@ variant::variant(ir::launch_layout for_layout, ir::function lowered, std::uint64
       shape(kernel),
       traits(ir::characterise(kernel)),
       irregular(is_irregular(kernel, traits)),
-      read(ir::read_arrays(kernel)),
       written(ir::written_arrays(kernel)),
       deciding_slots_(ir::slots_deciding_accesses(kernel)) {}
 

@@ -29,10 +29,8 @@ class variant {
   const ir::function kernel;
   const ir::outline shape;
   const characteristics traits;
-  const bool irregular;  ///< Its items may differ much in cost.
-  /// By array: whether the kernel loads from its alias set, and whether it stores there.
-  const std::vector<bool> read;
-  const std::vector<bool> written;
+  const bool irregular;             ///< Its items may differ much in cost.
+  const std::vector<bool> written;  ///< By array: whether the kernel stores to its alias set.
 
  private:
   std::vector<std::size_t> deciding_slots_;

@@ -77,6 +77,28 @@ TEST(whole_programs, a_small_kernel_between_large_ones_runs_where_the_data_is) {
   EXPECT_GE(together, 25);
 }
 
+TEST(whole_programs, so_do_the_small_launches_of_a_kernel_that_may_touch_any_element) {
+  if (simulate(ready_gpu(), "YOKE_BUILD_AFTER=0") == nullptr) return;
+  buffer<unsigned> marks(4 * mebibyte);
+  const auto search = [&] {
+    parallel_for(marks.size(), [&](auto i) { marks[i] = cast<unsigned>(i); });
+    bool has_stayed = true;
+    for (const int frontier : {1, 30, 1000, 1'000'000, 10}) {
+      const auto visit = [&](auto i) {
+        u32 at = cast<unsigned>(i);
+        for_(0, 4, [&](auto) { at = marks[at * 77U % unsigned{4 * mebibyte}]; });
+        marks[at] = at;
+      };
+      has_stayed = is_on_gpu(parallel_for(frontier, visit)) && has_stayed;
+    }
+    return has_stayed;
+  };
+  for (int k = 0; !search(); ++k) ASSERT_LT(k, 300);
+  int stayed = 0;
+  for (int k = 0; k < 10; ++k) stayed += search() ? 1 : 0;
+  EXPECT_GE(stayed, 8);
+}
+
 TEST(whole_programs, a_kernel_that_is_bound_to_the_host_keeps_its_neighbours_there) {
   simulated_gpu* gpu = simulate(ready_gpu(), "YOKE_BUILD_AFTER=0");
   if (gpu == nullptr) return;

@@ -55,5 +55,17 @@ TEST(host_copies, the_parts_of_a_set_are_small_enough_and_pack_into_its_bytes_in
   EXPECT_TRUE(packed == expected);
 }
 
+TEST(host_copies, a_long_run_arrives_whole_at_any_alignment_and_touches_nothing_else) {
+  constexpr std::int64_t bytes = 1'000'003;
+  std::vector<std::uint8_t> from = tabulate<std::uint8_t>(bytes + 5, [](auto k) { return 1 + k % 251; });
+  for (const std::int64_t shift : {0, 1, 16, 63}) {
+    std::vector<std::uint8_t> to(bytes + 128);
+    const ir::strided_set set{reinterpret_cast<std::intptr_t>(from.data()) + 5, bytes};
+    copy_runs(set, devices::host_image::in_place(set), {reinterpret_cast<std::byte*>(to.data()) + shift});
+    const auto expected = [&](auto k) { return k >= shift && k < shift + bytes ? 1 + (k - shift + 5) % 251 : 0; };
+    EXPECT_TRUE(to == tabulate<std::uint8_t>(bytes + 128, expected)) << shift;
+  }
+}
+
 }  // namespace
 }  // namespace yoke::testing

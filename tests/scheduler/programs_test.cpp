@@ -32,6 +32,16 @@ TEST(home, a_kernel_that_is_bound_to_the_host_holds_the_others_there_unless_they
   EXPECT_EQ(home_of({80e-3, 1e-3}, {1e-3, INFINITY}).value().key, 1);
 }
 
+TEST(home, buffers_are_not_spread_for_kernels_that_cannot_be_shared) {
+  const recent_past past{.launches = {{1, {1, 1e-3}, {{0, 1e3, true, true}, {1, 1e9, true, false}}, false},
+                                      {2, {1, 1e-3}, {{0, 1e3, true, true}}, false}},
+                         .order = {0, 1},
+                         .buffers = {{.missing = {0, 1}}, {.missing = {0, 1}}}};
+  const home found = find_home(past, 2, host_and_gpu).base.value();
+  EXPECT_FALSE(found.is_spread);
+  EXPECT_EQ(found.key, 1);
+}
+
 TEST(home, kernels_that_share_no_buffer_have_none) { EXPECT_FALSE(home_of({8e-3, 1e-3}, {1e-3, 2e-3}, 1)); }
 
 TEST(preparation_budget, wherever_a_program_ends_starting_has_cost_it_at_most_a_twentieth) {

@@ -137,7 +137,8 @@ command simulated_kernel::launch(const gpu_model& model, const devices::launch_s
   }
 
   command made{command_kind::launch, devices::stream::kernels};
-  const ir::footprint regions = ir::find_footprint(kernel, code_->shape, {values, moved}, {&shape.items, 1});
+  const ir::footprint regions =
+      ir::find_footprint(kernel, code_->shape, {values, moved}, shape.items, 0, shape.items.items());
   for (std::size_t alias = 0; alias < regions.size(); ++alias) {
     const ir::wide first = reinterpret_cast<std::intptr_t>(places[alias].bytes.data());
     const ir::wide last = first + std::ssize(places[alias].bytes);
