@@ -25,6 +25,9 @@ target_link_libraries(auto_bench PRIVATE one_core_each yoke_test_layer)
 add_executable(device_launch_bench device_launch.cpp)
 target_link_libraries(device_launch_bench PRIVATE one_core_each PkgConfig::opencl)
 
+add_executable(whole_program_bench whole_program.cpp)
+target_link_libraries(whole_program_bench PRIVATE one_core_each yoke_test_layer)
+
 add_executable(simulated_bench simulated.cpp)
 target_link_libraries(simulated_bench PRIVATE yoke_simulated_gpu CLI11::CLI11)
 

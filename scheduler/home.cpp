@@ -119,10 +119,8 @@ double moving_seconds(const sequence& launches, const recent_past& past, std::si
 double spread_seconds(const sequence& launches, const device_model& slowest_link) {
   double seconds = 0;
   for (const past_launch* launch : launches) {
-    double rate = 0;
-    for (const double alone : launch->seconds) rate += 1 / alone;
     const double gathered = std::ranges::min(launch->seconds) + excursion(*launch, slowest_link) / 2;
-    seconds += launch->can_share ? std::min(gathered, with_risks(1 / rate)) : gathered;
+    seconds += std::min(gathered, with_risks(launch->seconds_together));
   }
   return seconds;
 }

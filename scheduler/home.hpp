@@ -6,6 +6,7 @@
 //
 // A *place* is a position in the list of devices that is given. The first is the host.
 
+#include <cmath>
 #include <span>
 
 #include "workload.hpp"
@@ -25,7 +26,8 @@ struct past_launch {
   /// By place, with its buffers there already. Infinite where it cannot run.
   std::vector<double> seconds{};
   std::vector<buffer_access> accesses{};
-  bool can_share = true;
+  /// With all places working on their own parts of its buffers. Infinite if it cannot be shared.
+  double seconds_together = INFINITY;
 };
 
 struct past_buffer {

@@ -3,7 +3,8 @@
 // When `auto` may take the next step towards using a device: loading the drivers, making a context, building a kernel.
 //
 // The steps run in the background, but they are not free. Each takes a core from the host, and cannot be broken off,
-// so a program that ends during one waits for it. Both together may cost a twentieth of the program's time.
+// so a program that ends during one waits for it. Both together may cost a twentieth of the program's time. Only
+// promising builds may take the core for longer: for as long as the launches have taken so far.
 
 namespace yoke::scheduler {
 
@@ -16,8 +17,8 @@ struct program_times {
 
 struct preparation_step {
   double seconds = 0;
-  /// Otherwise it starts a driver, of which nobody knows yet whether it has a useful device.
-  bool is_build = false;
+  /// It builds for a device that seems much faster than the host, so the core that it takes is likely to be repaid.
+  bool is_promising = false;
 };
 
 class preparation_budget {
@@ -30,8 +31,8 @@ class preparation_budget {
 
  private:
   double slowdown_;
-  double starting_ = 0;
-  double building_ = 0;
+  double in_doubt_ = 0;
+  double promising_ = 0;
 };
 
 }  // namespace yoke::scheduler

@@ -6,11 +6,13 @@ namespace {
 /// Calls `visit(id)` once for each value that reaches an index or a condition, and goes on to what that value is made
 /// of if it returns true.
 template <class Visit>
-void for_each_deciding_value(const function& kernel, const Visit& visit) {
+void for_each_deciding_value(const function& kernel, of_arrays which, const Visit& visit) {
+  const std::vector<bool> written = written_arrays(kernel);
   std::vector<std::vector<id>> assigned(kernel.size());
   std::vector<id> pending;
   for (const instruction& in : kernel.code) {
     if (in.code == op::set) assigned[in.a].push_back(in.b);
+    if (in.code == op::load && which == of_arrays::written && !written[in.immediate]) continue;
     if (is_access(in.code) || is_control(in.code)) pending.push_back(in.a);
     if (in.code == op::load) pending.push_back(in.b);
   }
@@ -28,9 +30,9 @@ void for_each_deciding_value(const function& kernel, const Visit& visit) {
 
 }  // namespace
 
-std::vector<std::size_t> slots_deciding_accesses(const function& kernel) {
+std::vector<std::size_t> slots_deciding_accesses(const function& kernel, of_arrays which) {
   std::vector<std::size_t> slots;
-  for_each_deciding_value(kernel, [&](id at) {
+  for_each_deciding_value(kernel, which, [&](id at) {
     if (is_float(kernel[at].type) || is_access(kernel[at].code)) return false;
     if (kernel[at].code == op::argument) slots.push_back(kernel[at].immediate);
     return true;
@@ -40,7 +42,8 @@ std::vector<std::size_t> slots_deciding_accesses(const function& kernel) {
 
 bool is_steered_by_data(const function& kernel) {
   bool is_steered = kernel.foreign != nullptr;
-  for_each_deciding_value(kernel, [&](id at) { return !(is_steered = is_steered || is_access(kernel[at].code)); });
+  for_each_deciding_value(kernel, of_arrays::all,
+                          [&](id at) { return !(is_steered = is_steered || is_access(kernel[at].code)); });
   return is_steered;
 }
 

@@ -6,9 +6,12 @@
 
 namespace yoke::ir {
 
+/// Whose accesses count. `written` leaves out the alias sets that the kernel only reads.
+enum class of_arrays : std::uint8_t { all, written };
+
 /// The launch's values that find_accesses may depend on: the integers that reach an index or a condition. It follows
 /// neither floating point nor memory, so a seed or a step's number is usually not among them.
-std::vector<std::size_t> slots_deciding_accesses(const function& kernel);
+std::vector<std::size_t> slots_deciding_accesses(const function& kernel, of_arrays which);
 
 /// Whether a value from memory may reach an index or a condition. If none does, the kernel makes the same accesses and
 /// ends, whatever its arrays hold.

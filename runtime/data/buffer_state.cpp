@@ -197,6 +197,12 @@ std::optional<std::uint64_t> buffer_state::last_use_in(const devices::connection
   return copy == nullptr ? std::nullopt : std::optional(copy->last_use);
 }
 
+bool buffer_state::is_whole_in(const devices::connection& link) {
+  const std::lock_guard lock(mutex_);
+  const replica* copy = replica_in(link);
+  return copy != nullptr && copy->valid.total() == bytes.size() && loans_.empty();
+}
+
 std::int64_t buffer_state::bytes_missing_in(const devices::connection& link, const interval_set& needed) {
   const std::lock_guard lock(mutex_);
   const replica* copy = replica_in(link);

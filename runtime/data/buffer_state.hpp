@@ -71,6 +71,8 @@ class buffer_state {
   std::shared_ptr<devices::allocation> make_copy_in(devices::accelerator& device, devices::connection& link);
   /// When a launch last used the copy, or nothing if there is none.
   std::optional<std::uint64_t> last_use_in(const devices::connection& link);
+  /// Whether the context has all of it, and none is lent.
+  bool is_whole_in(const devices::connection& link);
   /// How many of those bytes the context lacks.
   std::int64_t bytes_missing_in(const devices::connection& link, const ir::interval_set& needed);
   /// For a chunk that is about to start. `missing` gets what the caller must upload, which is on the host and counts as

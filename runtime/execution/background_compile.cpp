@@ -94,7 +94,7 @@ class compile_queue {
         each = requests_.erase(each);
         continue;
       }
-      if (step->cost.is_build) has_devices = true;
+      if (step->what >= planned_step::kind::probe) has_devices = true;
       if ((each->is_free || budget_.allows(step->cost, program)) &&
           (!best || kernel->usage.host_seconds() > best->kernel->usage.host_seconds()))
         best = {kernel, &each->progress, *step};
@@ -154,10 +154,11 @@ const ready_devices* look_for_devices_urgently(kernel_state& code, const launch_
   device_preparation& slot = code.usage.preparation_for(call.wanted);
   if (!may_prepare(call.wanted)) return nullptr;
   compile_queue::only().ask(code, call);
+  const double wasted = code.usage.count_detour(penalty);
   preparation here(call);
   while (slot.now != stage::ready) {
     const std::optional<planned_step> step = here.next_step(code);
-    if (step && step->cost.seconds > code.usage.host_seconds() + penalty) break;
+    if (step && step->cost.seconds > wasted) break;
     if (step) {
       here.take(*step, code);
     } else {

@@ -12,7 +12,7 @@ namespace yoke::runtime {
 const ready_devices* look_for_devices(kernel_state& code, const launch_request& call);
 
 /// The same for a kernel whose buffers are on an accelerator. Running it on the host costs `penalty` seconds in copies,
-/// so this does wait once that has cost more than a build.
+/// so this does wait once all such copies have cost more than a build.
 const ready_devices* look_for_devices_urgently(kernel_state& code, const launch_request& call, double penalty);
 
 /// While those give null.

@@ -23,6 +23,8 @@ struct kept_plan {
 /// An accelerator runs one launch at a time. Whoever holds `turn` may use the rest.
 struct device_state {
   std::timed_mutex turn;
+  /// The most that it has computed faster than the host in any kernel, or 0. Any thread may read this one.
+  std::atomic<double> best_speedup = 0;
   int failures_in_a_row = 0;
   support::clock::time_point rests_until{};
   /// By plan_key and the buffers. Null for a launch that is too large for one chunk.

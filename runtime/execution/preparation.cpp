@@ -6,8 +6,10 @@
 #include <map>
 
 #include "disk_cache.hpp"
+#include "execution/device_state.hpp"
 #include "execution/fitness.hpp"
 #include "launch/device_choice.hpp"
+#include "programs/device_rating.hpp"
 
 namespace yoke::runtime {
 namespace {
@@ -62,8 +64,16 @@ double weight_of(kind what, const variant& code) {
   return what == kind::build ? 1 + code.kernel.size() / instructions_of_equal_cost : 1;
 }
 
-planned_step plan_step(kind what, accelerator* device, const variant& code) {
-  return {what, device, {known_times().expected(what, device) * weight_of(what, code), what >= kind::probe}};
+/// By the program's other kernels once any has run on the device, and until then by the models of the hardware.
+bool is_promising(const accelerator& device, kernel_state& code) {
+  constexpr double much_faster = 2;
+  const double seen = state_of(device).best_speedup;
+  return (seen > 0 ? seen : guess_item_seconds_roughly(code.traits) / code.learned.first_guess(device)) > much_faster;
+}
+
+planned_step plan_step(kind what, accelerator* device, kernel_state& code) {
+  const double seconds = known_times().expected(what, device) * weight_of(what, code);
+  return {what, device, {seconds, what >= kind::probe && is_promising(*device, code)}};
 }
 
 }  // namespace
@@ -132,7 +142,7 @@ scheduler::preparation_step preparation::take(const planned_step& step, kernel_s
   }
   const double seconds = support::seconds_between(began, support::clock::now());
   if (failure_.empty()) known_times().note(what, step.device, seconds / weight_of(what, code));
-  return {seconds, step.cost.is_build};
+  return {seconds, step.cost.is_promising};
 }
 
 }  // namespace yoke::runtime

@@ -102,8 +102,7 @@ class past_builder {
   }
 
   scheduler::past_launch describe(kernel_state& kernel, const launch_kind& kind) {
-    scheduler::past_launch launch{.kernel = identity_of(kernel, kind.items),
-                                  .can_share = kernel.usage.can_share && !kind.is_bound_to_host};
+    scheduler::past_launch launch{.kernel = identity_of(kernel, kind.items)};
     double streamed = 0;
     for (const auto& [address, bytes, reads, writes] : kind.arrays) {
       if (const std::shared_ptr<buffer_state> buffer = buffer_state::at(address)) {
@@ -114,15 +113,23 @@ class past_builder {
     }
     std::vector<scheduler::device_model> models = links;
     for (std::size_t k = 0; k < models.size(); ++k) models[k].item_seconds = kernel.learned.first_guess(*places_[k]);
-    models = kernel.learned.with(places_, [&](const scheduler::history& known) {
-      return corrected(known, {.total = kind.items}, models, false);
+    const auto seconds_by = [&](const scheduler::history& known, bool shared) {
+      std::vector<double> seconds;
+      for (const scheduler::device_model& own : corrected(known, {.total = kind.items}, models, shared)) {
+        seconds.push_back(own.launch_seconds + own.item_seconds * static_cast<double>(kind.items) +
+                          (streamed > 0 ? own.copy_seconds + streamed * own.byte_seconds : 0));
+        if (!may_run(kernel, kind, *places_[seconds.size() - 1])) seconds.back() = INFINITY;
+      }
+      return seconds;
+    };
+    kernel.learned.with(places_, [&](scheduler::history& known) {
+      launch.seconds = seconds_by(known, false);
+      if (!kernel.usage.can_share || std::ranges::count(launch.seconds, INFINITY) + 1 == std::ssize(models)) return;
+      double rate = 0;
+      for (const double seconds : seconds_by(known, true)) rate += 1 / seconds;
+      const scheduler::samples& correction = known.at(kind.items).correction;
+      launch.seconds_together = (correction.count() > 0 ? correction.typical() : 1) / rate;
     });
-    for (std::size_t k = 0; k < models.size(); ++k) {
-      const scheduler::device_model& own = models[k];
-      const double seconds = own.launch_seconds + own.item_seconds * static_cast<double>(kind.items) +
-                             (streamed > 0 ? own.copy_seconds + streamed * own.byte_seconds : 0);
-      launch.seconds.push_back(may_run(kernel, kind, *places_[k]) ? seconds : INFINITY);
-    }
     return launch;
   }
 

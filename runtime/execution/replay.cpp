@@ -49,22 +49,41 @@ class replaying {
   }
 
  private:
-  kept_plan* find_plan() {
-    constexpr std::size_t most_plans = 512;
-    const device_limits limits = limits_of(device_, *link_, compiled_, call_.wanted);
-    std::uint64_t key = plan_key(code_, call_, limits);
+  [[nodiscard]] std::uint64_t key_for(const device_limits& limits, ir::of_arrays which) const {
+    std::uint64_t key = plan_key(code_, call_, limits, which);
     for (std::size_t alias = 0; alias < call_.bound.arrays.size(); ++alias) {
       if (const buffer_state* buffer = buffers_.of(alias))
         support::mix(key, alias, buffer->bytes.first, buffer->bytes.last);
     }
+    return key;
+  }
+
+  template <class Test>
+  [[nodiscard]] bool holds_for_inputs(const Test& test) const {
+    return std::ranges::all_of(compiled_.aliases(), [&](auto alias) { return code_.written[alias] || test(alias); });
+  }
+
+  // A loop may read another row in each launch. Where its inputs are whole on the device, one plan serves them all.
+  kept_plan* find_plan() {
+    constexpr std::size_t most_plans = 512;
+    const device_limits limits = limits_of(device_, *link_, compiled_, call_.wanted);
     auto& plans = state_of(device_).plans;
-    if (const auto known = plans.find(key); known != plans.end()) return known->second.get();
+    const std::uint64_t exact_key = key_for(limits, ir::of_arrays::all);
+    if (const auto known = plans.find(exact_key); known != plans.end()) return known->second.get();
+    const bool has_inputs = holds_for_inputs(
+        [&](auto alias) { return buffers_.of(alias) != nullptr && buffers_.of(alias)->is_whole_in(*link_); });
+    const std::uint64_t wide_key = key_for(limits, ir::of_arrays::written);
+    if (const auto known = plans.find(wide_key); has_inputs && known != plans.end()) return known->second.get();
 
     std::optional<launch_plan> planned =
         plan_launch(code_, call_, buffers_.facts_for(*link_), limits, compiled_.shapes());
     if (plans.size() >= most_plans) plans.clear();
-    if (planned && compiled_.is_new_shape(planned->chunk.commands.front())) guard_.emplace();
-    return (plans[key] = planned ? std::make_unique<kept_plan>(device_, std::move(*planned)) : nullptr).get();
+    if (!planned) return (plans[exact_key] = nullptr).get();
+    if (compiled_.is_new_shape(planned->chunk.commands.front())) guard_.emplace();
+    const bool is_wide = has_inputs && code_.has_roaming_inputs() && holds_for_inputs([&](auto alias) {
+                           return planned->chunk.transfers[alias].where == devices::place::resident;
+                         });
+    return (plans[is_wide ? wide_key : exact_key] = std::make_unique<kept_plan>(device_, std::move(*planned))).get();
   }
 
   [[nodiscard]] std::int64_t bytes_to_copy(const kept_plan& kept) const {

@@ -161,6 +161,11 @@ void round_division::learn(const std::vector<scheduler::observation>& seen, doub
     scheduler::learn(known, work, taken, seen, is_telling ? std::optional(seconds) : std::nullopt);
   });
   code_.learned.note_seconds(seconds);
+  for (std::size_t k = 0; k < seen.size(); ++k) {
+    if (!devices_[k].data || seen[k].compute_seconds <= 0) continue;
+    std::atomic<double>& best = state_of(devices_[k].data->device).best_speedup;
+    best = std::max<double>(best, code_.usage.expected_host_seconds(1) * seen[k].full_items / seen[k].compute_seconds);
+  }
   if (work.items.size() != work.total || buffers_.empty()) return;
   std::vector<double> split(devices_.back().model.key + 1);
   for (std::size_t k = 0; k < seen.size(); ++k)

@@ -37,9 +37,10 @@ std::optional<launch_plan> plan_launch(const variant& code, const launch_request
   return launch_plan{std::move(memory), std::move(chunk)};
 }
 
-std::uint64_t plan_key(const variant& code, const launch_request& call, const device_limits& limits) {
-  std::uint64_t key = code.hash_of_accesses(call);
-  support::mix(key, limits.budget, limits.copies, call.given->in_place);
+std::uint64_t plan_key(const variant& code, const launch_request& call, const device_limits& limits,
+                       ir::of_arrays which) {
+  std::uint64_t key = code.hash_of_accesses(call, which);
+  support::mix(key, limits.budget, limits.copies, call.given->in_place, which);
   for (const detail::memory& array : call.bound.arrays)
     support::mix(key, ir::address_of(array), array.count, array.vouched_disjoint);
   return key;

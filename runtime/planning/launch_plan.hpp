@@ -24,7 +24,9 @@ std::optional<launch_plan> plan_launch(const variant& code, const launch_request
                                        std::span<const buffer_facts> buffers, const device_limits& limits,
                                        const devices::launch_shapes& shapes);
 
-/// A hash of all that such a plan depends on, but for the buffers.
-std::uint64_t plan_key(const variant& code, const launch_request& call, const device_limits& limits);
+/// A hash of all that such a plan depends on, but for the buffers. If all that the kernel only reads is whole on the
+/// device, then only the accesses of the arrays that it writes need count.
+std::uint64_t plan_key(const variant& code, const launch_request& call, const device_limits& limits,
+                       ir::of_arrays which);
 
 }  // namespace yoke::runtime

@@ -5,7 +5,7 @@
 namespace yoke::runtime {
 
 void kernel_state::refuse_out_of_bounds(const launch_request& call) {
-  const std::uint64_t hash = hash_of_accesses(call);
+  const std::uint64_t hash = hash_of_accesses(call, ir::of_arrays::all);
   std::atomic<std::uint64_t>& remembered = within_bounds_[hash % within_bounds_.size()];
   if (remembered.load(std::memory_order_relaxed) == hash) return;
   ir::refuse_out_of_bounds(kernel, shape, call.bound, call.range, call.source);

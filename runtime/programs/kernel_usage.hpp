@@ -53,6 +53,9 @@ class kernel_usage {
   /// away from what all threads share.
   double take_unreported_seconds();
 
+  /// Adds to the seconds of copying that came of its having no code for the device with its buffers, and returns them.
+  double count_detour(double seconds) { return detour_seconds_ += seconds; }
+
   /// Planning takes tens of microseconds. So a verdict holds until launches have run for 200 times as long.
   void note_verdict(std::int64_t items, std::optional<verdict> taken, double planning_seconds);
   [[nodiscard]] std::optional<verdict> verdict_for(std::int64_t items) const;
@@ -73,6 +76,7 @@ class kernel_usage {
   std::array<device_preparation, 4> preparations_;
   std::atomic<double> host_seconds_ = 0;
   std::atomic<double> reported_seconds_ = 0;
+  std::atomic<double> detour_seconds_ = 0;
   std::atomic<double> host_item_seconds_ = 0;
   std::array<timed_verdict, 64> verdicts_;  ///< By size class.
 };

@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "analysis/characteristics.hpp"
-#include "analysis/deciding_slots.hpp"
 #include "hashing.hpp"
 
 namespace yoke::runtime {
@@ -30,13 +29,14 @@ variant::variant(ir::launch_layout for_layout, ir::function lowered, std::uint64
       traits(ir::characterise(kernel)),
       irregular(is_irregular(kernel, traits)),
       written(ir::written_arrays(kernel)),
-      deciding_slots_(ir::slots_deciding_accesses(kernel)) {}
+      deciding_slots_{ir::slots_deciding_accesses(kernel, ir::of_arrays::all),
+                      ir::slots_deciding_accesses(kernel, ir::of_arrays::written)} {}
 
-std::uint64_t variant::hash_of_accesses(const launch_request& call) const {
+std::uint64_t variant::hash_of_accesses(const launch_request& call, ir::of_arrays which) const {
   const auto values = call.bound.values;
   std::uint64_t hash =
       support::hash_of(values.subspan(kernel.first_size_slot), support::hash_of<ir::box>({&call.range, 1}, serial));
-  for (const std::size_t slot : deciding_slots_) support::mix(hash, values[slot]);
+  for (const std::size_t slot : deciding_slots_[static_cast<std::size_t>(which)]) support::mix(hash, values[slot]);
   return hash;
 }
 

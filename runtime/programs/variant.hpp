@@ -2,6 +2,7 @@
 
 #include <yoke/characteristics.hpp>
 
+#include "analysis/deciding_slots.hpp"
 #include "analysis/footprint.hpp"
 #include "ir/outline.hpp"
 #include "launch/launch_request.hpp"
@@ -14,8 +15,11 @@ class variant {
  public:
   variant(ir::launch_layout for_layout, ir::function lowered, std::uint64_t of_source);
 
-  /// Equal for launches of this variant that touch the same elements of their arrays.
-  [[nodiscard]] std::uint64_t hash_of_accesses(const launch_request& call) const;
+  /// Equal for launches of this variant that touch the same elements of those arrays.
+  [[nodiscard]] std::uint64_t hash_of_accesses(const launch_request& call, ir::of_arrays which) const;
+
+  /// Whether those two hashes can differ: some value decides only where the kernel reads.
+  [[nodiscard]] bool has_roaming_inputs() const { return deciding_slots_[0].size() > deciding_slots_[1].size(); }
 
   /// What the launch's items at those positions touch.
   [[nodiscard]] ir::footprint footprint(const launch_request& call, std::int64_t from, std::int64_t to) const {
@@ -33,7 +37,7 @@ class variant {
   const std::vector<bool> written;  ///< By array: whether the kernel stores to its alias set.
 
  private:
-  std::vector<std::size_t> deciding_slots_;
+  std::array<std::vector<std::size_t>, 2> deciding_slots_;  ///< By ir::of_arrays.
 };
 
 }  // namespace yoke::runtime

@@ -128,7 +128,7 @@ class shared_launch {
 
   const division& divided(const ballot& terms, std::vector<scheduler::interval> shares) {
     constexpr std::size_t most_divisions = 64;
-    std::uint64_t key = hash_of<scheduler::interval>(shares, code_.hash_of_accesses(call_));
+    std::uint64_t key = hash_of<scheduler::interval>(shares, code_.hash_of_accesses(call_, ir::of_arrays::all));
     mix(key, terms.terms[1], terms.terms[2]);
     for (const detail::memory& array : call_.bound.arrays) mix(key, ir::address_of(array));
     if (known().divisions.size() > most_divisions) known().divisions.clear();

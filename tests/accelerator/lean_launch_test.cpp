@@ -70,6 +70,27 @@ TEST(lean_launch, a_kept_plan_is_not_used_once_the_regions_or_the_arrays_differ)
   EXPECT_EQ(kept.to_vector(), expected);
 }
 
+TEST(lean_launch, one_plan_serves_every_row_that_is_read_only_while_the_device_has_them_all) {
+  if (simulate() == nullptr) return;
+  constexpr int side = 100;
+  buffer<int> rows(counting<int>(std::size_t{side} * side));
+  buffer<int> sums(side);
+  const auto add_row = [&](int row, const options& settings = on_gpu) {
+    const std::int64_t before = allocations;
+    parallel_for(side, [&](auto i) { sums[i] += rows[row * side + i]; }, settings);
+    return allocations - before;
+  };
+  // The host too has to check the bounds for each new row.
+  std::int64_t on_host = 0;
+  for (int row = 0; row < side; ++row) on_host = add_row(row, {.devices = "host"});
+  add_one(rows);
+  for (int row = 0; row < 10; ++row) add_row(row);
+  for (int row = 10; row < side; ++row) ASSERT_LE(add_row(row), on_host);
+  rows.write(std::size_t{7} * side, std::vector(side, -1));
+  add_row(7);
+  EXPECT_EQ(sums.to_vector(), tabulate<int>(side, [](auto k) { return 2 * side * (4950 + k) + side - 1; }));
+}
+
 TEST(lean_launch, one_of_over_a_tenth_of_a_second_goes_in_chunks) {
   simulated_gpu* gpu = simulate();
   if (gpu == nullptr) return;

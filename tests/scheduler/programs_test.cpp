@@ -15,8 +15,8 @@ const std::vector<device_model> host_and_gpu{{.key = 0}, {.key = 1, .byte_second
 /// Two kernels take turns at changing a buffer of 100 MB, which takes 10 ms to copy. Their seconds are by place.
 std::optional<home> home_of(std::vector<double> first, std::vector<double> second, std::size_t seconds_buffer = 0) {
   const past_buffer on_host{.missing = {0, 1}, .uploads_last = 100, .results_stay = 100};
-  const recent_past past{.launches = {{1, std::move(first), {{0, 1e8, true, true}}, false},
-                                      {2, std::move(second), {{seconds_buffer, 1e8, true, true}}, false}},
+  const recent_past past{.launches = {{1, std::move(first), {{0, 1e8, true, true}}},
+                                      {2, std::move(second), {{seconds_buffer, 1e8, true, true}}}},
                          .order = {0, 1, 0, 1},
                          .buffers = {on_host, on_host}};
   return find_home(past, 2, host_and_gpu).base;
@@ -33,13 +33,23 @@ TEST(home, a_kernel_that_is_bound_to_the_host_holds_the_others_there_unless_they
 }
 
 TEST(home, buffers_are_not_spread_for_kernels_that_cannot_be_shared) {
-  const recent_past past{.launches = {{1, {1, 1e-3}, {{0, 1e3, true, true}, {1, 1e9, true, false}}, false},
-                                      {2, {1, 1e-3}, {{0, 1e3, true, true}}, false}},
+  const recent_past past{.launches = {{1, {1, 1e-3}, {{0, 1e3, true, true}, {1, 1e9, true, false}}},
+                                      {2, {1, 1e-3}, {{0, 1e3, true, true}}}},
                          .order = {0, 1},
                          .buffers = {{.missing = {0, 1}}, {.missing = {0, 1}}}};
   const home found = find_home(past, 2, host_and_gpu).base.value();
   EXPECT_FALSE(found.is_spread);
   EXPECT_EQ(found.key, 1);
+}
+
+TEST(home, they_are_spread_only_if_the_devices_are_faster_together) {
+  for (const double together : {6e-3, 10e-3}) {
+    const past_launch first{1, {10e-3, 10e-3}, {{0, 1e6, true, true}}, together};
+    past_launch second = first;
+    second.kernel = 2;
+    const recent_past past{{first, second}, {0, 1}, {{.missing = {0.5, 0.5}}}};
+    EXPECT_EQ(find_home(past, 2, host_and_gpu).base.value().is_spread, together < 10e-3);
+  }
 }
 
 TEST(home, kernels_that_share_no_buffer_have_none) { EXPECT_FALSE(home_of({8e-3, 1e-3}, {1e-3, 2e-3}, 1)); }
@@ -58,6 +68,17 @@ TEST(preparation_budget, wherever_a_program_ends_starting_has_cost_it_at_most_a_
     }
     EXPECT_LT(now, 20 * 0.8 + 0.02);
   }
+}
+
+TEST(preparation_budget, only_promising_builds_may_take_a_core_for_longer) {
+  const auto builds_in_ten_seconds = [](bool is_promising) {
+    preparation_budget budget(0.5);
+    int builds = 0;
+    for (; budget.allows({0.25, is_promising}, {10, 10}); ++builds) budget.spend({0.25, is_promising});
+    return builds;
+  };
+  EXPECT_EQ(builds_in_ten_seconds(false), 3);
+  EXPECT_EQ(builds_in_ten_seconds(true), 40);
 }
 
 TEST(preparation_budget, a_program_that_is_known_to_be_long_starts_at_once) {
