@@ -100,5 +100,24 @@ TEST(headers, they_include_none_of_yokes_dependencies) {
     EXPECT_THAT(included.output, Not(HasSubstr(library)));
 }
 
+TEST(folders, the_check_names_each_kind_of_disorder) {
+  const scratch_folder tree;
+  const auto check = [&] {
+    return run_command(quoted(SOURCE_FOLDER "/scripts/check-folders") + " " + quoted(tree.path));
+  };
+  tree.write("runtime/api/fine.cpp", "#include \"data/placer.hpp\"\n");
+  tree.write("devices/opencl/fine.cpp", "#include \"accelerator/driver.hpp\"\n");
+  EXPECT_EQ(check().status, 0) << check().output;
+  tree.write("runtime/loose.cpp", "");
+  tree.write("runtime/unknown/any.cpp", "");
+  tree.write("runtime/data/upwards.cpp", "#include \"execution/round.hpp\"\n");
+  tree.write("runtime/api/partial.cpp", "bool b = id == \"opencl\";\n");
+  tree.write("devices/host/circular.hpp", "#include \"registry.hpp\"\n");
+  const command_result found = check();
+  EXPECT_EQ(found.status, 1);
+  for (const char* name : {"loose.cpp", "unknown/", "upwards.cpp", "partial.cpp", "circular.hpp"})
+    EXPECT_THAT(found.output, HasSubstr(name));
+}
+
 }  // namespace
 }  // namespace yoke::testing
