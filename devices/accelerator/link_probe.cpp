@@ -11,10 +11,9 @@ using support::clock;
 constexpr std::int64_t page_bytes = 4096;
 constexpr std::int64_t line_bytes = 64;
 
-/// The least time of a few calls.
+/// The figures last for the whole process, so a busy moment must not spoil them.
 template <class Action>
-double best_seconds(const Action& action) {
-  constexpr int tries = 3;
+double best_seconds(int tries, const Action& action) {
   double best = std::numeric_limits<double>::infinity();
   for (int k = 0; k < tries; ++k) {
     const clock::time_point began = clock::now();
@@ -88,9 +87,9 @@ class probe {
 link_figures measure_with(connection& link, std::int64_t bytes) {
   probe trial(link, bytes);
   link_figures found;
-  found.trip_seconds = best_seconds([&] { trial.make_small_trip(); });
-  found.command_seconds = best_seconds([&] { link.wait.require(trial.send_command()); });
-  const double trip = best_seconds([&] { trial.make_trip(bytes); });
+  found.trip_seconds = best_seconds(8, [&] { trial.make_small_trip(); });
+  found.command_seconds = best_seconds(8, [&] { link.wait.require(trial.send_command()); });
+  const double trip = best_seconds(3, [&] { trial.make_trip(bytes); });
   found.byte_seconds = std::max(trip - found.trip_seconds, trip / 4) / static_cast<double>(2 * bytes);
   found.shares_host_memory = link.device.traits.has_host_memory && trial.works_in_place();
   return found;

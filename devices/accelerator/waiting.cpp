@@ -31,11 +31,8 @@ fence_status waiter::operator()(const fence& end, const wait_hint& hint) const {
   if (waits_asleep_ || (runs_on_host_cores_ && hint.is_alone)) return driver_.wait(end);
   for (std::optional<clock::time_point> began; !driver_.has_ended(end);) {
     if (!began) began = clock::now();
-    if (const clock::duration nap = next_nap(*began, hint); nap > clock::duration()) {
-      std::this_thread::sleep_for(nap);
-    } else {
-      std::this_thread::yield();
-    }
+    // A spin does not yield, since on a busy machine that gives the core away for milliseconds.
+    if (const clock::duration nap = next_nap(*began, hint); nap > clock::duration()) std::this_thread::sleep_for(nap);
   }
   return driver_.wait(end);
 }

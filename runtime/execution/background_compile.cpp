@@ -140,8 +140,7 @@ bool may_prepare(const settings& wanted) {
 
 const ready_devices* look_for_devices(kernel_state& code, const launch_request& call) {
   const device_preparation& slot = code.usage.preparation_for(call.wanted);
-  // However many brief launches a program makes, no accelerator can shorten them.
-  const double seconds = code.usage.is_brief(call.range.items()) ? 0 : code.usage.take_unreported_seconds();
+  const double seconds = code.usage.take_unreported_seconds();
   if (seconds > 0) count_launch_seconds(seconds);
   if (slot.now == stage::ready) return &slot.result;
   if (seconds > 0 && slot.now == stage::unasked) recall_program(code, call.range.items());

@@ -9,6 +9,8 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
+constexpr double quickest_launch = 10e-6;
+
 constinit std::atomic<std::uint16_t> present_epoch = 0;
 
 std::size_t slot_for(std::int64_t items) { return static_cast<std::size_t>(scheduler::size_class_of(items)); }
@@ -16,7 +18,8 @@ std::size_t slot_for(std::int64_t items) { return static_cast<std::size_t>(sched
 }  // namespace
 
 void kernel_usage::note_host_run(std::int64_t items, double computing, double seconds) {
-  host_seconds_.store(host_seconds() + seconds, relaxed);
+  // However many brief launches a program makes, no accelerator can shorten them.
+  if (seconds >= quickest_launch) host_seconds_.store(host_seconds() + seconds, relaxed);
   host_item_seconds_.store(computing / static_cast<double>(items), relaxed);
 }
 
@@ -25,7 +28,6 @@ double kernel_usage::expected_host_seconds(std::int64_t items) const {
 }
 
 bool kernel_usage::is_brief(std::int64_t items) const {
-  constexpr double quickest_launch = 10e-6;
   const double expected = expected_host_seconds(items);
   return expected > 0 && expected < quickest_launch;
 }

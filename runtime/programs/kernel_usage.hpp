@@ -43,7 +43,7 @@ class kernel_usage {
 
   /// `computing` is the part of `seconds` that did not go to fetching buffers.
   void note_host_run(std::int64_t items, double computing, double seconds);
-  /// In all so far.
+  /// In all so far, but for brief launches.
   [[nodiscard]] double host_seconds() const { return host_seconds_.load(std::memory_order_relaxed); }
   /// Computing alone, by the latest run, or 0 if there was none.
   [[nodiscard]] double expected_host_seconds(std::int64_t items) const;
