@@ -122,12 +122,14 @@ bool decision::is_shared() const {
 std::vector<device_model> corrected(const history& known, const workload& work, std::span<const device_model> devices,
                                     bool shared) {
   std::vector<device_model> models(devices.begin(), devices.end());
-  // A first guess misses what the kernel's loops do. One device's measurement tells that for all.
+  // A first guess misses what the kernel's loops do. One device's measurement tells that for all, unless the launch is
+  // so short that its time is mostly its own cost.
   double misjudged = 0;
   for (device_model& model : models) {
     const std::optional<double> rate = known.item_seconds(work.total, model.key, shared);
     if (!rate) continue;
-    if (misjudged == 0) misjudged = *rate / model.item_seconds;
+    if (misjudged == 0 && *rate * static_cast<double>(work.total) > 3 * model.launch_seconds)
+      misjudged = *rate / model.item_seconds;
     model.item_seconds = *rate;
     model.measured = true;
     model.dearest_item_seconds = known.dearest_item_seconds(work.total, model.key);

@@ -30,14 +30,17 @@ void add_data(cost& sum, const workload& work, const data_use& use, const device
                            (fetched >= 1 ? use.fetch_seconds + fetched * use.fetch_byte_seconds : 0);
     return view == horizon::long_run && !must_return ? seconds / use.uploads_last : seconds;
   };
+  // What every chunk touches, as a scattered update does, must be where a single device runs the launch.
+  const bool is_whole = share.to - share.from >= 1;
+  const double kept = use.written + (is_whole ? use.per_chunk - use.per_chunk_read : 0);
   sum.moving += bringing(use.read, share);
-  sum.common += bringing(use.common, {0, 1});
+  sum.common += bringing(use.common + (is_whole ? use.per_chunk_read : 0), {0, 1});
 
   const double link = (share.to - share.from) * device.byte_seconds;
-  if (const double results = use.written * (share.to - share.from); must_return && results > 0)
+  if (const double results = kept * (share.to - share.from); must_return && results > 0)
     sum.deferred += work.base->copy_seconds + results * work.base->byte_seconds;
   if (stays) {
-    sum.deferred += use.written * link / (must_return ? 1 : use.results_stay);
+    sum.deferred += kept * link / (must_return ? 1 : use.results_stay);
     return;
   }
   sum.in += use.read * link;

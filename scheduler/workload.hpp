@@ -53,6 +53,7 @@ struct data_use {
   double results_stay = 1;        ///< The launches that are expected before the host asks for it.
   double fetch_seconds = 0;       ///< What any such fetch takes, however short.
   bool stays_only_whole = false;  ///< Shares write among each other's elements, so they stream it.
+  double per_chunk_read = 0;      ///< The part of `per_chunk` that is read. The rest is written.
   bool is_shared = false;         ///< Other kernels use it too, and some kernel keeps changing it.
 };
 

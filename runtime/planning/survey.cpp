@@ -29,7 +29,8 @@ void compare_halves(alias_survey& seen, const ir::alias_footprint& lower, const 
   seen.bytes = {.read = in - in_twice,
                 .written = out - out_twice,
                 .common = seen.is_common ? in_twice : 0,
-                .per_chunk = seen.is_common ? 0 : in_twice + out_twice};
+                .per_chunk = seen.is_common ? 0 : in_twice + out_twice,
+                .per_chunk_read = seen.is_common ? 0 : in_twice};
   seen.is_interleaved |= ir::intervals_around(lower.writes).overlaps(ir::intervals_around(upper.writes));
 }
 

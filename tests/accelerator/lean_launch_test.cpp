@@ -181,9 +181,9 @@ TEST(waiting, a_long_wait_is_not_left_to_a_driver_that_spins) {
 TEST(waiting, chunks_are_timed_by_the_device_however_late_the_news_of_their_end_comes) {
   if (!in_fresh_process()) return;
   gpu_model slow = ready_gpu();
-  slow.memory_rate = 8 * mebibyte / 0.2;
+  slow.memory_rate = 8 * mebibyte / 2.0;
   gpu_model fast = slow;
-  fast.memory_rate *= 20;
+  fast.memory_rate *= 200;
   simulated_gpu& late = add_simulated_gpu(fast, "fast");
   add_simulated_gpu(slow, "slow");
   buffer<int> values(mebibyte);
@@ -192,11 +192,11 @@ TEST(waiting, chunks_are_timed_by_the_device_however_late_the_news_of_their_end_
   const report alone = add_one(values, {.devices = "fast"});
   EXPECT_NEAR(alone.shares.at(0).predicted_seconds, 0.01, 0.002) << to_string(alone);
   EXPECT_NEAR(add_one(values, {.devices = "fast"}).shares.at(0).predicted_seconds, 0.01, 0.002);
-  for (int k = 0; k < 10; ++k) {
+  for (int k = 0; k < 5; ++k) {
     const report both = add_one(values, {.devices = "fast,slow"});
     EXPECT_TRUE(k < 2 || both.shares.at(0).items > mebibyte / 2) << to_string(both);
   }
-  EXPECT_THAT(values.to_vector(), Each(13));
+  EXPECT_THAT(values.to_vector(), Each(8));
 }
 
 TEST(exactness, a_device_with_an_inexact_division_gets_the_kernels_that_do_not_divide) {

@@ -79,7 +79,7 @@ TEST_F(ranks, every_kind_of_write_gives_the_bits_of_one_machine) {
 TEST_F(ranks, reductions_algorithms_and_opencl_c_give_the_bits_of_one_machine) {
   const opencl_kernel add{
       "__kernel void add(__global const float* in, __global float* out) {"
-      "  int i = get_global_id(0); out[i] = in[i] + in[max(i - 1, 0)] + i; }",
+      "  int i = get_global_id(0); out[i] = in[i] + in[max(i - 1, 0)] + i + get_global_size(0); }",
       "add"};
   expect_as_on_one_machine([&] {
     buffer<float> x(256 * 1024);

@@ -54,6 +54,20 @@ TEST(home, they_are_spread_only_if_the_devices_are_faster_together) {
 
 TEST(home, kernels_that_share_no_buffer_have_none) { EXPECT_FALSE(home_of({8e-3, 1e-3}, {1e-3, 2e-3}, 1)); }
 
+TEST(home, leaving_it_costs_the_copies_of_a_buffer_that_is_updated_at_scattered_places) {
+  const data_use everywhere{.per_chunk = 2e8,
+                            .held = {std::nullopt, std::vector<portion>{{0, 1}}},
+                            .on_host = {},
+                            .fetch_byte_seconds = 1e-10,
+                            .per_chunk_read = 1e8,
+                            .is_shared = true};
+  const workload work{.total = 10, .items = {0, 10}, .data = {everywhere}, .base = home{1, false, 1e-10}};
+  const cost on_host = cost_of(work, host_and_gpu[0], work.items, horizon::long_run);
+  EXPECT_NEAR(on_host.seconds(), 10e-3, 1e-6);
+  EXPECT_NEAR(on_host.deferred, 10e-3, 1e-6);
+  EXPECT_EQ(cost_of(work, host_and_gpu[1], work.items, horizon::long_run).seconds(), 0);
+}
+
 TEST(preparation_budget, wherever_a_program_ends_starting_has_cost_it_at_most_a_twentieth) {
   for (const double slowdown : {0.0, 0.1, 1.0}) {
     preparation_budget budget(slowdown);
