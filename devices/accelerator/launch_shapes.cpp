@@ -31,6 +31,13 @@ std::int64_t largest_useful_group(const ir::function& kernel, bool is_cpu) {
                                   useful);
 }
 
+/// A GPU needs whole warps. On a CPU, starting a group costs as much as dozens of the lightest items.
+std::int64_t smallest_useful_group(const ir::function& kernel, bool is_cpu) {
+  if (!is_cpu) return 64;
+  const characteristics traits = ir::characterise(kernel);
+  return !traits.has_open_loop && traits.operations_per_item < 30 ? 256 : 1;
+}
+
 /// Adds the box in pieces that any device takes.
 void add_commands(std::vector<launch_shape>& into, launch_shape shape, unsigned dimension) {
   if (dimension == ir::dimensions) return into.push_back(shape);
@@ -59,6 +66,7 @@ std::int64_t slabs_per_command(const ir::foreign_kernel& kernel, const ir::point
 launch_shapes::launch_shapes(const device_info& info, const ir::function& kernel, std::int64_t largest_group)
     : is_cpu_(info.type == device_type::cpu),
       units_(std::ssize(info.units)),
+      smallest_group_(smallest_useful_group(kernel, is_cpu_)),
       largest_group_(std::min(largest_group, largest_useful_group(kernel, is_cpu_))),
       team_(kernel.team) {
   for (std::size_t d = 0; d < std::min(largest_extents_.size(), info.largest_work_group_extents.size()); ++d)
@@ -72,12 +80,12 @@ launch_shapes::launch_shapes(const device_info& info, const ir::function& kernel
 // one.
 ir::point launch_shapes::group_for(const ir::box& range) const {
   if (team_ != 0) return {power_of_two_within(std::min({team_, largest_group_, largest_extents_[0]})), 1, 1};
-  // Each unit needs several groups, and on a CPU so does each of many chunks. A GPU needs whole warps.
+  // Each unit needs several groups, and on a CPU so does each of many chunks.
   const auto too_few = [&](std::int64_t size) {
     return range.items() / size < units_ * (is_cpu_ && size > 16 ? 256 : 8);
   };
   std::int64_t size = 4096;
-  while (size > (is_cpu_ ? 1 : 64) && (size > largest_group_ || too_few(size))) size /= 4;
+  while (size > smallest_group_ && (size > largest_group_ || too_few(size))) size /= 4;
   size = power_of_two_within(std::min(size, largest_group_));
 
   ir::point group{1, 1, 1};

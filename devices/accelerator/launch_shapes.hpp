@@ -30,6 +30,7 @@ class launch_shapes {
   bool is_cpu_;
   std::int64_t units_;
   ir::point largest_extents_{1, 1, 1};
+  std::int64_t smallest_group_;
   std::int64_t largest_group_;
   std::int64_t team_;
   ir::point foreign_group_{};

@@ -114,6 +114,8 @@ class replaying {
       is_prepared = true;
       kept.data.prepare(kept.chunk, fetched_);
       running.emplace(*link_, compiled_, kept.chunk.plan, kept.chunk.placements, call_.bound);
+      // While the device works, this costs nothing.
+      call_.outcome.shares.reserve(1);
       const ir::interval all = kept.chunk.plan.items;
       const devices::chunk_record record = running->finish(account.expected_end(all, running->started()));
       is_prepared = false;
