@@ -77,6 +77,8 @@ int run(int argc, char** argv) {
     bench::use_one_thread_each();
     setenv("YOKE_CPU_DEVICES", "1", 1);
   }
+  // The smallest launches would never make it look for a device.
+  setenv("YOKE_BUILD_AFTER", "0", 1);
   if (gigabytes > 0) setenv("OPENCL_LAYERS", YOKE_TEST_LAYER, 1);
   yoke::testing::layer().link_bytes_per_second = 1e9 * gigabytes;
 
