@@ -7,8 +7,6 @@ namespace {
 
 using ir::strided_set;
 
-std::size_t bytes_in(const strided_set& set) { return static_cast<std::size_t>(set.bytes()); }
-
 /// Other chunks may be copying the interval meanwhile, but they neither use these bytes nor write them back.
 void merge_changes(const strided_set& interval, const std::byte* sent, const std::byte* changed) {
   std::byte* const own = ir::in_host(interval.first);

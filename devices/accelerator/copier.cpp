@@ -21,8 +21,6 @@ std::size_t ring_bytes(const device_info& info, std::size_t wanted) {
 /// Long enough that a command's own cost is small, and short enough that several are always on their way.
 std::size_t slice_bytes(const staging_ring& ring) { return ring.most_bytes / 8; }
 
-std::size_t bytes_in(const strided_set& set) { return static_cast<std::size_t>(set.bytes()); }
-
 std::uint64_t offset_in(array_place place, const strided_set& part) {
   return static_cast<std::uint64_t>(part.first - place.origin);
 }

@@ -16,6 +16,8 @@ struct host_image {
   static host_image in_place(const ir::strided_set& set) { return {ir::in_host(set.first)}; }
 };
 
+inline std::size_t bytes_in(const ir::strided_set& set) { return static_cast<std::size_t>(set.bytes()); }
+
 /// Calls `visit` for parts of the set that one command each can copy, with at most `most_bytes` and in order, and for
 /// where each part is in `image`.
 void for_each_part(const ir::strided_set& set, host_image image, std::size_t most_bytes,

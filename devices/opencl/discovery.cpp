@@ -122,8 +122,8 @@ void add_platform(found_devices& found, const cl::Platform& driver) {
     driver.getDevices(CL_DEVICE_TYPE_ALL, &devices);
     if (devices.empty()) found.notes.push_back(name + " has no device");
     for (const cl::Device& device : devices) {
-      const target each{device, describe(driver, device), is_nvidias(driver)};
-      found.devices.push_back({each.info, traits_of(driver, each), [each] { return connect_to(each); }});
+      const auto each = std::make_shared<const target>(target{device, describe(driver, device), is_nvidias(driver)});
+      found.devices.push_back({each->info, traits_of(driver, *each), [each] { return connect_to(*each); }});
     }
   } catch (const cl::Error& failure) {
     found.notes.push_back(fmt::format("{} is skipped: {}", name, error_of(failure.err(), failure.what()).what()));

@@ -8,41 +8,40 @@
 namespace yoke::ir {
 namespace {
 
-using kind = float_operation;
-
 /// For an instruction whose result is a float.
-kind kind_of(op code) {
+float_operation kind_of(op code) {
   switch (code) {
     case op::add:
     case op::subtract:
-    case op::atomic_add: return kind::addition;
-    case op::multiply: return kind::multiplication;
-    case op::divide: return kind::division;
-    case op::sqrt: return kind::square_root;
-    case op::fma: return kind::fused_product_and_sum;
+    case op::atomic_add: return float_operation::addition;
+    case op::multiply: return float_operation::multiplication;
+    case op::divide: return float_operation::division;
+    case op::sqrt: return float_operation::square_root;
+    case op::fma: return float_operation::fused_product_and_sum;
     case op::min:
     case op::max:
     case op::atomic_min:
-    case op::atomic_max: return kind::comparison;
+    case op::atomic_max: return float_operation::comparison;
     case op::floor:
     case op::ceil:
     case op::trunc:
-    case op::round: return kind::rounding;
-    default: return kind::move;
+    case op::round: return float_operation::rounding;
+    default: return float_operation::move;
   }
 }
 
 void add_operations(float_operations& used, const function& kernel, const instruction& in) {
   const scalar from = in.a == none ? in.type : kernel[in.a].type;
-  if (is_float(in.type)) used.set(position_of(kind::move, in.type)).set(position_of(kind_of(in.code), in.type));
-  if (is_comparison(in.code) && is_float(from)) used.set(position_of(kind::comparison, from));
+  if (is_float(in.type))
+    used.set(position_of(float_operation::move, in.type)).set(position_of(kind_of(in.code), in.type));
+  if (is_comparison(in.code) && is_float(from)) used.set(position_of(float_operation::comparison, from));
   if (in.code != op::cast || from == in.type) return;
   if (is_float(from) && is_float(in.type)) {
-    used.set(position_of(kind::other_width, scalar::f64));
+    used.set(position_of(float_operation::other_width, scalar::f64));
   } else if (is_float(from)) {
-    used.set(position_of(kind::to_integer, from));
+    used.set(position_of(float_operation::to_integer, from));
   } else if (is_float(in.type)) {
-    used.set(position_of(kind::from_integer, in.type));
+    used.set(position_of(float_operation::from_integer, in.type));
   }
 }
 
@@ -50,7 +49,8 @@ void add_operations(float_operations& used, const function& kernel, const instru
 
 float_operations operations_on_elements(scalar type) {
   float_operations used;
-  for (const kind each : {kind::move, kind::addition, kind::comparison}) used[position_of(each, type)] = is_float(type);
+  for (const float_operation each : {float_operation::move, float_operation::addition, float_operation::comparison})
+    used[position_of(each, type)] = is_float(type);
   return used;
 }
 
@@ -65,8 +65,8 @@ float_operations float_operations_of(const function& kernel) {
   const function legal = legalize(expand_maths(kernel));
   for (const instruction& in : legal.code) add_operations(used, legal, in);
   for (const scalar type : {scalar::f32, scalar::f64}) {
-    used[position_of(kind::unfused_product_and_sum, type)] =
-        used[position_of(kind::addition, type)] && used[position_of(kind::multiplication, type)];
+    used[position_of(float_operation::unfused_product_and_sum, type)] =
+        used[position_of(float_operation::addition, type)] && used[position_of(float_operation::multiplication, type)];
   }
   return used;
 }

@@ -101,7 +101,7 @@ std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call
   return chosen;
 }
 
-report run_now(const detail::index_space& items, const options& given, detail::site where, preparation prepare) {
+report run_now(const detail::index_space& items, const options& given, detail::site where, code_finder prepare) {
   return ranks::telling_others([&] {
     launch call = open_launch(items, given, where);
     wait_for_events(given.after);
@@ -115,7 +115,7 @@ report run_now(const detail::index_space& items, const options& given, detail::s
 }
 
 event run_later(const detail::index_space& items, const options& given, detail::site where, std::shared_ptr<void> owner,
-                preparation prepare) {
+                code_finder prepare) {
   if (ranks::thread_role() != ranks::role::alone) {
     // Only this thread can reach the other ranks.
     report outcome = run_now(items, given, where, prepare);

@@ -28,12 +28,12 @@ report carry_out(launch& call, support::function_ref<void()> run);
 std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call);
 
 /// Binds a launch that is not empty, and returns its code.
-using preparation = support::function_ref<std::shared_ptr<kernel_state>(workspace&, launch&)>;
+using code_finder = support::function_ref<std::shared_ptr<kernel_state>(workspace&, launch&)>;
 
-report run_now(const detail::index_space& items, const options& given, detail::site where, preparation prepare);
+report run_now(const detail::index_space& items, const options& given, detail::site where, code_finder prepare);
 
 /// Prepares now, and runs on a helper. `owner` lives until the launch has ended.
 event run_later(const detail::index_space& items, const options& given, detail::site where, std::shared_ptr<void> owner,
-                preparation prepare);
+                code_finder prepare);
 
 }  // namespace yoke::runtime

@@ -66,7 +66,7 @@ class sharing {
     }
     const auto whole = std::ranges::find(taken.shares, items);
     participant* const alone =
-        whole == taken.shares.end() ? nullptr : &devices_[std::size_t(whole - taken.shares.begin())];
+        whole == taken.shares.end() ? nullptr : &devices_[static_cast<std::size_t>(whole - taken.shares.begin())];
     const clock::time_point decided = clock::now();
     if (call_.wanted.automatic && is_first) note_verdict(taken.trial ? nullptr : alone, decided);
 

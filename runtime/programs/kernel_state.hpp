@@ -10,6 +10,7 @@
 namespace yoke::runtime {
 
 /// A variant, and all that its launches have made or learned. Threads may share it.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base only holds a pointer.
 class kernel_state : public variant, public std::enable_shared_from_this<kernel_state> {
  public:
   using variant::variant;

@@ -63,7 +63,8 @@ double learned_rates::first_guess(const devices::device& device) {
 }
 
 void learned_rates::note_seconds(double seconds) {
-  if (unsaved_seconds_ >= worth_saving_seconds || (unsaved_seconds_ += seconds) < worth_saving_seconds) return;
+  if (unsaved_seconds_ >= worth_saving_seconds) return;
+  if (unsaved_seconds_.fetch_add(seconds) + seconds < worth_saving_seconds) return;
   support::at_shutdown(support::shutdown_step::save_rates, save_all);
   const std::lock_guard lock(unsaved().mutex);
   unsaved().all.insert(this);

@@ -63,7 +63,7 @@ TEST(lean_launch, a_kept_plan_is_not_used_once_the_regions_or_the_arrays_differ)
     const int count = 500 + k % 2;
     for (const view<int> target : {view{viewed}, kept.all()})
       parallel_for(count, [&](auto i) { target[i + shift] += k; }, on_gpu);
-    std::ranges::for_each(std::span(expected).subspan(std::size_t(shift), std::size_t(count)), [&](int& x) { x += k; });
+    std::for_each_n(expected.begin() + shift, count, [&](int& x) { x += k; });
     if (k % 7 == 0) expected[250] = viewed[250] = kept.write_span(250, 1)[0] = -k;
   }
   EXPECT_EQ(viewed, expected);

@@ -12,10 +12,10 @@ using runtime::stay;
 
 constexpr std::uint64_t plenty = std::uint64_t{1} << 40;
 
-const device_info gpu{.type = device_type::gpu,
-                      .units = std::vector<compute_unit>(132),
-                      .largest_work_group = 1024,
-                      .largest_work_group_extents = {1024, 1024, 64}};
+const device_info large_gpu{.type = device_type::gpu,
+                            .units = std::vector<compute_unit>(132),
+                            .largest_work_group = 1024,
+                            .largest_work_group_extents = {1024, 1024, 64}};
 
 /// A launch up to the point where it would run.
 class traced_launch {
@@ -39,7 +39,7 @@ class traced_launch {
   }
 
   [[nodiscard]] std::optional<runtime::launch_plan> whole(const runtime::device_limits& limits) const {
-    return plan_launch(*code_, call_, buffers_, limits, {gpu, code_->kernel, 1024});
+    return plan_launch(*code_, call_, buffers_, limits, {large_gpu, code_->kernel, 1024});
   }
   [[nodiscard]] runtime::memory_plan memory(const runtime::device_limits& limits) const {
     return plan_memory(*code_, call_, runtime::survey(*code_, call_, 1), buffers_, limits);
@@ -89,7 +89,7 @@ TEST(planning, with_little_memory_a_common_table_stays_and_three_chunks_of_the_r
   EXPECT_EQ(plan.aliases[launch.alias_of(table.data())].how_long, stay::for_the_launch);
   EXPECT_EQ(plan.aliases[launch.alias_of(keys.data())].how_long, stay::for_a_chunk);
   EXPECT_EQ(plan.depth, 3);
-  EXPECT_THAT(3 * 4 * plan.most_items + 40'000, AllOf(::testing::Le(1'000'000), ::testing::Gt(500'000)));
+  EXPECT_THAT(plan.most_items * 3 * 4 + 40'000, AllOf(::testing::Le(1'000'000), ::testing::Gt(500'000)));
 }
 
 TEST(planning, intervals_that_share_a_page_share_a_wrapping) {
@@ -101,7 +101,7 @@ TEST(planning, intervals_that_share_a_page_share_a_wrapping) {
 TEST(planning, the_commands_cover_a_range_of_any_length_within_a_gpus_limits) {
   std::vector<int> out(1);
   const traced_launch launch(1, [&](auto i) { view{out}[i] = 1; });
-  const devices::launch_shapes shapes(gpu, launch.kernel(), 1024);
+  const devices::launch_shapes shapes(large_gpu, launch.kernel(), 1024);
   for (const ir::box range : {ir::box{.last = {1, 1, 5'000'000'000}}, ir::box{.last = {1, 20'000'000, 3}}}) {
     std::int64_t items = 0;
     for (const devices::launch_shape& command : shapes.commands_for(range, {1, range.items()})) {

@@ -5,7 +5,7 @@
 namespace yoke::testing {
 namespace {
 
-constexpr std::int64_t items = 1 << 16;
+constexpr std::int64_t stirred = 1 << 16;
 
 /// The seconds that pass here count tenfold, and no other device is there.
 simulated_gpu* with_a_slow_host(const std::string& prefix = "") {
@@ -31,7 +31,7 @@ TEST(whole_programs, a_solver_of_thirty_kernels_moves_as_one_without_waiting_for
   simulated_gpu* gpu = with_a_slow_host();
   if (gpu == nullptr) return;
   constexpr int kernels = 30;
-  buffer<unsigned> values(items);
+  buffer<unsigned> values(stirred);
   std::array<double, kernels> on_host{};
   int turns = 0;
   const auto turn = [&] {
@@ -53,10 +53,10 @@ TEST(whole_programs, a_solver_of_thirty_kernels_moves_as_one_without_waiting_for
   int moved = 0;
   for (int k = 0; k < 10; ++k) moved += turn();
   EXPECT_GE(moved, 10 * kernels - 3);
-  EXPECT_LE(gpu->counts.link_bytes, 3 * 8 * items);
+  EXPECT_LE(gpu->counts.link_bytes, stirred * 3 * 8);
   buffer<unsigned> expected(1);
   for (int k = 0; k < turns * kernels; ++k) stir(expected, k % kernels, {.devices = "host"});
-  EXPECT_EQ(std::ranges::count(values.read_span(), expected.to_vector()[0]), items);
+  EXPECT_EQ(std::ranges::count(values.read_span(), expected.to_vector()[0]), stirred);
 }
 
 TEST(whole_programs, a_small_kernel_between_large_ones_runs_where_the_data_is) {
@@ -64,7 +64,7 @@ TEST(whole_programs, a_small_kernel_between_large_ones_runs_where_the_data_is) {
   if (gpu == nullptr) return;
   // Even a few bytes take far longer to fetch than a launch does.
   gpu->model.pinned_rate = 1e9;
-  buffer<unsigned> values(16 * items);
+  buffer<unsigned> values(16 * stirred);
   const auto turn = [&] {
     const bool has_moved = is_on_gpu(stir(values));
     return is_on_gpu(parallel_for(64, [&](auto i) { values[i * 16'000] += 1U; })) && has_moved;
@@ -117,7 +117,7 @@ TEST(whole_programs, a_short_one_starts_no_driver) {
   if (gpu == nullptr) return;
   // However busy the machine is, this takes under a second.
   set_host_speed(100);
-  buffer<unsigned> values(64 * items);
+  buffer<unsigned> values(64 * stirred);
   for (int k = 0; k < 5; ++k) EXPECT_THAT(reason_for(stir(values), "simulated"), HasSubstr("has not yet run for"));
   EXPECT_EQ(gpu->counts.contexts, 0);
 }
@@ -126,7 +126,7 @@ TEST(whole_programs, one_that_is_known_from_an_earlier_run_starts_at_once) {
   const scratch_folder cache;
   const std::string place = "YOKE_CACHE_DIR=" + quoted(cache.path);
   if (with_a_slow_host("FIRST=1 " + place) == nullptr && with_a_slow_host(place) == nullptr) return;
-  buffer<unsigned> values(items);
+  buffer<unsigned> values(stirred);
   const auto began = support::clock::now();
   const auto seconds = [&] { return support::seconds_between(began, support::clock::now()); };
   int launches = 1;

@@ -39,7 +39,7 @@ TEST(host_copies, the_parts_of_a_set_are_small_enough_and_pack_into_its_bytes_in
   // The planes' stride is no multiple of the rows', so no one command can copy two.
   const ir::strided_set set{reinterpret_cast<std::intptr_t>(memory.data()), 700, {{1000, 300}, {400'001, 7}}};
   const auto expected = tabulate<std::uint8_t>(
-      700 * 300 * 7, [](auto k) { return (k % 700 + k / 700 % 300 * 1000 + k / 700 / 300 * 400'001) % 251; });
+      700L * 300 * 7, [](auto k) { return (k % 700 + k / 700 % 300 * 1000 + k / 700 / 300 * 400'001) % 251; });
   for (const std::size_t most : {100U, 1500U, 300'000U, 5'000'000U}) {
     std::vector<std::uint8_t> packed(expected.size());
     for_each_part(set, {reinterpret_cast<std::byte*>(packed.data()), true}, most,

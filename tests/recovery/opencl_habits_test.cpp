@@ -5,7 +5,7 @@
 namespace yoke::testing {
 namespace {
 
-const options device{.devices = "opencl:0"};
+const options first_device{.devices = "opencl:0"};
 
 const char* const sources = R"(
 #define OF_INTEGERS(name) __kernel void name(__global int* out)
@@ -49,7 +49,7 @@ TEST(opencl_habits, opencl_c_counts_its_items_past_32_bits_although_offsets_do_n
   constexpr std::uint64_t group = 4096;
   constexpr std::uint64_t items = (1ULL << 32) + group;
   std::vector<std::uint64_t> out(7);
-  parallel_for(items, opencl_kernel(sources, "ends")(arg::in_out(out, arg::whole)).in_groups(group), device);
+  parallel_for(items, opencl_kernel(sources, "ends")(arg::in_out(out, arg::whole)).in_groups(group), first_device);
   EXPECT_THAT(out, ElementsAre(0, 1ULL << 30, 2ULL << 30, 3ULL << 30, 4ULL << 30, items - 1, items / group));
 }
 
@@ -59,7 +59,7 @@ TEST(opencl_habits, local_memory_that_the_driver_needs_itself_is_not_taken_for_t
   layer().own_local_bytes = 1024;
   std::vector<int> out(64);
   // A kernel whose head is in a macro may have no __local variables.
-  parallel_for(64, opencl_kernel(sources, "group_size")(arg::out(out, arg::per_item())).in_groups(8), device);
+  parallel_for(64, opencl_kernel(sources, "group_size")(arg::out(out, arg::per_item())).in_groups(8), first_device);
   EXPECT_THAT(out, Each(8));
 }
 
@@ -70,7 +70,8 @@ TEST(opencl_habits, only_nvidias_report_of_a_kernels_largest_group_is_doubted) {
   layer().reported_group = 256;
   std::vector<int> out(2048);
   const std::string message = message_of<device_error>([&] {
-    parallel_for(2048, opencl_kernel(sources, "group_size")(arg::out(out, arg::per_item())).in_groups(1024), device);
+    parallel_for(2048, opencl_kernel(sources, "group_size")(arg::out(out, arg::per_item())).in_groups(1024),
+                 first_device);
   });
   EXPECT_THAT(message, HasSubstr(layer().poses_as_nvidia ? "nothing was thrown" : "at most 256 items"));
   EXPECT_THAT(out, Each(layer().poses_as_nvidia ? 1024 : 0));
@@ -81,7 +82,7 @@ TEST(opencl_habits, only_nvidias_driver_gets_no_saved_copy) {
   layer().poses_as_gpu = true;
   layer().poses_as_nvidia = std::getenv("NVIDIA") != nullptr;
   buffer<int> values(1000);
-  const auto add_one = [&] { parallel_for(1000, [&](auto i) { values[i] += 1; }, device); };
+  const auto add_one = [&] { parallel_for(1000, [&](auto i) { values[i] += 1; }, first_device); };
   add_one();
   layer().arm(0, fault::refusal, "clEnqueueCopyBuffer");
   add_one();

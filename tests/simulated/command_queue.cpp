@@ -85,7 +85,8 @@ std::shared_ptr<command> command_queue::add(command added, const command* after,
   check_against_pending(added);
   schedule(added, after);
   ++gpu_.counts.commands[static_cast<std::size_t>(added.kind)];
-  return latest_[index_of(added.on)] = pending_.emplace_back(std::make_shared<command>(std::move(added)));
+  std::shared_ptr<command>& latest = latest_[index_of(added.on)];
+  return latest = pending_.emplace_back(std::make_shared<command>(std::move(added)));
 }
 
 void command_queue::settle(const command& last) {
