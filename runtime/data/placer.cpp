@@ -93,6 +93,7 @@ void placer::prepare(placed_chunk& chunk, fetch_count& fetched) {
   }
   if (!plan.limits.copies && !plan.wraps_whole_launch) {
     std::vector<ir::interval> hulls;
+    hulls.reserve(blocks_.size());
     for (const transfer_plan& transfers : chunk.plan.transfers)
       hulls.push_back(transfers.where == place::host_memory ? transfers.hull : ir::interval{});
     std::ranges::fill(blocks_, lasting_block());
