@@ -14,12 +14,10 @@
 namespace yoke::runtime {
 namespace {
 
-using which = launch_buffers::which;
-
 bool is_brief(const kernel_state& code, const launch& call) { return code.usage.is_brief(call.range.items()); }
 
 bool has_buffers_away(const variant& code, const launch& call) {
-  return buffer_state::any_needs_care() && !launch_buffers(code, call, which::needing_care).are_home();
+  return buffer_state::any_needs_care() && !launch_buffers(code, call, launch_buffers::which::needing_care).are_home();
 }
 
 void note_launch(kernel_state& code, const launch& call, const launch_buffers& buffers) {
@@ -46,7 +44,7 @@ double copying_seconds(const variant& code, const launch& call, const launch_buf
 const ready_devices* run_until_ready(kernel_state& code, launch& call) {
   const bool are_away = has_buffers_away(code, call);
   if (are_away || (auto_has_devices() && !is_brief(code, call))) {
-    const launch_buffers buffers(code, call, which::all);
+    const launch_buffers buffers(code, call, launch_buffers::which::all);
     if (const auto* ready =
             are_away ? look_for_devices_urgently(code, call, copying_seconds(code, call, buffers)) : nullptr)
       return ready;
@@ -107,12 +105,13 @@ void run_automatically(kernel_state& code, launch& call) {
   if (ready == nullptr) return;
   call.outcome.left_out = ready->left_out;
   if (ready->able.empty()) {
-    if (auto_has_devices() && !is_brief(code, call)) note_launch(code, call, launch_buffers(code, call, which::all));
+    if (auto_has_devices() && !is_brief(code, call))
+      note_launch(code, call, launch_buffers(code, call, launch_buffers::which::all));
     return run_on_host(code, call, {call.done.total(), call.range.items()});
   }
   const bool is_short = is_brief(code, call);
   if (is_short && !buffer_state::any_needs_care()) return stay_on_host(code, call, *ready);
-  const launch_buffers buffers(code, call, which::all);
+  const launch_buffers buffers(code, call, launch_buffers::which::all);
   if (is_short && buffers.are_home()) return stay_on_host(code, call, *ready);
 
   note_launch(code, call, buffers);
@@ -123,7 +122,7 @@ void run_automatically(kernel_state& code, launch& call) {
 void run_bound_to_host(kernel_state& code, launch& call) {
   // Yoke's own algorithms name the host only because their data is there.
   if (auto_has_devices() && !code.kernel.foreign && (!is_brief(code, call) || has_buffers_away(code, call)))
-    note_launch(code, call, launch_buffers(code, call, which::all));
+    note_launch(code, call, launch_buffers(code, call, launch_buffers::which::all));
   run_on_host(code, call, {0, call.range.items()});
 }
 

@@ -40,7 +40,7 @@ class compile_queue {
       return;
     }
     next_look_ = clock::now() + between_looks;
-    if (is_compiling || !find_due_step()) return;
+    if (is_compiling || !find_due_step().kernel) return;
     support::at_shutdown(support::shutdown_step::finish_build, [] { only().wait_until_idle(); });
     support::run_on_helper([this] { work(); });
     is_compiling = true;
@@ -67,9 +67,9 @@ class compile_queue {
   };
 
   struct due_step {
-    std::shared_ptr<kernel_state> kernel;
-    preparation* progress;
-    planned_step step;
+    std::shared_ptr<kernel_state> kernel{};  ///< Null if none is due.
+    preparation* progress = nullptr;
+    planned_step step{};
   };
 
   static void publish_locked(device_preparation& slot, ready_devices found) {
@@ -82,9 +82,9 @@ class compile_queue {
 
   /// Of the kernel that has taken the host longest, among those with a step that is affordable. Requests that need no
   /// more steps are ended on the way. No step may be running.
-  std::optional<due_step> find_due_step() {
+  due_step find_due_step() {
     const scheduler::program_times program = program_times();
-    std::optional<due_step> best;
+    due_step best;
     for (auto each = requests_.begin(); each != requests_.end();) {
       const std::shared_ptr<kernel_state> kernel = each->kernel.lock();
       const bool is_wanted = kernel && each->slot->now != stage::ready;
@@ -96,19 +96,19 @@ class compile_queue {
       }
       if (step->what >= planned_step::kind::probe) has_devices = true;
       if ((each->is_free || budget_.allows(step->cost, program)) &&
-          (!best || kernel->usage.host_seconds() > best->kernel->usage.host_seconds()))
+          (!best.kernel || kernel->usage.host_seconds() > best.kernel->usage.host_seconds()))
         best = {kernel, &each->progress, *step};
       ++each;
     }
-    return support::process_is_closing() ? std::nullopt : best;
+    return support::process_is_closing() ? due_step() : best;
   }
 
   void work() {
     std::unique_lock lock(mutex_);
-    while (std::optional<due_step> due = find_due_step()) {
+    for (due_step due = find_due_step(); due.kernel; due = find_due_step()) {
       lock.unlock();
-      const scheduler::preparation_step taken = due->progress->take(due->step, *due->kernel);
-      due.reset();  // It may hold the last reference to the kernel's code.
+      const scheduler::preparation_step taken = due.progress->take(due.step, *due.kernel);
+      due.kernel.reset();  // It may be the last reference to the kernel's code.
       lock.lock();
       budget_.spend(taken);
     }

@@ -15,17 +15,17 @@ namespace yoke::runtime {
 namespace {
 
 using devices::accelerator;
-using kind = planned_step::kind;
+using step_kind = planned_step::kind;
 
 /// The seconds of each kind of step on each device, which are kept on disk. A build's are those of a small kernel.
 class step_times {
  public:
-  double expected(kind what, const accelerator* device) {
+  double expected(step_kind what, const accelerator* device) {
     const std::lock_guard lock(mutex_);
     return entry(what, device);
   }
 
-  void note(kind what, const accelerator* device, double seconds) {
+  void note(step_kind what, const accelerator* device, double seconds) {
     // One slow start, as from a cold disk, must not keep later programs waiting for minutes.
     constexpr double most_growth = 4;
     std::unique_lock lock(mutex_);
@@ -36,11 +36,11 @@ class step_times {
   }
 
  private:
-  static std::string key_of(kind what, const accelerator* device) {
+  static std::string key_of(step_kind what, const accelerator* device) {
     return fmt::format("step {}\n{}", static_cast<int>(what), device == nullptr ? "" : device->cache_key());
   }
 
-  double& entry(kind what, const accelerator* device) {
+  double& entry(step_kind what, const accelerator* device) {
     constexpr std::array first_guesses{0.1, 0.1, 0.3, 0.25, 0.05};
     const auto [found, is_new] = seconds_.try_emplace({what, device}, first_guesses[static_cast<std::size_t>(what)]);
     if (const auto text = is_new ? support::read_cache(support::entry_kind::rates, key_of(what, device)) : std::nullopt)
@@ -49,7 +49,7 @@ class step_times {
   }
 
   std::mutex mutex_;
-  std::map<std::pair<kind, const accelerator*>, double> seconds_;
+  std::map<std::pair<step_kind, const accelerator*>, double> seconds_;
 };
 
 /// Never destroyed, since a helper uses it.
@@ -59,9 +59,9 @@ step_times& known_times() {
 }
 
 /// How many times a small kernel's time the step takes.
-double weight_of(kind what, const variant& code) {
+double weight_of(step_kind what, const variant& code) {
   constexpr double instructions_of_equal_cost = 1000;
-  return what == kind::build ? 1 + code.kernel.size() / instructions_of_equal_cost : 1;
+  return what == step_kind::build ? 1 + code.kernel.size() / instructions_of_equal_cost : 1;
 }
 
 /// By the program's other kernels once any has run on the device, and until then by the models of the hardware.
@@ -71,9 +71,9 @@ bool is_promising(const accelerator& device, kernel_state& code) {
   return (seen > 0 ? seen : guess_item_seconds_roughly(code.traits) / code.learned.first_guess(device)) > much_faster;
 }
 
-planned_step plan_step(kind what, accelerator* device, kernel_state& code) {
+planned_step plan_step(step_kind what, accelerator* device, kernel_state& code) {
   const double seconds = known_times().expected(what, device) * weight_of(what, code);
-  return {what, device, {seconds, what >= kind::probe && is_promising(*device, code)}};
+  return {what, device, {seconds, what >= step_kind::probe && is_promising(*device, code)}};
 }
 
 }  // namespace
@@ -91,18 +91,18 @@ std::optional<planned_step> preparation::step_for(accelerator& device, kernel_st
   if (reason.empty()) reason = why_unable(device.info(), code.traits);
   if (reason.empty()) reason = why_twin(device, found.able);
   if (!reason.empty()) return std::nullopt;
-  if (!device.has_connected()) return plan_step(kind::connect, &device, code);
+  if (!device.has_connected()) return plan_step(step_kind::connect, &device, code);
   if (code.traits.uses_floating_point && !allow_inexact_) {
-    if (!device.knows_exactness()) return plan_step(kind::probe, &device, code);
+    if (!device.knows_exactness()) return plan_step(step_kind::probe, &device, code);
     reason = why_too_inexact(device, code);
   }
   if (!reason.empty() || code.compiled.find(device) != nullptr) return std::nullopt;
   if (!was_built_before_) was_built_before_ = code.learned.was_built_for(device);
-  return plan_step(*was_built_before_ ? kind::load : kind::build, &device, code);
+  return plan_step(*was_built_before_ ? step_kind::load : step_kind::build, &device, code);
 }
 
 std::optional<planned_step> preparation::next_step(kernel_state& code) {
-  if (!devices::is_discovered()) return plan_step(kind::discover, nullptr, code);
+  if (!devices::is_discovered()) return plan_step(step_kind::discover, nullptr, code);
   for (const auto& all = devices::discover().accelerators; next_device_ < all.size(); ++next_device_) {
     accelerator& device = *all[next_device_];
     std::string reason;
@@ -124,18 +124,19 @@ std::optional<planned_step> preparation::next_step(kernel_state& code) {
 
 scheduler::preparation_step preparation::take(const planned_step& step, kernel_state& code) {
   const support::clock::time_point began = support::clock::now();
-  kind what = step.what;
+  step_kind what = step.what;
   try {
-    if (what == kind::discover) {
+    if (what == step_kind::discover) {
       devices::discover();
-    } else if (what == kind::connect) {
+    } else if (what == step_kind::connect) {
       step.device->connect();
-    } else if (what == kind::probe) {
+    } else if (what == step_kind::probe) {
       step.device->exactness();
     } else {
       report uncounted;
-      what = code.compiled.get(*step.device, {dump_folder_, name_}, uncounted).from_cache ? kind::load : kind::build;
-      if (step.what == kind::build) code.learned.note_built_for(*step.device);
+      what = code.compiled.get(*step.device, {dump_folder_, name_}, uncounted).from_cache ? step_kind::load
+                                                                                          : step_kind::build;
+      if (step.what == step_kind::build) code.learned.note_built_for(*step.device);
     }
   } catch (const std::exception& failure) {
     failure_ = could_not_build(failure);

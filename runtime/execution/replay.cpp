@@ -83,6 +83,12 @@ class replaying {
     const bool is_wide = has_inputs && code_.has_roaming_inputs() && holds_for_inputs([&](auto alias) {
                            return planned->chunk.transfers[alias].where == devices::place::resident;
                          });
+    for (const std::uint32_t alias : compiled_.aliases()) {
+      if (!is_wide || code_.written[alias]) continue;
+      // What this launch reads says nothing of the next.
+      planned->chunk.regions[alias] = {};
+      planned->chunk.transfers[alias].needed.clear();
+    }
     return (plans[is_wide ? wide_key : exact_key] = std::make_unique<kept_plan>(device_, std::move(*planned))).get();
   }
 
