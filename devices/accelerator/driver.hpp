@@ -10,6 +10,8 @@
 //   - Commands that are not ordered may use one block, but none may write bytes that another touches.
 //   - Until wait() or drain() has returned for it, or for a command that is ordered after it, its blocks and host
 //     memory must stay, the host must not change what it reads, and must not look at what it writes.
+//   - One exception: an upload from memory that is not pinned may span gaps that other chunks are writing. Those bytes
+//     arrive with any value.
 //
 // Any thread may call anything, but a module is launched by one thread at a time. Failures are driver_errors.
 

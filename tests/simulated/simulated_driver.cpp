@@ -278,17 +278,19 @@ class simulated_driver final : public devices::driver {
                  const copy_shape& shape, const fence* after) {
     std::optional<stopped_clock> stopped(std::in_place);
     const ir::strided_set part = part_of(whole, offset, shape);
-    const bool blocks = !gpu_.model.traits.has_host_memory && std::ranges::none_of(memories_, [&](const memory& own) {
+    const bool is_pinned = std::ranges::any_of(memories_, [&](const memory& own) {
       return own.what == memory::kind::pinned && ir::covers({set_of(own.bytes)}, host);
     });
+    const bool blocks = !is_pinned && !gpu_.model.traits.has_host_memory;
     const auto bytes = static_cast<std::int64_t>(part.first == host.first ? 0 : host.bytes());
     made.seconds = static_cast<double>(bytes) / (blocks ? gpu_.model.pageable_rate : gpu_.model.pinned_rate);
     const bool is_upload = made.kind == command_kind::upload;
     const bool spoils = !is_upload && bytes > 0 && !queue_.touches({host});
     made.reads = {is_upload ? host : part};
     made.writes = {is_upload ? part : host};
-    made.run = [=, this, hash = is_upload ? hash_of(host) : 0](bool is_whole) {
-      require(!is_upload || hash_of(host) == hash, "the host changed what an upload reads");
+    const bool must_stay = is_upload && is_pinned;
+    made.run = [=, this, hash = must_stay ? hash_of(host) : 0](bool is_whole) {
+      require(!must_stay || hash_of(host) == hash, "the host changed what an upload reads");
       move_bytes(is_upload ? host : part, is_upload ? part : host, is_whole);
     };
     fence end = send(std::move(made), {&memory_of(whole)}, after);
