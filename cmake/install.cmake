@@ -15,6 +15,7 @@ function(yoke_install target name component pkgconfig_fields)
 endfunction()
 
 yoke_install(yoke yoke main "")
+install(TARGETS yoke_probe DESTINATION ${CMAKE_INSTALL_LIBDIR}/yoke COMPONENT main)
 install(DIRECTORY kernels/include/ devices/include/ runtime/include/ TYPE INCLUDE COMPONENT main)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT main)
 install(DIRECTORY docs examples TYPE DOC COMPONENT main)

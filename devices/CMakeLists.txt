@@ -7,10 +7,15 @@ yoke_layer(yoke_devices
   accelerator/connection.cpp
   accelerator/copier.cpp
   accelerator/device_memory.cpp
+  accelerator/driver_code.cpp
+  accelerator/driver_set_up.cpp
   accelerator/exactness.cpp
   accelerator/host_copies.cpp
+  accelerator/integer_probe.cpp
   accelerator/launch_shapes.cpp
   accelerator/link_probe.cpp
+  accelerator/probe.cpp
+  accelerator/probe_process.cpp
   accelerator/signal_guard.cpp
   accelerator/staging.cpp
   accelerator/waiting.cpp
@@ -35,3 +40,7 @@ yoke_layer(yoke_devices
 target_link_libraries(yoke_devices
   PUBLIC yoke_kernels
   PRIVATE yoke_llvm TBB::tbb PkgConfig::hwloc PkgConfig::opencl)
+
+# The library looks for it in its own folder.
+add_executable(yoke_probe probe_main.cpp)
+set_target_properties(yoke_probe PROPERTIES OUTPUT_NAME yoke-probe RUNTIME_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:yoke>/yoke)

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <atomic>
 
-#include "accelerator/signal_guard.hpp"
+#include "accelerator/driver_set_up.hpp"
+#include "accelerator/probe_process.hpp"
 #include "environment.hpp"
-#include "ir/float_mode.hpp"
 #include "opencl/discovery.hpp"
-#include "process_hooks.hpp"
 
 // What is made with `new` here is never destroyed: drivers may be gone by the time that this library's destructors run.
 
@@ -40,7 +39,7 @@ void add_devices(discovered_devices& all, const backend& from, std::size_t& card
     const auto twin = std::ranges::find_if(all.accelerators,
                                            [&](const auto& known) { return is_same_card(*known, from, each.info); });
     const std::size_t card = twin == all.accelerators.end() ? cards++ : (*twin)->card();
-    const accelerator::registration entry{all.accelerators.size() + 1, from.name, k, card};
+    const accelerator::registration entry{all.accelerators.size() + 1, from.name, k, card, from.is_built_in};
     all.accelerators.push_back(std::make_unique<accelerator>(std::move(each), entry));
   }
 }
@@ -55,10 +54,9 @@ const discovered_devices& discover() {
   static const discovered_devices* const all = [] {
     auto* found = new discovered_devices;
     {
-      const support::exit_watch watch;
-      const signal_guard guard;
+      const driver_set_up guard;
+      note_drivers_environment();
       const support::environment_guard variables;
-      const ir::standard_float_mode mode;  // The threads that drivers start inherit it.
       for (std::size_t cards = 0; const backend& each : backends()) add_devices(*found, each, cards);
     }
     discovered = true;
@@ -70,3 +68,12 @@ const discovered_devices& discover() {
 bool is_discovered() { return discovered; }
 
 }  // namespace yoke::devices
+
+void yoke_answer_probe(int count, char** arguments) {
+  using namespace yoke::devices;
+  answer_probe({arguments, static_cast<std::size_t>(count)}, [](std::string_view id) -> device* {
+    const auto& all = discover().accelerators;
+    const auto found = std::ranges::find(all, id, &accelerator::id);
+    return found == all.end() ? nullptr : found->get();
+  });
+}

@@ -27,3 +27,6 @@ const discovered_devices& discover();
 bool is_discovered();
 
 }  // namespace yoke::devices
+
+/// What yoke-probe calls: answer_probe with this machine's devices.
+extern "C" void yoke_answer_probe(int count, char** arguments);

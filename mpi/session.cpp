@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <array>
 #include <yoke/detail/rank_link.hpp>
 #include <yoke/mpi.hpp>
@@ -6,6 +8,7 @@ namespace yoke::mpi {
 namespace {
 
 constinit bool has_session = false;
+constinit pid_t process_of_session = 0;
 
 void exchange(MPI_Comm ranks, std::span<const detail::transfer> sends, std::span<const detail::transfer> receives) {
   std::vector<MPI_Request> requests;
@@ -63,9 +66,12 @@ void session::join(MPI_Comm ranks) {
   link.exchange = std::bind_front(exchange, own_);
   detail::join_ranks(std::move(link));
   has_session = true;
+  process_of_session = getpid();
 }
 
 session::~session() {
+  // The child of a fork is no rank.
+  if (getpid() != process_of_session) return;
   if (holds(MPI_Finalized)) {
     std::fputs("yoke: MPI_Finalize was called while a yoke::mpi::session lives. End the session's scope first.\n",
                stderr);

@@ -66,6 +66,7 @@ target_link_libraries(yoke_runtime PUBLIC yoke_kernels yoke_devices yoke_schedul
 function(yoke_shared_library name)
   add_library(${name} SHARED ${ARGN})
   target_link_libraries(${name} PRIVATE yoke_runtime yoke_scheduler yoke_devices yoke_kernels yoke_support)
+  add_dependencies(${name} yoke_probe)
   target_compile_features(${name} PUBLIC cxx_std_20)
   foreach(layer kernels devices runtime)
     target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${layer}/include>)

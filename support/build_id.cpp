@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <array>
+#include <climits>
 #include <span>
 
 namespace yoke::support {
@@ -21,6 +23,16 @@ const std::string& build_id() {
     return text;
   }();
   return *id;
+}
+
+std::filesystem::path library_path() {
+  Dl_info library{};
+  void* loaded = nullptr;
+  dladdr1(reinterpret_cast<void*>(&build_id), &library, &loaded, RTLD_DL_LINKMAP);
+  std::array<char, PATH_MAX> folder{};
+  dlinfo(loaded, RTLD_DI_ORIGIN, folder.data());
+  std::error_code is_gone;
+  return weakly_canonical(folder.data() / std::filesystem::path(library.dli_fname).filename(), is_gone);
 }
 
 }  // namespace yoke::support

@@ -20,6 +20,7 @@
 
 #include "build_id.hpp"
 #include "environment.hpp"
+#include "room.hpp"
 
 namespace yoke::support {
 namespace {
@@ -118,20 +119,22 @@ std::optional<std::string> read_cache(entry_kind kind, std::string_view key) {
 void write_cache(entry_kind kind, std::string_view key, std::string_view value) {
   const fs::path path = entry_path(kind, key);
   if (path.empty() || value.size() >= cache_limit_bytes().value_or(0) / shards.size()) return;
+  const std::string first_line = header(path, value);
+  if (first_line.size() + value.size() > file_size_limit()) return;
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
   std::string draft = path.string() + ".XXXXXX";
   const int reserved = mkostemp(draft.data(), O_CLOEXEC);
   if (reserved < 0) return;
   close(reserved);
-  const bool written = !(std::ofstream(draft, std::ios::binary) << header(path, value) << value << std::flush).fail();
+  const bool written = !(std::ofstream(draft, std::ios::binary) << first_line << value << std::flush).fail();
   if (written) fs::rename(draft, path, ignored);
   fs::remove(draft, ignored);
   make_room(path.filename().string().front());
 }
 
 bool cache_is_writable() {
-  if (cache_limit_bytes().value_or(0) == 0 || cache_folder().empty()) return false;
+  if (cache_limit_bytes().value_or(0) == 0 || cache_folder().empty() || file_size_limit() == 0) return false;
   std::error_code ignored;
   fs::create_directories(cache_folder() / "entries", ignored);
   return access((cache_folder() / "entries").c_str(), W_OK) == 0;

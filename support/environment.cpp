@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include <memory>
 #include <mutex>
 #include <string_view>
 #include <vector>
+
+#include "process_hooks.hpp"
 
 namespace yoke::support {
 namespace {
@@ -17,7 +20,11 @@ struct shared_environment {
 
 /// Never destroyed, since `environ` may be one of the copies.
 shared_environment& the_environment() {
-  static auto* const only = new shared_environment;
+  static auto* const only = [] {
+    // The child of a fork has none of the threads that were reading.
+    after_fork([] { std::construct_at(&the_environment().mutex); });
+    return new shared_environment;
+  }();
   return *only;
 }
 

@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <thread>
+#include <system_error>
 
 #include "process_hooks.hpp"
 
@@ -28,7 +28,8 @@ pool& the_pool() {
   return *current;
 }
 
-[[noreturn]] void serve(pool& helpers) {
+[[noreturn]] void* serve(void* of_pool) {
+  pool& helpers = *static_cast<pool*>(of_pool);
   pthread_setname_np(pthread_self(), "yoke-helper");
   for (std::unique_lock lock(helpers.mutex);; ++helpers.idle) {
     helpers.wanted.wait(lock, [&] { return !helpers.waiting.empty(); });
@@ -42,6 +43,22 @@ pool& the_pool() {
   }
 }
 
+// In the child of a fork, a thread with the usual size of stack takes over the place of one that was left behind. Mesa
+// joins its threads at exit, and would then wait for a helper for ever.
+void start_helper(pool& helpers) {
+  constexpr std::size_t more_than_usual = 1 << 16;
+  pthread_attr_t attributes{};
+  pthread_attr_init(&attributes);
+  std::size_t usual = 0;
+  pthread_attr_getstacksize(&attributes, &usual);
+  pthread_attr_setstacksize(&attributes, usual + more_than_usual);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_t started{};
+  const int failure = pthread_create(&started, &attributes, serve, &helpers);
+  pthread_attr_destroy(&attributes);
+  if (failure != 0) throw std::system_error(failure, std::generic_category());
+}
+
 }  // namespace
 
 void run_on_helper(std::function<void()> work) {
@@ -49,7 +66,7 @@ void run_on_helper(std::function<void()> work) {
   {
     const std::lock_guard lock(helpers.mutex);
     if (helpers.idle <= helpers.waiting.size()) {
-      std::thread(serve, std::ref(helpers)).detach();
+      start_helper(helpers);
       ++helpers.idle;
     }
     helpers.waiting.push_back(std::move(work));

@@ -13,11 +13,11 @@ namespace {
 constinit std::atomic<bool> closing = false;
 constinit std::atomic<bool> exiting = false;
 constinit std::array<std::atomic<void (*)()>, static_cast<std::size_t>(shutdown_step::save_program) + 1> hooks{};
-constinit std::atomic<pid_t> process_of_hooks = 0;
+constinit std::atomic<bool> forked = false;
 
 void shut_down() {
   closing = true;
-  if (exiting || process_of_hooks != getpid()) return;
+  if (exiting) return;
   for (const auto& step : hooks) {
     if (const auto hook = step.load()) hook();
   }
@@ -33,6 +33,13 @@ void shut_down() {
   return true;
 }();
 
+void forget_parents_hooks() {
+  forked = true;
+  for (auto& step : hooks) step = nullptr;
+}
+
+[[maybe_unused]] const bool forks_are_watched = pthread_atfork(nullptr, nullptr, forget_parents_hooks) == 0;
+
 }  // namespace
 
 // Handlers and destructors run from the newest to the oldest.
@@ -45,14 +52,12 @@ exit_watch::~exit_watch() {
 
 void at_shutdown(shutdown_step step, void (*hook)()) {
   auto& registered = hooks[static_cast<std::size_t>(step)];
-  if (registered.load(std::memory_order_relaxed) == hook) return;
-  pid_t none = 0;
-  process_of_hooks.compare_exchange_strong(none, getpid());
-  registered = hook;
+  if (registered.load(std::memory_order_relaxed) != hook) registered = hook;
 }
 
 void after_fork(void (*hook)()) { pthread_atfork(nullptr, nullptr, hook); }
 
+bool process_is_forked() { return forked; }
 bool process_is_closing() { return closing; }
 bool process_is_exiting() { return exiting; }
 

@@ -42,7 +42,7 @@ add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
 
 yoke_test(scheduler policy_test.cpp programs_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp
   simulator.cpp)
-yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp)
+yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp probe_test.cpp)
 yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp)
 yoke_test(accelerator contract_test.cpp lean_launch_test.cpp planning_test.cpp programs_test.cpp setbacks_test.cpp
   staging_test.cpp)
@@ -50,8 +50,13 @@ target_link_libraries(accelerator_tests PRIVATE yoke_simulated_gpu nlohmann_json
 yoke_test(recovery faults_test.cpp opencl_habits_test.cpp streaming_test.cpp)
 target_link_libraries(recovery_tests PRIVATE yoke_test_layer)
 
-yoke_test(runtime automatic_test.cpp launches_test.cpp observe_test.cpp opencl_kernel_test.cpp process_test.cpp
-  ranges_test.cpp settings_test.cpp sharing_test.cpp)
+yoke_test(runtime automatic_test.cpp fork_test.cpp launches_test.cpp observe_test.cpp
+  opencl_kernel_test.cpp process_test.cpp ranges_test.cpp settings_test.cpp sharing_test.cpp signals_test.cpp)
+# These do not link the layer, so that Yoke takes its code for a driver's.
+foreach(suite devices_tests runtime_tests)
+  add_dependencies(${suite} yoke_test_layer)
+  target_compile_definitions(${suite} PRIVATE YOKE_TEST_LAYER="$<TARGET_FILE:yoke_test_layer>")
+endforeach()
 target_link_libraries(runtime_tests PRIVATE nlohmann_json::nlohmann_json)
 add_executable(fast_math_program runtime/fast_math_program.cpp)
 target_link_libraries(fast_math_program PRIVATE yoke::yoke -ffast-math)

@@ -2,8 +2,9 @@
 
 #include <atomic>
 
-#include "accelerator/exactness.hpp"
 #include "accelerator/link_probe.hpp"
+#include "accelerator/probe.hpp"
+#include "room.hpp"
 
 namespace yoke::devices {
 
@@ -16,6 +17,7 @@ class accelerator final : public device {
     std::string_view backend;
     std::size_t position;
     std::size_t card;
+    bool is_built_in;
   };
 
   accelerator(device_description found, registration entry) : description_(std::move(found)), entry_(entry) {}
@@ -32,6 +34,8 @@ class accelerator final : public device {
   [[nodiscard]] std::size_t position() const { return entry_.position; }
   /// Counts the machine's hardware from 0. Accelerators with the same card are one device behind several drivers.
   [[nodiscard]] std::size_t card() const { return entry_.card; }
+  /// Whether its back end is a part of this library, so that another process finds the device too.
+  [[nodiscard]] bool is_built_in() const { return entry_.is_built_in; }
   [[nodiscard]] const driver_traits& traits() const { return description_.traits; }
 
   /// The present connection, or else a new one. Throws driver_error.
@@ -44,10 +48,15 @@ class accelerator final : public device {
   /// Once it has connected, as it has if it has compiled something.
   [[nodiscard]] const link_figures& figures() const { return figures_; }
 
-  /// The first call may have to probe the device, which takes as long as a build.
+  /// The first call may have to probe the device, which takes as long as a few builds.
   const probe_result& exactness();
   /// Whether that call would return at once.
   bool knows_exactness();
+
+  /// Some drivers compile through files, at launches too, and end the process if they cannot write one. This says why
+  /// such a driver must not be given work now, or nothing. When room is first short, a probe finds out whether it is
+  /// one.
+  std::string why_cramped();
 
  private:
   const device_description description_;
@@ -59,6 +68,9 @@ class accelerator final : public device {
   link_figures figures_;
   std::mutex probing_;
   std::optional<probe_result> exactness_;
+  support::room_gauge room_{description_.scratch_folder};
+  std::once_flag has_tried_without_files_;
+  bool needs_files_ = true;
 };
 
 }  // namespace yoke::devices

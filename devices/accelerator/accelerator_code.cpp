@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "accelerator/chunk_run.hpp"
-#include "accelerator/signal_guard.hpp"
-#include "process_hooks.hpp"
+#include "accelerator/driver_set_up.hpp"
 
 namespace yoke::devices {
 
@@ -25,7 +24,7 @@ accelerator_code::accelerator_code(const std::shared_ptr<connection>& link, cons
 }
 
 accelerator_code::~accelerator_code() {
-  if (!support::process_is_exiting()) unload();
+  if (!drivers_are_out_of_reach()) unload();
 }
 
 void accelerator_code::unload() {

@@ -29,6 +29,8 @@ struct device_description {
   driver_traits traits;
   /// Makes a new context each time. Throws driver_error.
   std::function<std::unique_ptr<driver>()> connect;
+  /// Where the driver's compiler would write its files, if it writes any.
+  std::string scratch_folder{};
 };
 
 struct found_devices {
@@ -41,6 +43,7 @@ struct backend {
   std::string title;  ///< As in a sentence: "OpenCL".
   /// Called at most once. It does not throw.
   std::function<found_devices()> discover;
+  bool is_built_in = false;  ///< As accelerator::is_built_in.
 };
 
 }  // namespace yoke::devices

@@ -1,8 +1,6 @@
 #include "accelerator/connection.hpp"
 
-#include "accelerator/signal_guard.hpp"
-#include "ir/float_mode.hpp"
-#include "process_hooks.hpp"
+#include "accelerator/driver_set_up.hpp"
 
 namespace yoke::devices {
 
@@ -21,6 +19,7 @@ connection::connection(const device_description& of)
 
 std::shared_ptr<allocation> connection::allocate(std::uint64_t bytes) {
   return {new allocation{memory.take(bytes), shared_from_this()}, [](allocation* own) {
+            if (drivers_are_inherited()) return;
             own->owner->memory.give_back(std::move(own->memory));
             // At exit the driver may be gone, so a connection that was replaced is not destroyed either.
             if (!support::process_is_exiting()) delete own;
@@ -33,6 +32,8 @@ std::shared_ptr<allocation> connection::wrap(ir::interval wrapping, bool is_writ
 }
 
 void connection::fetch(const block& from, std::int64_t origin, const ir::interval_set& parts) {
+  if (drivers_are_inherited())
+    throw device_error("this process was forked from the one that has the device. Read the buffer before the fork");
   if (support::process_is_exiting()) throw device_error("the process is exiting, and the driver may be gone");
   ir::region sets;
   std::vector<host_image> targets;
@@ -42,9 +43,7 @@ void connection::fetch(const block& from, std::int64_t origin, const ir::interva
 }
 
 kernel_module& connection::load(const ir::function& kernel, const listing_sink& listings) {
-  const signal_guard guard;
-  const ir::standard_float_mode mode;
-  const support::exit_watch watch;
+  const driver_set_up guard;
   std::unique_ptr<kernel_module> built = context->build(kernel, listings);
   const std::lock_guard lock(mutex_);
   return *modules_.emplace_back(std::move(built));

@@ -1,16 +1,12 @@
 #include "accelerator/exactness.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <limits>
 #include <random>
 #include <yoke/language.hpp>
 
-#include "disk_cache.hpp"
-#include "interpreter/interpreter.hpp"
+#include "accelerator/probe_kernel.hpp"
 #include "ir/float_mode.hpp"
-#include "passes/passes.hpp"
 #include "process_hooks.hpp"
 
 namespace yoke::devices {
@@ -98,59 +94,26 @@ struct sample {
   std::vector<T> results = std::vector<T>(most_formulas * cases);
 };
 
+}  // namespace
+
 ir::float_operations find_inexact(device& target) {
   const ir::standard_float_mode mode;
   const support::exit_watch watch;
   sample<float> narrow;
   sample<double> broad;
-  const ir::trace recorded = ir::record_trace([&] {
-    const i64 i(detail::record_parameter(ir::scalar::i64));
+  const probe_kernel kernel(cases, [&](const i64& i) {
     narrow.trace(i);
     if (target.info().double_precision) broad.trace(i);
   });
-  const ir::box items{.last = {1, 1, cases}};
-  ir::launch_layout layout;
-  ir::find_layout(layout, 1, items, recorded.arrays);
-  const ir::function kernel = ir::to_function(recorded, {}, layout, {});
-  const ir::bindings bound{recorded.values, recorded.arrays};
-
-  const ir::footprint regions = ir::find_footprint(kernel, ir::outline(kernel), bound, {&items, 1});
-  target.compile(kernel, {})->run({bound, items, 0, items.items(), &regions});
+  kernel.run_on(target);
   const std::vector<float> narrow_results = narrow.results;
   const std::vector<double> broad_results = broad.results;
-  ir::interpret(kernel, bound, items, {}, ir::races::ignore);
+  kernel.interpret();
 
   ir::float_operations inexact;
   narrow.mark_differences(narrow_results, inexact);
   broad.mark_differences(broad_results, inexact);
   return inexact;
-}
-
-std::string key_of(const device& target) {
-  return fmt::format("exactness\n{}\n{}", target.cache_key(), target.info().double_precision);
-}
-
-}  // namespace
-
-std::string probe_result::why_inexact(const ir::float_operations& used) const {
-  if ((used & inexact).none()) return {};
-  if (!failure.empty()) return "its floating point could not be probed: " + failure;
-  return "its bits differ from the host's in " + ir::describe(used & inexact);
-}
-
-std::optional<probe_result> recall_probe(const device& target) {
-  const std::optional<std::string> text = support::read_cache(support::entry_kind::probe, key_of(target));
-  return text ? std::optional(probe_result{ir::float_operations(*text)}) : std::nullopt;
-}
-
-probe_result run_probe(device& target) {
-  try {
-    const ir::float_operations inexact = find_inexact(target);
-    support::write_cache(support::entry_kind::probe, key_of(target), inexact.to_string());
-    return {inexact};
-  } catch (const device_error& failure) {
-    return {ir::float_operations().set(), failure.what()};
-  }
 }
 
 }  // namespace yoke::devices

@@ -1,6 +1,5 @@
 #include "host/accumulators.hpp"
 
-#include <oneapi/tbb/cache_aligned_allocator.h>
 #include <oneapi/tbb/enumerable_thread_specific.h>
 
 #include "analysis/characteristics.hpp"
@@ -53,12 +52,16 @@ std::vector<accumulator> accumulators_of(const ir::function& kernel) {
   return found;
 }
 
+// The child of a fork cannot use oneTBB's allocator.
 struct thread_copies::by_thread {
+  struct alignas(128) cache_lines {
+    std::array<std::byte, 128> bytes;
+  };
   struct copies {
     std::vector<detail::memory> arrays;
-    std::vector<std::vector<std::byte, tbb::cache_aligned_allocator<std::byte>>> bytes;
+    std::vector<std::vector<cache_lines>> bytes;
   };
-  tbb::enumerable_thread_specific<copies> all;
+  tbb::enumerable_thread_specific<copies, std::allocator<copies>> all;
 };
 
 thread_copies::thread_copies(std::span<const accumulator> accumulators, const ir::bindings& bound)
@@ -71,7 +74,8 @@ ir::bindings thread_copies::of_this_thread() {
   if (arrays.empty()) {
     arrays.assign(bound_.arrays.begin(), bound_.arrays.end());
     for (const auto& [k, effect] : accumulators_) {
-      arrays[k].data = bytes.emplace_back(static_cast<std::size_t>(ir::extent_of(arrays[k]))).data();
+      const auto extent = static_cast<std::size_t>(ir::extent_of(arrays[k]));
+      arrays[k].data = bytes.emplace_back(extent / sizeof(by_thread::cache_lines) + 1).data();
       ir::clear_accumulator(arrays[k], effect);
     }
   }

@@ -20,6 +20,10 @@ bool host_has_spare_cpu();
 /// Lowers that count, to no less than 1, unless it is decided already or YOKE_HOST_THREADS is set.
 void limit_host_threads(unsigned most);
 
+/// The children of later forks run their loops on helpers instead of oneTBB's threads, as they do once this process has
+/// used oneTBB.
+void keep_children_from_tbb();
+
 /// Calls `work`. While it waits for the host's threads, this thread takes on no task from outside it, which might need
 /// a lock that the caller holds.
 void run_isolated(support::function_ref<void()> work);

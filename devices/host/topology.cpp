@@ -31,7 +31,7 @@ double clock_in_cpuinfo() {
 /// A core with no element yet, and its clock.
 std::pair<compute_unit, double> describe_core(hwloc_topology_t topology, hwloc_obj_t core, double usual_clock) {
   compute_unit unit;
-  double clock = usual_clock;
+  double megahertz = usual_clock;
   if (const int kind = hwloc_cpukinds_get_by_cpuset(topology, core->cpuset, 0); kind >= 0) {
     unsigned count = 0;
     hwloc_info_s* infos = nullptr;
@@ -40,7 +40,7 @@ std::pair<compute_unit, double> describe_core(hwloc_topology_t topology, hwloc_o
     for (unsigned k = 0; k < count; ++k) {
       const std::string_view name = infos[k].name;
       if (name == "CoreType") unit.kind = infos[k].value;
-      if (name == "FrequencyMaxMHz") clock = static_cast<double>(std::strtol(infos[k].value, nullptr, 10));
+      if (name == "FrequencyMaxMHz") megahertz = static_cast<double>(std::strtol(infos[k].value, nullptr, 10));
     }
   }
   unit.numa_node = hwloc_bitmap_first(core->nodeset);
@@ -48,7 +48,7 @@ std::pair<compute_unit, double> describe_core(hwloc_topology_t topology, hwloc_o
     if (hwloc_obj_type_is_dcache(above->type) != 0)
       unit.caches.push_back({static_cast<int>(above->attr->cache.depth), above->attr->cache.size});
   }
-  return {unit, clock};
+  return {unit, megahertz};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "environment.hpp"
 #include "opencl/errors.hpp"
 #include "opencl/opencl_driver.hpp"
 #include "opencl/platforms.hpp"
@@ -114,6 +115,15 @@ driver_traits traits_of(const cl::Platform& driver, const target& of) {
           .resident_items = is_cpu ? 0 : of.info.units.size() * resident_in_a_unit};
 }
 
+/// Drivers keep their caches in the user's, unless PoCL is told otherwise.
+std::string scratch_folder() {
+  for (const auto& [name, below] :
+       {std::pair("POCL_CACHE_DIR", ""), {"XDG_CACHE_HOME", "/pocl"}, {"HOME", "/.cache/pocl"}}) {
+    if (const char* folder = support::variable(name); *folder != '\0') return std::string(folder) + below;
+  }
+  return "/tmp";
+}
+
 void add_platform(found_devices& found, const cl::Platform& driver) {
   std::string name = "an OpenCL platform";
   try {
@@ -123,7 +133,8 @@ void add_platform(found_devices& found, const cl::Platform& driver) {
     if (devices.empty()) found.notes.push_back(name + " has no device");
     for (const cl::Device& device : devices) {
       const auto each = std::make_shared<const target>(target{device, describe(driver, device), is_nvidias(driver)});
-      found.devices.push_back({each->info, traits_of(driver, *each), [each] { return connect_to(*each); }});
+      found.devices.push_back(
+          {each->info, traits_of(driver, *each), [each] { return connect_to(*each); }, scratch_folder()});
     }
   } catch (const cl::Error& failure) {
     found.notes.push_back(fmt::format("{} is skipped: {}", name, error_of(failure.err(), failure.what()).what()));
@@ -139,6 +150,6 @@ found_devices discover() {
 }  // namespace
 }  // namespace opencl
 
-backend opencl_backend() { return {"opencl", "OpenCL", opencl::discover}; }
+backend opencl_backend() { return {"opencl", "OpenCL", opencl::discover, true}; }
 
 }  // namespace yoke::devices

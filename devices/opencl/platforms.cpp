@@ -1,11 +1,13 @@
 #include "opencl/platforms.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <algorithm>
 
 #include "environment.hpp"
 #include "opencl/errors.hpp"
+#include "process_hooks.hpp"
 
 namespace yoke::devices::opencl {
 namespace {
@@ -25,6 +27,22 @@ std::vector<cl_platform_id> platforms_in(const char* library_name) {
   return found;
 }
 
+/// Whether a driver is in the process. The loader has the function that marks one too.
+bool has_loaded_driver() {
+  std::vector<std::string> files;
+  const auto list = [](dl_phdr_info* file, std::size_t /*size*/, void* into) {
+    static_cast<std::vector<std::string>*>(into)->emplace_back(file->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(list, &files);
+  return std::ranges::any_of(files, [](const std::string& name) {
+    const handle file(dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD), [](void* own) { dlclose(own); });
+    void* const marker = file ? dlsym(file.get(), "clGetExtensionFunctionAddress") : nullptr;
+    Dl_info home{};
+    return dladdr(marker, &home) != 0 && std::string_view(home.dli_fname).find("libOpenCL.") == std::string_view::npos;
+  });
+}
+
 }  // namespace
 
 bool is_nvidias(const cl::Platform& driver) {
@@ -37,6 +55,11 @@ bool is_nvidias(const cl::Platform& driver) {
 }
 
 std::vector<cl::Platform> load_platforms(std::vector<std::string>& notes) {
+  // The program may have used OpenCL by itself, and the driver's threads would be missing.
+  if (support::process_is_forked() && has_loaded_driver()) {
+    notes.emplace_back("this process was forked from one that had loaded an OpenCL driver");
+    return {};
+  }
   std::vector<cl::Platform> drivers;
   try {
     cl::Platform::get(&drivers);

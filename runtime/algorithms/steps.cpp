@@ -6,6 +6,7 @@
 #include <numeric>
 #include <yoke/error.hpp>
 
+#include "accelerator/driver_set_up.hpp"
 #include "api/foreign_launch.hpp"
 #include "api/launching.hpp"
 #include "data/buffer_state.hpp"
@@ -38,14 +39,16 @@ std::shared_ptr<buffer_state> buffer_of(const sequence& array) {
   return array.count == 0 ? nullptr : buffer_state::at(reinterpret_cast<std::intptr_t>(array.data));
 }
 
-/// The device with the only copy of all of an input, or else the host. It gets named, which would let it be inexact.
+/// The device with the only copy of all of an input, or else the host. It gets named, which would let it be wrong.
 std::string holder_of(std::initializer_list<sequence> inputs, const ir::float_operations& needed) {
   for (const sequence& input : inputs) {
     const std::shared_ptr<buffer_state> buffer = buffer_of(input);
     if (!buffer || buffer->is_home()) continue;
     const auto first = reinterpret_cast<std::intptr_t>(input.data);
     devices::accelerator* holder = buffer->holder_of({first, first + input.count * input.element_size});
-    if (holder != nullptr && (needed.none() || holder->exactness().why_inexact(needed).empty())) return holder->id();
+    if (holder == nullptr || devices::drivers_are_inherited()) continue;
+    if (holder->is_built_in() && !holder->exactness().why_unsound.empty()) continue;
+    if (needed.none() || holder->exactness().why_inexact(needed).empty()) return holder->id();
   }
   return "host";
 }

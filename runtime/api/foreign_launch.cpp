@@ -9,6 +9,7 @@
 #include <yoke/error.hpp>
 
 #include "api/launching.hpp"
+#include "fork_gate.hpp"
 #include "host/threads.hpp"
 #include "ir/foreign.hpp"
 
@@ -47,7 +48,7 @@ class foreign_program {
   const ir::foreign_kernel text;
 
  private:
-  std::mutex mutex_;
+  support::mutex mutex_;
   std::vector<std::shared_ptr<runtime::kernel_state>> variants_;
 };
 
@@ -215,7 +216,7 @@ report launch_own(const detail::foreign_call& call, std::int64_t groups, std::in
 
 std::shared_ptr<detail::foreign_program> own_program(const std::string& source, const std::string& name) {
   struct table {
-    std::mutex mutex;
+    support::mutex mutex;
     std::map<std::string, std::shared_ptr<detail::foreign_program>> programs;
   };
   // Never destroyed: algorithms may run while the program exits.

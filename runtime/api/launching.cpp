@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <yoke/error.hpp>
 
+#include "accelerator/signal_guard.hpp"
 #include "data/launch_buffers.hpp"
 #include "execution/tasks.hpp"
+#include "fork_gate.hpp"
 #include "launch/observer.hpp"
 #include "ranks/ranks.hpp"
 
@@ -60,6 +62,11 @@ launch open_launch(const detail::index_space& items, const options& given, detai
                       " is launched inside another kernel.\nUse yoke::for_ or yoke::range2 there, or give the "
                       "outer lambda a std::int64_t index, which makes it plain C++.");
   }
+  if (support::fork_cut_work_short()) {
+    throw usage_error(source.prefix() +
+                      " is launched in a process that was forked while another thread was compiling.\nFork before the "
+                      "first launch, or call exec in the child.");
+  }
   if (is_inside_progress()) refuse_inside_progress(source.prefix() + " is launched");
   return {{source, &given, read_settings(given, source), items.rank, checked_range(items, source)}};
 }
@@ -67,6 +74,7 @@ launch open_launch(const detail::index_space& items, const options& given, detai
 report carry_out(launch& call, support::function_ref<void()> run) {
   const launch_observer observer(call);
   const auto conclude = [&](bool succeeded) {
+    devices::mend_signals();
     count_in_users_items(call.outcome, call);
     if (call.given->report_to != nullptr) *call.given->report_to = call.outcome;
     if (!call.wanted.explain) return;

@@ -1,17 +1,29 @@
 #include <yoke/machine.hpp>
 
+#include "accelerator/driver_set_up.hpp"
 #include "host/host_device.hpp"
 #include "host/threads.hpp"
 #include "launch/device_choice.hpp"
 #include "programs/device_rating.hpp"
 
 namespace yoke {
+namespace {
+
+std::string describe_faults(const devices::probe_result& probed) {
+  if (probed.why_unsound.empty()) return probed.why_inexact();
+  const std::string unsound = probed.why_unsound + ", so it is used only when named by its id";
+  return probed.inexact.none() || !probed.failure.empty() ? unsound : unsound + "; " + probed.why_inexact();
+}
+
+}  // namespace
 
 platform discover_platform() {
   platform machine{{devices::host().info()}, devices::discover().notes};
   for (const auto& device : devices::discover().accelerators) {
     device_info& info = machine.devices.emplace_back(device->info());
-    if (info.why_unusable.empty()) info.why_inexact = device->exactness().why_inexact();
+    if (devices::drivers_are_inherited()) info.why_unusable = devices::why_inherited;
+    if (info.why_unusable.empty()) info.why_unusable = device->why_cramped();
+    if (info.why_unusable.empty()) info.why_inexact = describe_faults(device->exactness());
   }
   return machine;
 }

@@ -14,7 +14,7 @@ namespace yoke::runtime {
 namespace {
 
 struct registry {
-  std::mutex mutex;
+  support::mutex mutex;
   /// By the address after the last byte.
   std::map<std::int64_t, std::weak_ptr<buffer_state>> buffers;
 };

@@ -3,11 +3,11 @@
 #include <atomic>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "accelerator/accelerator.hpp"
 #include "accelerator/chunk_plan.hpp"
+#include "fork_gate.hpp"
 #include "home.hpp"
 #include "launch/report_entries.hpp"
 
@@ -122,7 +122,7 @@ class buffer_state {
 
   void* block_;
   detail::site where_;
-  std::mutex mutex_;
+  support::mutex mutex_;
   std::atomic<bool> needs_care_ = false;
   std::atomic<bool> needs_checking_ = false;
   std::atomic<std::int64_t> bytes_away_ = 0;

@@ -14,7 +14,8 @@ device_state& state_of(const devices::accelerator& device) {
   return (*all)[device.number() - 1];
 }
 
-std::string take_turn(const devices::accelerator& device, const launch& call, device_turn& turn) {
+std::string take_turn(devices::accelerator& device, const launch& call, device_turn& turn) {
+  if (std::string reason = device.why_cramped(); !reason.empty()) return reason;
   device_state& state = state_of(device);
   turn = device_turn(state.turn, std::try_to_lock);
   while (!turn && !call.wanted.automatic) {

@@ -37,7 +37,7 @@ using device_turn = std::unique_lock<std::timed_mutex>;
 
 /// Returns why the launch cannot have the device now, or nothing if `turn` has it. `auto` passes over a device that is
 /// busy or keeps failing, and other launches wait. Turns must be taken in device order.
-std::string take_turn(const devices::accelerator& device, const launch& call, device_turn& turn);
+std::string take_turn(devices::accelerator& device, const launch& call, device_turn& turn);
 
 /// Call after each round that the device took part in, with its turn.
 void note_outcome(devices::accelerator& device, bool failed);

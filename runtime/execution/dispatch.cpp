@@ -4,12 +4,14 @@
 
 #include <yoke/error.hpp>
 
+#include "accelerator/driver_set_up.hpp"
 #include "data/launch_buffers.hpp"
 #include "execution/automatic.hpp"
 #include "execution/host_run.hpp"
 #include "execution/named_devices.hpp"
 #include "host/host_device.hpp"
 #include "interpreter/interpreter.hpp"
+#include "ir/foreign.hpp"
 #include "process_hooks.hpp"
 
 namespace yoke::runtime {
@@ -35,6 +37,11 @@ void run_somewhere(kernel_state& code, launch& call) {
   if (!ir::host_can_run(code.kernel, call.bound)) {
     if (support::process_is_exiting())
       throw device_error(call.source.prefix() + " cannot run while the process exits.\nLaunch it before main returns.");
+    if (devices::drivers_are_inherited()) {
+      throw device_error(
+          fmt::format("{} has no device: {}.\nFork before the first launch, or give it an on_host lambda.",
+                      call.source.prefix(), devices::why_inherited));
+    }
     run_without_host(code, call);
   } else if (call.wanted.check && !code.kernel.foreign) {
     call.outcome.notes.emplace_back("YOKE_CHECK is on, so the interpreter ran every item");
@@ -49,6 +56,9 @@ void run_somewhere(kernel_state& code, launch& call) {
   } else if (call.wanted.automatic && call.given->is_slight && !code.kernel.foreign) {
     call.outcome.notes.emplace_back("the launch is slight, so the interpreter ran every item");
     run_in_interpreter(code, call, ir::races::ignore);
+  } else if (devices::drivers_are_inherited()) {
+    if (call.wanted.automatic || !call.wanted.only_host()) leave_out_accelerators(call.outcome, devices::why_inherited);
+    run_on_host(code, call, {0, call.range.items()});
   } else if (call.wanted.automatic) {
     run_automatically(code, call);
   } else if (call.wanted.only_host()) {
@@ -62,6 +72,9 @@ void run_somewhere(kernel_state& code, launch& call) {
 
 void dispatch(kernel_state& code, launch& call) {
   call.outcome.kernel = code.traits;
+  const bool is_users_source = code.kernel.foreign && !code.kernel.foreign->is_yokes_own;
+  std::optional<devices::division_guard> divisions;
+  if (is_users_source) divisions.emplace();
   try {
     run_somewhere(code, call);
   } catch (const data_lost_error& loss) {

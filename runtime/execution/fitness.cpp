@@ -13,9 +13,15 @@ std::string why_unable(const device_info& info, const characteristics& kernel) {
   return {};
 }
 
-std::string why_too_inexact(devices::accelerator& device, kernel_state& code) {
-  if (!code.traits.uses_floating_point) return {};
+bool needs_probe(const devices::accelerator& device, const kernel_state& code, bool allow_inexact) {
+  return device.is_built_in() || (code.traits.uses_floating_point && !allow_inexact);
+}
+
+std::string why_distrusted(devices::accelerator& device, kernel_state& code, bool allow_inexact) {
+  if (!needs_probe(device, code, allow_inexact)) return {};
   const devices::probe_result& probed = device.exactness();
+  if (!probed.why_unsound.empty()) return probed.why_unsound + "; name it by its id to use it all the same";
+  if (!code.traits.uses_floating_point || allow_inexact) return {};
   const std::string why = probed.inexact.none() ? "" : probed.why_inexact(code.float_operations());
   return why.empty() ? "" : fmt::format("it is inexact ({}); name it by its id or set allow_inexact to use it", why);
 }

@@ -10,8 +10,10 @@
 namespace yoke::runtime {
 
 std::string why_unable(const device_info& info, const characteristics& kernel);
-/// Only the operations that the kernel uses count. It may have to probe the device.
-std::string why_too_inexact(devices::accelerator& device, kernel_state& code);
+/// For a device that is not named by its id. Of floating point, only the operations that the kernel uses count.
+std::string why_distrusted(devices::accelerator& device, kernel_state& code, bool allow_inexact);
+/// Whether that call needs the device's probe.
+bool needs_probe(const devices::accelerator& device, const kernel_state& code, bool allow_inexact);
 /// A card that several drivers offer is used through the first that can run the kernel.
 std::string why_twin(const devices::accelerator& device, std::span<devices::accelerator* const> able);
 std::string could_not_build(const std::exception& failure);

@@ -17,10 +17,9 @@ using devices::accelerator;
 bool replay_on(const chosen_device& only, kernel_state& code, launch& call, const launch_buffers& buffers) {
   auto& device = static_cast<accelerator&>(*only.device);
   if (code.compiled.find(device) == nullptr) return false;
-  if (!only.named && !call.wanted.allow_inexact && !why_too_inexact(device, code).empty()) return false;
+  if (!only.named && !why_distrusted(device, code, call.wanted.allow_inexact).empty()) return false;
   device_turn turn;
-  take_turn(device, call, turn);
-  return replay(code, call, device, buffers);
+  return take_turn(device, call, turn).empty() && replay(code, call, device, buffers);
 }
 
 void build_and_share(std::span<const chosen_device> chosen, kernel_state& code, launch& call,
@@ -41,15 +40,21 @@ void build_and_share(std::span<const chosen_device> chosen, kernel_state& code, 
   share_out(code, call, buffers, built);
 }
 
-std::vector<chosen_device> choose_without_host(launch& call) {
+std::vector<chosen_device> choose_without_host(kernel_state& code, launch& call) {
   const auto& all = devices::discover().accelerators;
   std::vector<chosen_device> chosen;
   if (std::exchange(call.wanted.automatic, false)) {
     for (const bool cpus : {false, true}) {
       for (std::size_t k = 0; k < all.size() && (!cpus || chosen.empty()); ++k) {
         const device_info& info = all[k]->info();
-        if (info.why_unusable.empty() && info.shares_host_cores == cpus && !is_another_ranks(*all[k]))
+        if (!info.why_unusable.empty() || info.shares_host_cores != cpus || is_another_ranks(*all[k])) continue;
+        std::string reason = all[k]->why_cramped();
+        if (reason.empty()) reason = why_distrusted(*all[k], code, call.wanted.allow_inexact);
+        if (reason.empty()) {
           chosen.push_back({all[k].get(), false});
+        } else {
+          leave_out(call.outcome, info.id, reason);
+        }
       }
     }
     if (chosen.empty()) call.wanted.devices_text = "all";
@@ -61,7 +66,7 @@ std::vector<chosen_device> choose_without_host(launch& call) {
   // A rank that has no device of its own must share one.
   const auto is_asked_for = [&](const devices::backend& each) { return asks_for_all_of(call.wanted, each); };
   if (chosen.empty() && !all.empty() && std::ranges::any_of(devices::backends(), is_asked_for))
-    chosen.push_back({all[static_cast<std::size_t>(own_rank_position().rank) % all.size()].get(), true});
+    chosen.push_back({all[static_cast<std::size_t>(own_rank_position().rank) % all.size()].get(), false});
   return chosen;
 }
 
@@ -75,8 +80,12 @@ void run_on_named_devices(kernel_state& code, launch& call) {
   build_and_share(choose_devices(call.wanted, call.source), code, call, buffers);
 }
 
+std::vector<devices::device*> build_without_host(kernel_state& code, launch& call) {
+  return build_for(choose_without_host(code, call), code, call);
+}
+
 void run_without_host(kernel_state& code, launch& call) {
-  const std::vector<chosen_device> chosen = choose_without_host(call);
+  const std::vector<chosen_device> chosen = choose_without_host(code, call);
   const launch_buffers buffers(code, call, launch_buffers::which::all);
   buffers.count_launch();
   if (chosen.size() == 1 && replay_on(chosen[0], code, call, buffers)) return;

@@ -16,8 +16,9 @@ using devices::accelerator;
 std::string build(const chosen_device& chosen, kernel_state& code, const launch& call, report& counts) {
   devices::device& device = *chosen.device;
   std::string reason = device.is_host() ? "" : why_unable(device.info(), code.traits);
-  if (reason.empty() && !chosen.named && !call.wanted.allow_inexact)
-    reason = why_too_inexact(static_cast<accelerator&>(device), code);
+  if (reason.empty() && !device.is_host()) reason = static_cast<accelerator&>(device).why_cramped();
+  if (reason.empty() && !chosen.named)
+    reason = why_distrusted(static_cast<accelerator&>(device), code, call.wanted.allow_inexact);
   try {
     if (reason.empty()) code.compiled.get(device, {call.wanted.dump_folder, call.source.name}, counts);
   } catch (const device_error& failure) {

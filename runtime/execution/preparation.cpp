@@ -42,7 +42,11 @@ class step_times {
 
   double& entry(step_kind what, const accelerator* device) {
     constexpr std::array first_guesses{0.1, 0.1, 0.3, 0.25, 0.05};
-    const auto [found, is_new] = seconds_.try_emplace({what, device}, first_guesses[static_cast<std::size_t>(what)]);
+    // A probe in a process of its own starts the driver again, and builds four kernels.
+    constexpr double probe_apart = 1.5;
+    const bool is_apart = what == step_kind::probe && device->is_built_in();
+    const auto [found, is_new] =
+        seconds_.try_emplace({what, device}, is_apart ? probe_apart : first_guesses[static_cast<std::size_t>(what)]);
     if (const auto text = is_new ? support::read_cache(support::entry_kind::rates, key_of(what, device)) : std::nullopt)
       std::from_chars(text->data(), text->data() + text->size(), found->second);
     return found->second;
@@ -92,9 +96,9 @@ std::optional<planned_step> preparation::step_for(accelerator& device, kernel_st
   if (reason.empty()) reason = why_twin(device, found.able);
   if (!reason.empty()) return std::nullopt;
   if (!device.has_connected()) return plan_step(step_kind::connect, &device, code);
-  if (code.traits.uses_floating_point && !allow_inexact_) {
+  if (needs_probe(device, code, allow_inexact_)) {
     if (!device.knows_exactness()) return plan_step(step_kind::probe, &device, code);
-    reason = why_too_inexact(device, code);
+    reason = why_distrusted(device, code, allow_inexact_);
   }
   if (!reason.empty() || code.compiled.find(device) != nullptr) return std::nullopt;
   if (!was_built_before_) was_built_before_ = code.learned.was_built_for(device);

@@ -6,11 +6,11 @@
 #include <atomic>
 #include <charconv>
 #include <filesystem>
-#include <mutex>
 #include <utility>
 
 #include "clock.hpp"
 #include "disk_cache.hpp"
+#include "fork_gate.hpp"
 #include "history.hpp"
 #include "process_hooks.hpp"
 
@@ -38,7 +38,7 @@ constexpr std::size_t most_landmarks = 3;
 constinit std::atomic<std::size_t> landmark_count = 0;
 
 struct landmarks {
-  std::mutex mutex;
+  support::mutex mutex;
   std::vector<landmark> all;
 };
 

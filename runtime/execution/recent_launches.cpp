@@ -6,6 +6,7 @@
 
 #include "decision.hpp"
 #include "execution/fitness.hpp"
+#include "fork_gate.hpp"
 #include "hashing.hpp"
 
 namespace yoke::runtime {
@@ -30,7 +31,7 @@ struct launch_kind {
 struct launch_log {
   static constexpr std::size_t length = 128;
 
-  std::mutex mutex;
+  support::mutex mutex;
   std::unordered_map<std::uint64_t, launch_kind> kinds;
   std::array<std::uint64_t, length> latest{};  ///< Keys of `kinds`, in a ring.
   std::size_t count = 0;

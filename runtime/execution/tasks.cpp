@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <condition_variable>
 #include <list>
-#include <mutex>
 #include <utility>
 #include <yoke/error.hpp>
 
 #include "data/buffer_state.hpp"
+#include "fork_gate.hpp"
 #include "helper_threads.hpp"
 #include "process_hooks.hpp"
 
@@ -75,7 +75,7 @@ class task_queue {
 
   /// Returns the lock.
   template <class Selects>
-  std::unique_lock<std::mutex> wait_for(const Selects& selects) {
+  std::unique_lock<support::mutex> wait_for(const Selects& selects) {
     std::unique_lock lock(mutex);
     // Tasks that other threads add meanwhile are no concern of this one's.
     std::vector<std::shared_ptr<task>> awaited;
@@ -103,8 +103,21 @@ class task_queue {
     any_listed = !listed_.empty();
   }
 
-  std::mutex mutex;
-  std::condition_variable changed;
+  /// In the child of a fork, which has none of the threads that ran them or waited for them.
+  void abandon_pending() {
+    std::construct_at(&changed);
+    workers_ = 0;
+    for (const std::shared_ptr<task>& launch : listed_) {
+      if (std::exchange(launch->now, task::stage::ended) == task::stage::ended) continue;
+      abandoned_.push_back(launch);
+      launch->error = std::make_exception_ptr(
+          usage_error("an asynchronous launch had not ended when this process was forked, and goes on only in the "
+                      "parent.\nWait for it before the fork."));
+    }
+  }
+
+  support::mutex mutex;
+  std::condition_variable_any changed;
 
  private:
   std::shared_ptr<task> next_ready() {
@@ -164,12 +177,16 @@ class task_queue {
 
   /// Those that have not ended, and those whose error the program has not seen, in the order of their start.
   std::list<std::shared_ptr<task>> listed_;
+  std::vector<std::shared_ptr<task>> abandoned_;  ///< They are kept, since a body must not end under the lock.
   int workers_ = 0;
 };
 
 /// Never destroyed, since helpers use it.
 task_queue& queue() {
-  static auto* const only = new task_queue;
+  static auto* const only = [] {
+    support::after_fork([] { queue().abandon_pending(); });
+    return new task_queue;
+  }();
   return *only;
 }
 

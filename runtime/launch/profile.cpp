@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <yoke/profile.hpp>
 
 #include "environment.hpp"
+#include "fork_gate.hpp"
 #include "launch/observer.hpp"
 #include "launch/timeline.hpp"
 
@@ -16,7 +16,7 @@ namespace {
 using support::clock;
 
 struct totals {
-  std::mutex mutex;
+  support::mutex mutex;
   std::map<std::pair<std::string, bool>, profile_entry> entries;
 };
 

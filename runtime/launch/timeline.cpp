@@ -5,10 +5,10 @@
 
 #include <fstream>
 #include <map>
-#include <mutex>
 #include <nlohmann/json.hpp>
 #include <yoke/error.hpp>
 
+#include "fork_gate.hpp"
 #include "launch/device_choice.hpp"
 
 namespace yoke::runtime {
@@ -49,7 +49,7 @@ class timeline {
     file_.seekp(-std::ssize(ending), std::ios::cur);
   }
 
-  std::mutex mutex_;
+  support::mutex mutex_;
   std::string path_;
   std::ofstream file_;
   std::map<std::string, std::size_t> tracks_;

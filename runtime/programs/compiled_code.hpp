@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <list>
-#include <mutex>
 #include <yoke/report.hpp>
 
 #include "device.hpp"
+#include "fork_gate.hpp"
 
 namespace yoke::runtime {
 
@@ -31,7 +31,7 @@ class compiled_code {
   struct entry {
     const devices::device* device = nullptr;
     std::atomic<devices::executable*> ready = nullptr;
-    std::mutex compiling;
+    support::mutex compiling;
     std::unique_ptr<devices::executable> code;
     std::string failure;
     int failures = 0;
@@ -41,7 +41,7 @@ class compiled_code {
   entry* entry_for(const devices::device& device, bool adds);
 
   const ir::function& kernel_;
-  std::mutex mutex_;
+  support::mutex mutex_;
   std::list<entry> entries_;
 };
 

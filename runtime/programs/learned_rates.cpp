@@ -17,7 +17,7 @@ using support::entry_kind;
 constexpr double worth_saving_seconds = 0.01;
 
 struct unsaved_kernels {
-  std::mutex mutex;
+  support::mutex mutex;
   std::set<learned_rates*> all;
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include "device.hpp"
+#include "fork_gate.hpp"
 #include "history.hpp"
 #include "programs/variant.hpp"
 
@@ -48,7 +48,7 @@ class learned_rates {
   std::string key_for(const devices::device& device, std::string_view about);
 
   const variant& code_;
-  std::mutex mutex_;
+  support::mutex mutex_;
   std::string digest_;
   scheduler::history history_;
   std::vector<device_entry> entries_;  ///< By device number.

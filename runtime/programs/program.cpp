@@ -104,7 +104,7 @@ std::shared_ptr<program> program_for(const ir::trace& recorded, std::uintptr_t l
     std::uint64_t last_use = 0;
   };
   struct table {
-    std::mutex mutex;
+    support::mutex mutex;
     std::unordered_map<std::uint64_t, entry> entries;
     std::uint64_t uses = 0;
   };

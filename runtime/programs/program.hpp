@@ -2,9 +2,9 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <vector>
 
+#include "fork_gate.hpp"
 #include "programs/kernel_state.hpp"
 
 namespace yoke::runtime {
@@ -27,7 +27,7 @@ class program {
   [[nodiscard]] ir::trace joined_trace() const;
 
   const ir::trace trace_;
-  std::mutex mutex_;
+  support::mutex mutex_;
   std::vector<bool> changing_;
   std::vector<std::uint32_t> fixed_slots_;
   /// Changing slots, each with an earlier one that has always had the same value.

@@ -60,7 +60,7 @@ class communicator {
   spread_buffer& spread(const std::shared_ptr<buffer_state>& buffer);
 
   const detail::rank_link link;
-  std::mutex mutex;
+  support::mutex mutex;
 
  private:
   void forget_unused();

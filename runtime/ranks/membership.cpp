@@ -8,6 +8,7 @@
 #include "environment.hpp"
 #include "host/threads.hpp"
 #include "launch/device_choice.hpp"
+#include "process_hooks.hpp"
 #include "ranks/communicator.hpp"
 #include "ranks/ranks.hpp"
 #include "ranks/shared_launch.hpp"
@@ -16,19 +17,23 @@ namespace yoke {
 namespace runtime::ranks {
 namespace {
 
+constinit thread_local role own_role = role::alone;
+constinit std::atomic<bool> is_joined = false;
+
 struct membership {
-  std::mutex mutex;
+  support::mutex mutex;
   std::shared_ptr<communicator> joined;
 };
 
 /// Never destroyed: globals may launch.
 membership& the_membership() {
-  static auto* const only = new membership;
+  static auto* const only = [] {
+    // The child of a fork is no rank, and cannot reach any.
+    support::after_fork([] { own_role = role::alone; });
+    return new membership;
+  }();
   return *only;
 }
-
-constinit thread_local role own_role = role::alone;
-constinit std::atomic<bool> is_joined = false;
 
 struct seat {
   std::uint64_t node;

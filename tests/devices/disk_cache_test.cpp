@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include <csignal>
 #include <fstream>
 #include <yoke/cache.hpp>
 
@@ -74,7 +73,6 @@ TEST_F(disk_cache, a_folder_that_cannot_be_made_only_costs_a_compilation) {
 TEST_F(disk_cache, a_write_that_runs_out_of_room_leaves_the_old_entry_and_no_draft) {
   if (!in_new_process("")) return;
   write("a", "old");
-  std::signal(SIGXFSZ, SIG_IGN);
   const rlimit little{1000, RLIM_INFINITY};
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &little), 0);
   write("a", std::string(5000, 'x'));

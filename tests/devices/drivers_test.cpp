@@ -75,7 +75,10 @@ TEST(drivers, a_team_takes_turns_in_work_groups_that_are_too_small_for_it) {
 }
 
 TEST(drivers, a_device_gets_an_operation_in_which_it_is_inexact_only_on_request) {
-  if (!in_new_process(weak_device)) return;
+  const scratch_folder cache;
+  if (!in_new_process("POCL_DEVICES=pthread YOKE_TEST_COMPILER=rounds_fma_twice OPENCL_LAYERS=" +
+                      quoted(YOKE_TEST_LAYER) + " YOKE_CACHE_DIR=" + quoted(cache.path)))
+    return;
   const scoped_variable halves("YOKE_SCHEDULE", "even");
   EXPECT_THAT(discover_platform().devices.at(1).why_inexact, HasSubstr("fma"));
   std::vector<float> values(100);
@@ -86,6 +89,15 @@ TEST(drivers, a_device_gets_an_operation_in_which_it_is_inexact_only_on_request)
   EXPECT_EQ(shares_of(squares<int>({.devices = "all"})), "host=50 opencl:0=50");
   EXPECT_EQ(shares_of(fused({.devices = "opencl:0"})), "opencl:0=100");
   EXPECT_EQ(shares_of(fused({.devices = "all", .allow_inexact = true})), "host=50 opencl:0=50");
+}
+
+TEST(drivers, rusticl_22_is_only_used_by_its_id) {
+  if (!run_command("dpkg-query -W -f '${Version}' mesa-opencl-icd").output.starts_with("22.3"))
+    GTEST_SKIP() << "that version is not installed";
+  if (!in_new_process(weak_device)) return;
+  EXPECT_THAT(reason_for(squares<int>({.devices = "all"}), "opencl:0"), HasSubstr("in a probe"));
+  EXPECT_THAT(discover_platform().devices.at(1).why_inexact, AllOf(HasSubstr("by its id"), HasSubstr("fma")));
+  EXPECT_EQ(shares_of(squares<int>({.devices = "opencl:0"})), "opencl:0=100");
 }
 
 TEST(drivers, nvidias_library_is_found_although_no_icd_file_names_it) {

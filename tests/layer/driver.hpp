@@ -18,6 +18,7 @@ bool strikes(const char* name);
 
 /// Each replaces some of the table's entries.
 void hook_commands(cl_icd_dispatch& table);
+void hook_compiler(cl_icd_dispatch& table);
 void hook_memory(cl_icd_dispatch& table);
 void hook_queries(cl_icd_dispatch& table);
 

@@ -131,6 +131,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, 
   std::memcpy(&driver(), target_dispatch, *num_entries_ret * sizeof(void*));
   table = driver();
   hook_commands(table);
+  hook_compiler(table);
   hook_memory(table);
   hook_queries(table);
   hook_refusals(table);

@@ -1,6 +1,8 @@
 // Runs under mpirun, with any number of ranks. A failed expectation must not end a test, or the ranks would part.
 
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <thread>
 #include <yoke/mpi.hpp>
@@ -173,6 +175,19 @@ TEST_F(ranks, one_may_read_a_buffer_alone_and_all_may_write_it) {
   if (!reads_late) {
     EXPECT_THAT(message_of<data_lost_error>([&] { std::ignore = numbers.to_vector(); }),
                 HasSubstr("when the session ended"));
+  }
+}
+
+TEST_F(ranks, the_child_of_a_fork_launches_alone_and_ends_without_the_others) {
+  std::vector<int> out(1000);
+  if (const pid_t child = fork(); child == 0) {
+    parallel_for(1000, [&](auto i) { view{out}[i] = 1; }, {.devices = "host"});
+    job.reset();
+    _exit(std::ranges::count(out, 1) == 1000 ? 0 : 1);
+  } else {
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
   }
 }
 

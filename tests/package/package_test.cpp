@@ -47,7 +47,9 @@ TEST_P(installed, find_package_builds_the_examples) {
   EXPECT_EQ(succeeds(out + "/dice"), "mean 7.0\nlikeliest 7\n");
   EXPECT_EQ(succeeds(out + "/heat"), "0 5 10 15 20 25 30 35 40 45 50 55 60 65 70 75 80 85 90 95 100 \n");
   EXPECT_THAT(succeeds(out + "/mandelbrot"), AllOf(HasSubstr(std::string(55, '#')), HasSubstr("host: 2418 items")));
-  EXPECT_THAT(succeeds(prefix + "/bin/yoke devices"), HasSubstr("opencl:1"));
+  // With nothing in the cache, it has to find its probe.
+  EXPECT_THAT(succeeds("YOKE_CACHE_MB=0 " + prefix + "/bin/yoke devices"),
+              AllOf(HasSubstr("opencl:1"), Not(HasSubstr("inexact"))));
 }
 
 TEST_P(installed, the_manuals_examples_compile_without_a_warning) {

@@ -238,14 +238,5 @@ TEST(faults, lost_elements_are_named_at_each_use_until_they_are_written_anew) {
   EXPECT_EQ(values.to_vector(), tabulate<int>(100, [](auto k) { return k / 20 == 2 ? 3 : 0; }));
 }
 
-TEST(faults, the_probes_answer_is_kept_on_disk) {
-  const scratch_folder cache;
-  const std::string place = "YOKE_CACHE_DIR=" + quoted(cache.path);
-  if (!behind_layer("PROBES=1 " + place) && !behind_layer(place)) return;
-  layer().arm(0, fault::refusal, "clEnqueueNDRangeKernel");
-  EXPECT_EQ(discover_platform().devices.at(1).why_inexact, "");
-  EXPECT_EQ(layer().calls > 0, std::getenv("PROBES") != nullptr);
-}
-
 }  // namespace
 }  // namespace yoke::testing

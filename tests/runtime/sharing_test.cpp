@@ -51,13 +51,14 @@ TEST(predicted_schedule, shares_follow_the_clock_model) {
   // Rusticl reports a clock of its own, so the proportions are not even.
   if (!in_new_process("RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=rusticl.icd")) return;
   const scoped_variable setting("YOKE_SCHEDULE", "predicted");
-  const report done = fill(10000, {.devices = "all"});
+  const report done = fill(10000, {.devices = "host,opencl:0"});
   const platform machine = discover_platform();
   const double part =
       predict_performance(machine.devices.at(1), done.kernel) / predict_performance(machine, done.kernel);
   EXPECT_EQ(done.shares.back().device, "opencl:0");
   EXPECT_NEAR(static_cast<double>(done.shares.back().items), 10000 * part, 1);
-  EXPECT_EQ(shares_of(fill(10000, all)), "host=5000 opencl:0=5000");
+  EXPECT_EQ(shares_of(fill(10000, {.devices = "host,opencl:0", .schedule = schedule::even})),
+            "host=5000 opencl:0=5000");
 }
 
 TEST(changing_schedules, every_named_device_gets_items) {

@@ -49,7 +49,7 @@ struct device_info {
   bool double_precision = true;
   bool atomics = true;
   bool shares_host_cores = false;
-  std::string why_inexact{};   ///< Empty if its floating point gave the host's bits in a probe.
+  std::string why_inexact{};   ///< Empty if its floating point and its integers gave the host's bits in a probe.
   std::string why_unusable{};  ///< Empty if it can run kernels.
   /// The hardware's identity, as far as the driver tells it: "0000:3b:00.0", and 32 hexadecimal digits.
   std::string pci_address{};

@@ -1,0 +1,83 @@
+#include "accelerator/probe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "accelerator/accelerator.hpp"
+#include "accelerator/exactness.hpp"
+#include "accelerator/probe_process.hpp"
+#include "disk_cache.hpp"
+
+namespace yoke::devices {
+namespace {
+
+std::string probe_key(const device& target) {
+  return fmt::format("probe\n{}\n{}", target.cache_key(), target.info().double_precision);
+}
+
+probe_result remembered(const device& target, probe_result found) {
+  support::write_cache(support::entry_kind::probe, probe_key(target),
+                       fmt::format("{}\n{}\n{}", found.inexact.to_string(), found.failure, found.why_unsound));
+  return found;
+}
+
+probe_result nothing_known(const std::string& why, bool is_unsound) {
+  return {ir::float_operations().set(), why, is_unsound ? "it could not be probed: " + why : ""};
+}
+
+// Only what the driver itself did is remembered: the next process may have more memory, more room or more time.
+probe_result probe_apart(accelerator& target) {
+  if (const std::string why = target.why_cramped(); !why.empty()) return nothing_known(why, true);
+  const probe_answer answer = ask_probe_process(target, probe_question::results);
+  constexpr std::array crashes{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+  const bool crashed = std::ranges::count(crashes, answer.signal) > 0 && !answer.findings.empty();
+  if (answer.findings.size() < 3 && !crashed) return nothing_known(answer.failure, true);
+
+  probe_result found{ir::float_operations().set(), "its driver crashed"};
+  if (answer.findings.size() > 1) found = {ir::float_operations(answer.findings[1])};
+  if (answer.findings.size() < 3) {
+    found.why_unsound = fmt::format("its driver crashed in a probe of {} (SIG{})",
+                                    found.failure.empty() ? "integers" : "floating point", sigabbrev_np(answer.signal));
+  } else if (!answer.findings[2].empty()) {
+    found.why_unsound = "its driver gave wrong results in a probe of " + answer.findings[2];
+  }
+  return remembered(target, found);
+}
+
+}  // namespace
+
+std::string probe_result::why_inexact(const ir::float_operations& used) const {
+  if ((used & inexact).none()) return {};
+  if (!failure.empty()) return "its floating point could not be probed: " + failure;
+  return "its bits differ from the host's in " + ir::describe(used & inexact);
+}
+
+std::optional<probe_result> recall_probe(const accelerator& target) {
+  const std::optional<std::string> text = support::read_cache(support::entry_kind::probe, probe_key(target));
+  if (!text) return std::nullopt;
+  const std::size_t first = text->find('\n');
+  const std::size_t second = text->find('\n', first + 1);
+  return probe_result{ir::float_operations(text->substr(0, first)), text->substr(first + 1, second - first - 1),
+                      text->substr(second + 1)};
+}
+
+probe_result run_probe(accelerator& target) {
+  if (target.is_built_in()) {
+    // Of several like devices, only the first is probed.
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
+    const std::optional<probe_result> known = recall_probe(target);
+    return known ? *known : probe_apart(target);
+  }
+  try {
+    return remembered(target, {find_inexact(target)});
+  } catch (const device_error& failure) {
+    return nothing_known(failure.what(), false);
+  }
+}
+
+}  // namespace yoke::devices
