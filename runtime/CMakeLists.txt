@@ -19,7 +19,9 @@ yoke_layer(yoke_runtime
   execution/automatic.cpp
   execution/background_compile.cpp
   execution/chunk_queue.cpp
+  execution/declared_parts.cpp
   execution/device_state.cpp
+  execution/guarded_copies.cpp
   execution/dispatch.cpp
   execution/fitness.cpp
   execution/host_run.cpp

@@ -50,7 +50,7 @@ target_link_libraries(accelerator_tests PRIVATE yoke_simulated_gpu nlohmann_json
 yoke_test(recovery faults_test.cpp opencl_habits_test.cpp streaming_test.cpp)
 target_link_libraries(recovery_tests PRIVATE yoke_test_layer)
 
-yoke_test(runtime automatic_test.cpp fork_test.cpp launches_test.cpp observe_test.cpp
+yoke_test(runtime automatic_test.cpp declared_parts_test.cpp fork_test.cpp launches_test.cpp observe_test.cpp
   opencl_kernel_test.cpp process_test.cpp ranges_test.cpp settings_test.cpp sharing_test.cpp signals_test.cpp)
 # These do not link the layer, so that Yoke takes its code for a driver's.
 foreach(suite devices_tests runtime_tests)

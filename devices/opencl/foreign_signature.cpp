@@ -19,6 +19,7 @@ using role = ir::foreign_parameter::role;
 struct named_type {
   std::optional<ir::scalar> element{};
   std::int64_t lanes = 1;
+  std::int64_t bytes = 0;  ///< 0 if they are not known.
 };
 
 named_type read_type(std::string name) {
@@ -26,11 +27,45 @@ named_type read_type(std::string name) {
   for (auto k = static_cast<int>(ir::scalar::i8); k <= static_cast<int>(ir::scalar::f64); ++k) {
     const auto type = static_cast<ir::scalar>(k);
     for (const int lanes : {1, 2, 3, 4, 8, 16}) {
+      const std::int64_t stored = lanes == 3 ? 4 : lanes;
       if (name == fmt::format("{}{}", ir::opencl::type_name(type), lanes == 1 ? "" : std::to_string(lanes)))
-        return {type, lanes == 3 ? 4 : lanes};
+        return {type, stored, stored * ir::size_of(type)};
     }
   }
   return {};
+}
+
+/// For a typedef or a struct. A driver tells only a type's name, but it does tell the size of work-group that a kernel
+/// requires, and that may be any constant expression.
+named_type ask_compiler(const target& on, const ir::foreign_kernel& kernel, std::string name) {
+  std::erase(name, '*');
+  if (name == "void") return {};
+  std::string which = "1";
+  for (auto k = static_cast<int>(ir::scalar::i8); k <= static_cast<int>(ir::scalar::f64); ++k) {
+    const auto type = static_cast<ir::scalar>(k);
+    if (type == ir::scalar::f64 && !on.info.double_precision) continue;
+    which += fmt::format(" + {} * __builtin_types_compatible_p({}, {})", k + 1, name, ir::opencl::type_name(type));
+  }
+  try {
+    const cl::Program program(
+        on.context,
+        fmt::format("{}\n\n__kernel __attribute__((reqd_work_group_size(sizeof({}), {}, 1))) void yoke_type() {{}}\n",
+                    kernel.source, name, which));
+    program.build({on.device}, kernel.build_options.c_str());
+    const auto told = cl::Kernel(program, "yoke_type").getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(on.device);
+    return {told[1] > 1 ? std::optional(static_cast<ir::scalar>(told[1] - 2)) : std::nullopt, 1,
+            static_cast<std::int64_t>(told[0])};
+  } catch (const cl::Error&) {
+    return {};
+  }
+}
+
+/// Several numbers may make up a declared struct or vector, and a given struct may hold several declared numbers.
+bool sizes_agree(const named_type& declared, const ir::foreign_parameter& given, std::int64_t given_bytes) {
+  if (declared.bytes == 0 || given_bytes == 0) return true;
+  if (given.type) return declared.bytes % given_bytes == 0;
+  if (!declared.element) return given_bytes == declared.bytes;
+  return given_bytes % declared.bytes == 0 || (declared.lanes > 1 && declared.bytes % given_bytes == 0);
 }
 
 std::string describe_argument(const ir::foreign_parameter& given) {
@@ -39,7 +74,8 @@ std::string describe_argument(const ir::foreign_parameter& given) {
   return fmt::format("{} of {}", given.kind == role::local ? "local memory" : "an array", type);
 }
 
-declared_parameter check_parameter(const cl::Kernel& built, const ir::foreign_kernel& kernel, cl_uint k) {
+declared_parameter check_parameter(const target& on, const cl::Kernel& built, const ir::foreign_kernel& kernel,
+                                   cl_uint k) {
   const ir::foreign_parameter& given = kernel.parameters[k];
   const std::string type = built.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k);
   const cl_uint space = built.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(k);
@@ -55,7 +91,8 @@ declared_parameter check_parameter(const cl::Kernel& built, const ir::foreign_ke
                                   built.getArgInfo<CL_KERNEL_ARG_NAME>(k), k + 1, argument, remedy));
   };
 
-  const named_type declared = read_type(type);
+  named_type declared = read_type(type);
+  if (!declared.element && given.is_array() && is_pointer) declared = ask_compiler(on, kernel, type);
   if (!is_pointer &&
       (declared.lanes > 1 || type.starts_with("image") || type.starts_with("struct ") || type == "sampler_t"))
     refuse(describe_argument(given), "Yoke passes only numbers and pointers: put other data in an array");
@@ -66,6 +103,11 @@ declared_parameter check_parameter(const cl::Kernel& built, const ir::foreign_ke
   }
   if (declared.element && given.type && declared.element != given.type)
     refuse(describe_argument(given), given.kind == role::value ? "Cast the value" : "Give elements of that type");
+  if (!sizes_agree(declared, given, kernel.element_sizes[k])) {
+    refuse(fmt::format("elements of {} bytes, where that type has {}", kernel.element_sizes[k], declared.bytes),
+           "Give both the same members and padding: in OpenCL C a float3 takes 16 bytes, and a vector is aligned to "
+           "its size");
+  }
   if (is_read_only && given.kind >= role::out) refuse("an array to write", "Mark it yoke::arg::in");
   return {built.getArgInfo<CL_KERNEL_ARG_NAME>(k), is_constant,
           declared.element ? declared.lanes * ir::size_of(*declared.element) : 1};
@@ -104,7 +146,7 @@ foreign_signature build_and_check(const target& on, const ir::foreign_kernel& ke
                                   fmt::join(required.rend() - kernel.rank, required.rend(), ", ")));
   }
   foreign_signature signature{{}, has_local_variables(on, built)};
-  for (cl_uint k = 0; k < count; ++k) signature.parameters.push_back(check_parameter(built, kernel, k));
+  for (cl_uint k = 0; k < count; ++k) signature.parameters.push_back(check_parameter(on, built, kernel, k));
   return signature;
 }
 

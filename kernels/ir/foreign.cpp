@@ -21,7 +21,7 @@ std::string serialize(const foreign_kernel& kernel) {
                                  fmt::join(kernel.group, " "), kernel.build_options.size());
   for (const foreign_parameter& parameter : kernel.parameters)
     text += fmt::format("{}{} ", static_cast<int>(parameter.kind), parameter.type ? name_of(*parameter.type) : "");
-  return fmt::format("{}\n{}{}", text, kernel.build_options, kernel.source);
+  return fmt::format("{}{}\n{}{}", text, fmt::join(kernel.element_sizes, " "), kernel.build_options, kernel.source);
 }
 
 function stand_in_for(std::shared_ptr<const foreign_kernel> kernel, std::span<const std::uint32_t> aliases) {

@@ -27,7 +27,8 @@ struct foreign_kernel {
   std::int64_t alignment = 1;
   /// The work-items along the dimension that is split, if those are 2^31 or more, and otherwise 0.
   std::int64_t long_extent = 0;
-  std::string described_as{};  ///< The start of a message about it.
+  std::vector<std::int64_t> element_sizes{};  ///< For each parameter. 0 unless it is an array.
+  std::string described_as{};                 ///< The start of a message about it.
 
   [[nodiscard]] std::int64_t group_items() const { return group[0] * group[1] * group[2]; }
 };

@@ -27,7 +27,8 @@ class foreign_program {
       const ir::foreign_kernel& kernel = *known->kernel.foreign;
       if (kernel.rank == rank && kernel.group == group && kernel.long_extent == long_extent &&
           known->layout.arrays == layout.arrays &&
-          std::ranges::equal(kernel.parameters, call.arguments, {}, {}, &foreign_argument::parameter))
+          std::ranges::equal(kernel.parameters, call.arguments, {}, {}, &foreign_argument::parameter) &&
+          std::ranges::equal(kernel.element_sizes, call.arguments, {}, {}, element_size_of))
         return known;
     }
     auto kernel = std::make_shared<ir::foreign_kernel>(text);
@@ -39,6 +40,7 @@ class foreign_program {
     std::vector<std::uint32_t> aliases;
     for (std::size_t k = 0; k < call.arguments.size(); ++k) {
       kernel->parameters.push_back(call.arguments[k].parameter);
+      kernel->element_sizes.push_back(element_size_of(call.arguments[k]));
       aliases.push_back(layout.arrays[k].alias);
     }
     return variants_.emplace_back(std::make_shared<runtime::kernel_state>(
@@ -48,6 +50,10 @@ class foreign_program {
   const ir::foreign_kernel text;
 
  private:
+  static std::int64_t element_size_of(const foreign_argument& argument) {
+    return argument.parameter.is_array() ? static_cast<std::int64_t>(argument.word) : 0;
+  }
+
   support::mutex mutex_;
   std::vector<std::shared_ptr<runtime::kernel_state>> variants_;
 };

@@ -7,6 +7,7 @@
 #include "accelerator/driver_set_up.hpp"
 #include "data/launch_buffers.hpp"
 #include "execution/automatic.hpp"
+#include "execution/declared_parts.hpp"
 #include "execution/host_run.hpp"
 #include "execution/named_devices.hpp"
 #include "host/host_device.hpp"
@@ -76,6 +77,7 @@ void dispatch(kernel_state& code, launch& call) {
   std::optional<devices::division_guard> divisions;
   if (is_users_source) divisions.emplace();
   try {
+    if (is_users_source && call.wanted.check) check_declared_parts(code, call);
     run_somewhere(code, call);
   } catch (const data_lost_error& loss) {
     const std::string ran =

@@ -196,6 +196,29 @@ TEST(opencl_c, build_options_and_changed_headers_are_followed) {
   }
 }
 
+TEST(opencl_c, elements_are_checked_against_typedefs_and_structs) {
+  const opencl_kernel weigh{R"(
+    typedef double real;
+    typedef struct { float3 place; float mass; } star;
+    kernel void weigh(global const star* stars, global const float3* pulls, global real* out) {
+      out[get_global_id(0)] = stars[get_global_id(0)].mass + pulls[get_global_id(0)].z;
+    })",
+                            "weigh"};
+  const auto launch = [&](const auto& stars, const auto& pulls, auto out) {
+    return message_of<usage_error>([&] { parallel_for(4, weigh(arg::in(stars), arg::in(pulls), arg::out(out))); });
+  };
+  const std::vector<std::array<float, 3>> threes(8);
+  const std::vector<std::array<float, 4>> fours(8);
+  const std::vector<std::array<float, 8>> eights(8);
+  const std::vector<double> doubles(4);
+  EXPECT_EQ(launch(eights, fours, doubles), "nothing was thrown");
+  EXPECT_EQ(launch(std::vector<float>(32), std::vector<float>(16), doubles), "nothing was thrown");
+  EXPECT_THAT(launch(fours, fours, doubles),
+              HasSubstr("argument 1, and is given elements of 16 bytes, where that type has 32"));
+  EXPECT_THAT(launch(eights, threes, doubles), HasSubstr("argument 2, and is given elements of 12 bytes"));
+  EXPECT_THAT(launch(eights, fours, std::vector<float>(8)), HasSubstr("argument 3, and is given an array of float"));
+}
+
 TEST(opencl_c, wrong_arguments_are_named) {
   std::vector<float> floats(64);
   std::vector<int> ints(64);
