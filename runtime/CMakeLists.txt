@@ -59,6 +59,7 @@ yoke_layer(yoke_runtime
   ranks/communicator.cpp
   ranks/division.cpp
   ranks/holdings.cpp
+  ranks/input_sample.cpp
   ranks/membership.cpp
   ranks/merging.cpp
   ranks/shared_launch.cpp

@@ -17,7 +17,7 @@ bool concur(const ballot& a, const ballot& b) {
 std::string_view what_differs(const ballot& a, const ballot& b) {
   if (a.about != kind::launch || b.about != kind::launch) return "what comes next";
   constexpr std::array names{"a launch's range", "a launch's kernel", "the sizes or the places of a launch's arrays",
-                             "a value that a kernel captures or is given"};
+                             "a value that a kernel captures or is given", "the data that a kernel reads"};
   return names[static_cast<std::size_t>(std::ranges::mismatch(a.terms, b.terms).in1 - a.terms.begin())];
 }
 
@@ -66,7 +66,7 @@ void communicator::serve_fetches(bool is_asking) {
   std::map<std::uint64_t, by_rank> wanted;
   for (std::size_t rank = 0; rank < ballots_.size(); ++rank) {
     if (ballots_[rank].about != kind::fetch) continue;
-    const auto [number, from, to, unused] = ballots_[rank].terms;
+    const auto [number, from, to, unused, unused_too] = ballots_[rank].terms;
     const std::int64_t start = buffers_.at(number).buffer->bytes.first;
     wanted.try_emplace(number, ballots_.size())
         .first->second[rank]
@@ -101,8 +101,7 @@ void communicator::throw_discord(const describer& describe) {
         std::ranges::find_if_not(ballots_, [&](const ballot& each) { return concur(each, ballots_[0]); });
     known_ = std::make_exception_ptr(
         rank_error(fmt::format("the ranks disagree about {}: rank 0 {}, and rank {} {}.\nEvery rank must make the same "
-                               "launches and the same writes to "
-                               "buffers, in the same order.",
+                               "launches on the same data, and the same writes to buffers, in the same order.",
                                what_differs(ballots_[0], *other), doings[0], rank_of(other), doings[rank_of(other)])));
   }
   std::rethrow_exception(known_);

@@ -13,7 +13,7 @@ namespace yoke::runtime::ranks {
 struct ballot {
   // NOLINTNEXTLINE(performance-enum-size): a ballot travels as its bytes, so it has no padding.
   enum class kind : std::uint64_t {
-    launch,   ///< `terms` are hashes of the range, the kernel, the arrays and the values.
+    launch,   ///< `terms` are hashes of the range, the kernel, the arrays, the values and a sample of the data.
     outcome,  ///< Of that launch: seconds, and bytes received. These may differ.
     fetch,    ///< A buffer's number, and offsets in it. The others serve this, whatever they were about to do.
     write,    ///< The same.
@@ -23,9 +23,9 @@ struct ballot {
   };
 
   kind about;
-  std::array<std::uint64_t, 4> terms{};
+  std::array<std::uint64_t, 5> terms{};
   /// The numbers of spread buffers that this rank's program no longer has, or 0.
-  std::array<std::uint64_t, 7> let_go{};
+  std::array<std::uint64_t, 6> let_go{};
 };
 
 /// What a rank is doing, for a message, such as "is at main.cpp:7".

@@ -37,16 +37,6 @@ std::string why_indivisible(const variant& code, const launch& call, std::span<c
   return "";
 }
 
-/// Whether all bytes between the alias set's elements are elements too. Others may be pointers, which must not travel.
-bool is_dense(const variant& code, const launch& call, std::size_t alias) {
-  for (std::size_t k = 0; k < code.kernel.arrays.size(); ++k) {
-    const detail::memory& array = call.bound.arrays[k];
-    if (code.kernel.arrays[k].alias == alias && array.count > 1 && array.stride != ir::size_of(array.type))
-      return false;
-  }
-  return true;
-}
-
 alias_division divide_aliases(const variant& code, const launch& call, std::span<const ir::footprint> parts,
                               std::size_t alias, bool is_buffer) {
   alias_division made;
@@ -92,6 +82,15 @@ division::division(const variant& code, const launch& call, std::vector<schedule
     // One rank's results need no merging, and these accumulators may overlap.
     if (made.come == results::accumulated && !why_not_divided.empty()) made.come = results::mingled;
   }
+}
+
+bool is_dense(const variant& code, const launch& call, std::size_t alias) {
+  for (std::size_t k = 0; k < code.kernel.arrays.size(); ++k) {
+    const detail::memory& array = call.bound.arrays[k];
+    if (code.kernel.arrays[k].alias == alias && array.count > 1 && array.stride != ir::size_of(array.type))
+      return false;
+  }
+  return true;
 }
 
 std::int64_t unit_for(const ir::box& range, int ranks) {

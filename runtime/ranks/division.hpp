@@ -36,6 +36,9 @@ struct division {
   std::string why_not_divided;
 };
 
+/// Whether all bytes between the alias set's elements are elements too. Others may be pointers, which must not travel.
+bool is_dense(const variant& code, const launch& call, std::size_t alias);
+
 /// The items that shares are best made of: planes, rows, or a few vectors.
 std::int64_t unit_for(const ir::box& range, int ranks);
 

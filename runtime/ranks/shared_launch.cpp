@@ -17,6 +17,7 @@
 #include "ir/accumulate.hpp"
 #include "rank_split.hpp"
 #include "ranks/division.hpp"
+#include "ranks/input_sample.hpp"
 #include "ranks/merging.hpp"
 #include "ranks/ranks.hpp"
 
@@ -31,6 +32,7 @@ struct knowledge {
   std::vector<double> speeds;
   std::map<std::uint64_t, scheduler::rank_split> splits{};  ///< By kernel.
   std::map<std::uint64_t, division> divisions{};
+  std::map<std::uint64_t, std::vector<ir::interval_set>> samples{};
 };
 
 /// Only the thread that joined uses it.
@@ -72,7 +74,7 @@ class shared_launch {
       buffers_.refuse_loans(code_.footprint(call_, 0, call_.range.items()), call_);
     const ballot own{ballot::kind::launch,
                      {hash_of_range(call_), code_.identity + (call_.wanted.check ? 1 : 0), hash_of_arrays(),
-                      hash_of(call_.bound.values)}};
+                      hash_of(call_.bound.values), hash_of_inputs()}};
     all_.agree(own, [&] { return describe(call_); });
 
     constexpr std::size_t most_kernels = 1024;
@@ -122,6 +124,26 @@ class shared_launch {
       const spread_buffer* spread = all_.find(buffer);
       mix(hash, buffer->bytes.size(), ir::address_of(array) - buffer->bytes.first,
           spread == nullptr ? 0 : spread->number);
+    }
+    return hash;
+  }
+
+  /// Ranks hold different parts of a spread buffer, which only their launches have written.
+  std::uint64_t hash_of_inputs() {
+    constexpr std::size_t most_samples = 64;
+    std::uint64_t key = code_.hash_of_accesses(call_, ir::of_arrays::all);
+    for (const detail::memory& array : call_.bound.arrays) mix(key, ir::address_of(array));
+    if (known().samples.size() > most_samples) known().samples.clear();
+    const auto [sample, is_new] = known().samples.try_emplace(key);
+    if (is_new) sample->second = sample_inputs(code_, call_);
+    std::uint64_t hash = 0;
+    for (std::size_t alias = 0; alias < sample->second.size(); ++alias) {
+      buffer_state* const buffer = buffers_.of(alias);
+      if (all_.find(buffer) != nullptr) continue;
+      fetch_count uncounted;
+      if (buffer != nullptr && !buffer->is_home()) buffer->bring_home(sample->second[alias], uncounted);
+      for (const ir::interval& part : sample->second[alias])
+        hash = hash_of<std::byte>({ir::in_host(part.first), static_cast<std::size_t>(part.size())}, hash);
     }
     return hash;
   }

@@ -178,6 +178,19 @@ TEST_F(ranks, one_may_read_a_buffer_alone_and_all_may_write_it) {
   }
 }
 
+TEST_F(ranks, input_that_only_some_have_is_refused_and_what_is_not_read_may_differ) {
+  if (rank_count() == 1) GTEST_SKIP() << "it takes two";
+  std::vector<float> table(6000, this_rank() == 0 ? 1.0F : 0.0F);
+  std::vector<float> out(1000, static_cast<float>(this_rank()));
+  const auto copy_column = [&](const auto& from) { parallel_for(1000, [&](auto i) { view{out}[i] = from[6 * i]; }); };
+  const buffer<float> kept(table);
+  EXPECT_THAT(message_of<rank_error>([&] { copy_column(view{table}); }), HasSubstr("the data that a kernel reads"));
+  EXPECT_THAT(message_of<rank_error>([&] { copy_column(kept); }), HasSubstr("the data that a kernel reads"));
+  for (std::size_t k = 0; k < table.size(); k += 6) table[k] = 2;
+  copy_column(view{table});
+  EXPECT_THAT(out, Each(2));
+}
+
 TEST_F(ranks, the_child_of_a_fork_launches_alone_and_ends_without_the_others) {
   std::vector<int> out(1000);
   if (const pid_t child = fork(); child == 0) {
