@@ -44,6 +44,9 @@ add_executable(host_algorithms_bench algorithms_on_host.cpp)
 target_link_libraries(host_algorithms_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(host_algorithms_bench PRIVATE -O3 -march=native)
 
+add_executable(guards_bench guards.cpp)
+target_link_libraries(guards_bench PRIVATE one_core_each)
+
 foreach(application knn mlp find calc)
   add_library(${application}_calls MODULE ${application}_calls.cpp)
   target_link_libraries(${application}_calls PRIVATE yoke_${application})

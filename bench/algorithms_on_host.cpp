@@ -29,20 +29,22 @@ bool are_close(T a, T b) {
 template <class T>
 void time_sum(std::string_view name) {
   const std::vector<T> values = bench::random_elements<T>();
-  const auto add_interval = [&](const interval& part, T total) {
-    std::array<T, 64> lanes{};
+  using total_type = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+  const auto add_interval = [&](const interval& part, total_type total) {
+    std::array<total_type, 256 / sizeof(total_type)> lanes{};
     std::size_t at = part.begin();
     for (; at + lanes.size() <= part.end(); at += lanes.size()) {
       for (std::size_t k = 0; k < lanes.size(); ++k) lanes[k] += values[at + k];
     }
-    return std::reduce(values.data() + at, values.data() + part.end(), std::reduce(lanes.begin(), lanes.end(), total));
+    return std::accumulate(values.data() + at, values.data() + part.end(),
+                           std::reduce(lanes.begin(), lanes.end(), total));
   };
-  T own{};
-  T peer{};
+  total_type own{};
+  total_type peer{};
   bench::duel(
       name, quick_rounds,
       [&] { own = yoke::parallel_reduce(elements, yoke::sum, [&](auto i) { return yoke::view{values}[i]; }); },
-      [&] { peer = tbb::parallel_reduce(interval(0, elements, 4096), T{}, add_interval, std::plus()); },
+      [&] { peer = tbb::parallel_reduce(interval(0, elements, 4096), total_type{}, add_interval, std::plus()); },
       [&] { return are_close(own, peer); });
 }
 

@@ -57,12 +57,14 @@ void finish() { compute::system::default_queue().finish(); }
 
 void time_algorithms() {
   arrays<std::uint32_t> data;
-  std::uint32_t own = 0;
+  // The peer sums in 32 bits.
+  std::uint64_t own = 0;
   std::uint32_t peer = 0;
   bench::duel(
       "Sum, `uint32_t`", 41,
       [&] { own = yoke::parallel_reduce(elements, yoke::sum, [&](auto i) { return data.in[i]; }); },
-      [&] { compute::reduce(data.peer_in.begin(), data.peer_in.end(), &peer); }, [&] { return own == peer; });
+      [&] { compute::reduce(data.peer_in.begin(), data.peer_in.end(), &peer); },
+      [&] { return static_cast<std::uint32_t>(own) == peer; });
   arrays<float> reals;
   float own_real = 0;
   float peer_real = 0;

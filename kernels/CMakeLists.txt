@@ -1,11 +1,15 @@
 yoke_layer(yoke_kernels
   analysis/accesses.cpp
   analysis/affine.cpp
+  analysis/certain_faults.cpp
+  analysis/certain_races.cpp
   analysis/characteristics.cpp
   analysis/deciding_slots.cpp
   analysis/float_operations.cpp
   analysis/footprint.cpp
+  analysis/index_offsets.cpp
   analysis/interval_set.cpp
+  analysis/rehearsal.cpp
   analysis/strided_set.cpp
   analysis/symbolic_conditions.cpp
   analysis/symbolic_values.cpp
@@ -16,6 +20,7 @@ yoke_layer(yoke_kernels
   ir/accumulate.cpp
   ir/builder.cpp
   ir/evaluate.cpp
+  ir/faults.cpp
   ir/foreign.cpp
   ir/function.cpp
   ir/launch.cpp
@@ -28,6 +33,7 @@ yoke_layer(yoke_kernels
   opencl_c/opencl_source.cpp
   passes/expand_maths.cpp
   passes/find_accumulators.cpp
+  passes/guard_accesses.cpp
   passes/guard_loads.cpp
   passes/jam_rows.cpp
   passes/layout.cpp
@@ -36,7 +42,8 @@ yoke_layer(yoke_kernels
   passes/merge_stores.cpp
   passes/passes.cpp
   passes/remove_dead_code.cpp
-  passes/share_loads.cpp passes/split_loops.cpp
+  passes/share_loads.cpp
+  passes/split_loops.cpp
   passes/stage_loads.cpp
   simd/cost_model.cpp
   simd/item_vector.cpp
@@ -47,8 +54,12 @@ yoke_layer(yoke_kernels
   simd/machine_code.cpp
   simd/module.cpp
   simd/vector_builder.cpp
+  trace/counted_loops.cpp
   trace/matrices.cpp
+  trace/operands.cpp
+  trace/plain_watch.cpp
   trace/record.cpp
+  trace/repeatable.cpp
   trace/replay.cpp
 )
-target_link_libraries(yoke_kernels PUBLIC yoke_support PRIVATE yoke_llvm)
+target_link_libraries(yoke_kernels PUBLIC yoke_support PRIVATE yoke_llvm ${CMAKE_DL_LIBS})

@@ -7,11 +7,14 @@ yoke_layer(yoke_runtime
   algorithms/smallest.cpp
   algorithms/sort.cpp
   algorithms/steps.cpp
+  algorithms/users_operator.cpp
+  api/captured_buffers.cpp
   api/foreign_launch.cpp
   api/launching.cpp
   api/machine.cpp
   api/parallel_for.cpp
   api/storage.cpp
+  api/users_lambda.cpp
   data/buffer_registry.cpp
   data/buffer_state.cpp
   data/launch_buffers.cpp
@@ -48,6 +51,7 @@ yoke_layer(yoke_runtime
   planning/launch_plan.cpp
   planning/memory_plan.cpp
   planning/survey.cpp
+  programs/checked_kernel.cpp
   programs/compiled_code.cpp
   programs/device_rating.cpp
   programs/kernel_state.cpp

@@ -25,16 +25,18 @@ function(yoke_test folder)
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/support/order.cmake)
 endfunction()
 
-yoke_test(fuzz random_expressions.cpp random_kernels_test.cpp random_statements.cpp run_directly.cpp trace_kernel.cpp)
-yoke_test(kernels atomics_test.cpp control_test.cpp errors_test.cpp host_passes_test.cpp interpreter_test.cpp maths_test.cpp
-  matrices_test.cpp memory_test.cpp random_test.cpp values_test.cpp)
+yoke_test(fuzz flawed_kernels_test.cpp random_expressions.cpp random_kernels_test.cpp random_statements.cpp
+  run_directly.cpp trace_kernel.cpp)
+yoke_test(kernels atomics_test.cpp control_test.cpp counted_loops_test.cpp errors_test.cpp guards_test.cpp
+  host_passes_test.cpp interpreter_test.cpp maths_test.cpp matrices_test.cpp memory_test.cpp operands_test.cpp
+  plain_code_test.cpp races_test.cpp random_test.cpp values_test.cpp)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 target_link_libraries(kernels_tests PRIVATE PkgConfig::mpfr)
 add_test(NAME oclgrind.generated_code_has_no_race_and_stays_in_its_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:kernels_tests>
-          --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl:*/atomics.*/opencl)
+          --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl:*/atomics.*/opencl:*/guards.*/opencl)
 
-yoke_test(algorithms reduce_test.cpp scan_test.cpp sort_test.cpp)
+yoke_test(algorithms operators_test.cpp reduce_test.cpp scan_test.cpp sort_test.cpp)
 # Oclgrind's device counts as a GPU, so it gets the code that works in local memory.
 add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:algorithms_tests>
@@ -43,7 +45,7 @@ add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
 yoke_test(scheduler policy_test.cpp programs_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp
   simulator.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp probe_test.cpp)
-yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp)
+yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp lifetimes_test.cpp)
 yoke_test(accelerator contract_test.cpp lean_launch_test.cpp planning_test.cpp programs_test.cpp setbacks_test.cpp
   staging_test.cpp)
 target_link_libraries(accelerator_tests PRIVATE yoke_simulated_gpu nlohmann_json::nlohmann_json)

@@ -105,7 +105,7 @@ void call::check_lists() {
     boolean has_text = false;
     tracer_.for_each_cell(list, [&](const value& content) {
       first_error_met.tag = select(first_error_met.tag == 0 && content.is_error(), content.tag, first_error_met.tag);
-      first_error_met.may |= content.may & may_be::error;
+      yoke::while_tracing([&] { first_error_met.may |= content.may & may_be::error; });
       has_text = content.is_text();
     });
     pass_on_error(k, first_error_met);

@@ -84,7 +84,8 @@ std::span<const cell> text_tables::in_use() {
     if (formula) finder.add(*formula, book_.groups[number].rows);
     ++number;
   }
-  return in_use_.emplace(finder.texts());
+  yoke::while_tracing([&] { in_use_ = finder.texts(); });
+  return *in_use_;  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 value text_tables::as_number(const value& content) {
@@ -93,11 +94,12 @@ value text_tables::as_number(const value& content) {
                     : value(content.number, select(content.is_empty(), 0, content.tag), content.may & ~may_be::empty);
   if ((content.may & may_be::text) == 0) return plain;
   if (numbers_.empty()) {
-    numbers_.resize(book_.texts.size(), error::wrong_type);
+    std::vector<cell> spelled(book_.texts.size(), error::wrong_type);
     for (const cell text : in_use()) {
       if (const std::optional<double> number = number_spelled_by(book_.texts[text]))
-        numbers_[number_of(text)] = number_cell(*number);
+        spelled[number_of(text)] = number_cell(*number);
     }
+    yoke::while_tracing([&] { numbers_ = std::move(spelled); });
   }
   value result = choose(content.is_text(), value::unpack(look_up(numbers_, content), may_be::error), plain);
   result.may = may_be::error;
@@ -105,8 +107,9 @@ value text_tables::as_number(const value& content) {
 }
 
 const text_tables::ordering& text_tables::ordered(bool minds_case) {
-  ordering& order = orderings_[minds_case ? 1 : 0];
-  if (order.collator) return order;
+  ordering& kept = orderings_[minds_case ? 1 : 0];
+  if (kept.collator) return kept;
+  ordering order;
   UErrorCode status = U_ZERO_ERROR;
   order.collator.reset(icu::Collator::createInstance(icu::Locale::getUS(), status));
   if (U_FAILURE(status) != 0) throw std::runtime_error(std::string("texts cannot be compared: ") + u_errorName(status));
@@ -120,7 +123,8 @@ const text_tables::ordering& text_tables::ordered(bool minds_case) {
     if (compare(*order.collator, std::exchange(last, book_.texts[text]), book_.texts[text]) != 0) rank += 2;
     order.ranks[number_of(text)] = rank;
   }
-  return order;
+  yoke::while_tracing([&] { kept = std::move(order); });
+  return kept;
 }
 
 i64 text_tables::rank(const value& content, bool minds_case) {

@@ -142,7 +142,8 @@ class search {
     return yoke::kernel{
         [&](i64 child, i64 generation, yoke::span<const float> accuracies, yoke::span<float> inherited) {
           yoke::random_stream random = stream(1, generation, child);
-          const i32 mother = select(child < elite_, ranking_[child], draw_parent(random));
+          const i32 drawn = draw_parent(random);
+          const i32 mother = select(child < elite_, ranking_[child], drawn);
           const i32 father = draw_parent(random);
           parents_[child] = mother;
           parents_[count_ + child] =

@@ -33,7 +33,11 @@ class column_sets {
     using yoke::f32;
     const yoke::i64 start = set * (width_ + 2);
     const auto walk = [&](const yoke::i32& first, const yoke::i32& last, const auto& add) {
-      yoke::for_(first, last, [&](auto k) { visit(yoke::i64(table_[start + 2 + k]), add); });
+      // The limits change nothing, but prove the accesses of the searches' innermost loop, where guards cost a fifth.
+      const auto width = static_cast<int>(width_);
+      yoke::for_(max(first, 0), min(last, width), [&](auto k) {
+        visit(yoke::i64(min(yoke::u32(table_[start + 2 + k]), static_cast<unsigned>(width - 1))), add);
+      });
     };
     walk(0, table_[start], [](f32& sum, const f32& a, const f32& b) { sum = fma(a - b, a - b, sum); });
     if (has_nominal)

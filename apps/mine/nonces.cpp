@@ -54,7 +54,8 @@ void grow(const i64& group, const i64& lane, const i64& first, const i64& last, 
     const yoke::boolean is_cut = link >= 2 * most_blocks && last <= links;
     const i64 blocks = yoke::select(is_cut, most_blocks, link / 2);
     shabal state;
-    yoke::for_(0, blocks, [&](const i64& block) { state.absorb(block_at(start + block * block_words)); });
+    // No block begins after the seed. Saying so proves the loads, which would otherwise each need a guard.
+    yoke::for_(0, blocks, [&](const i64& block) { state.absorb(block_at(min(start + block * block_words, seed_at))); });
     const i64 end = yoke::select(is_cut, padding_at, seed_at - link % 2 * digest_words);
     for (int k = -digest_words; const yoke::u32& word : state.finish(block_at(end)))
       chains[place(group, start + k++, lane)] = word;

@@ -47,7 +47,8 @@ class choosing_executable final : public executable {
 std::vector<accumulator> accumulators_of(const ir::function& kernel) {
   std::vector<accumulator> found;
   for (std::size_t k = 0; k < kernel.arrays.size(); ++k) {
-    if (kernel.arrays[k].is_accumulator()) found.push_back({k, kernel.arrays[k].accumulates});
+    if (kernel.arrays[k].is_accumulator() && !kernel.arrays[k].holds_faults)
+      found.push_back({k, kernel.arrays[k].accumulates});
   }
   return found;
 }

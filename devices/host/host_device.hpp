@@ -9,7 +9,9 @@ namespace yoke::devices {
 device& host();
 
 /// Compiles a legalized kernel to a plan, for a CPU whose instructions this one has.
+/// `guarded` is the kernel with its full guards, if this one is hasty.
 std::unique_ptr<executable> compile_for_host(const ir::function& kernel, const simd::lane_plan& plan,
-                                             const simd::cpu_target& cpu, const listing_sink& listings);
+                                             const simd::cpu_target& cpu, const listing_sink& listings,
+                                             std::optional<ir::function> guarded = {});
 
 }  // namespace yoke::devices

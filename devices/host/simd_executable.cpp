@@ -3,10 +3,13 @@
 #include "analysis/characteristics.hpp"
 #include "cache.hpp"
 #include "disk_cache.hpp"
+#include "fork_gate.hpp"
 #include "host/accumulators.hpp"
 #include "host/host_device.hpp"
 #include "host/loaded_code.hpp"
 #include "host/threads.hpp"
+#include "interpreter/interpreter.hpp"
+#include "ir/faults.hpp"
 #include "ir/float_mode.hpp"
 #include "passes/passes.hpp"
 #include "process_hooks.hpp"
@@ -32,6 +35,9 @@ std::int64_t smallest_task(const ir::function& kernel, const simd::lane_plan& pl
   return static_cast<std::int64_t>(task_nanoseconds / nanoseconds) + 1;
 }
 
+class simd_executable;
+std::unique_ptr<simd_executable> load_or_compile_as_is(const ir::function& kernel, const listing_sink& listings);
+
 class simd_executable final : public executable {
  public:
   simd_executable(const std::string& object, const ir::function& kernel, const simd::lane_plan& plan)
@@ -44,6 +50,7 @@ class simd_executable final : public executable {
         tile_rows_(plan.rows),
         tile_columns_(plan.jammed_lanes),
         smallest_task_(smallest_task(kernel, plan)),
+        scratch_bytes_(simd::scratch_bytes(kernel, plan)),
         accumulators_(kernel.owns_accumulators ? accumulators_of(kernel) : std::vector<accumulator>()) {}
 
   [[nodiscard]] grain grain_for(const ir::box& range) const override {
@@ -60,7 +67,14 @@ class simd_executable final : public executable {
     copies.merge();
   }
 
+  /// For hasty code: the kernel with its full guards, for the items at which this gives up.
+  std::optional<ir::function> guarded;
+
  private:
+  struct alignas(64) scratch_line {
+    std::array<std::byte, 64> bytes;
+  };
+
   template <class Bind>
   void run_tasks(const chunk& work, const Bind& bindings_of_task) const {
     const std::int64_t items = work.to - work.from;
@@ -82,12 +96,23 @@ class simd_executable final : public executable {
     return each >= lanes_ ? lanes_ : std::clamp<std::int64_t>(each, 1, tail_lanes_);
   }
 
-  void run_box(const ir::bindings& bound, ir::box items) const {
-    if (team_ != 0) items.last[column_dimension] = team_;
-    const auto call = [&](simd::entry_point* entry, const ir::box& part) {
-      if (part.items() > 0) entry(bound.values.data(), bound.arrays.data(), &part);
+  void run_box(const ir::bindings& bound, const ir::box& items) const {
+    using lines = scratch_line[];  // NOLINT(modernize-avoid-c-arrays): it need not be cleared.
+    const auto scratch =
+        scratch_bytes_ == 0 ? nullptr : std::make_unique_for_overwrite<lines>(scratch_bytes_ / sizeof(scratch_line));
+    ir::point stopped{};
+    const auto completes = [&](simd::entry_point* entry, ir::box part) {
+      if (team_ != 0) part.last[column_dimension] = team_;
+      return part.items() == 0 || entry(bound.values.data(), bound.arrays.data(), &part,
+                                        reinterpret_cast<std::byte*>(scratch.get()), &stopped);
     };
-    if (jammed_ == nullptr) return call(general_, items);
+    const auto run_in_order = [&](const ir::box& part) {
+      if (completes(general_, part)) return;
+      if (team_ != 0) stopped[column_dimension] = part.first[column_dimension];
+      ir::for_each_box(part, part.position_of(stopped), part.items(),
+                       [&](const ir::box& rest) { run_guarded(bound, rest); });
+    };
+    if (jammed_ == nullptr) return run_in_order(items);
     ir::box tiles = items;
     tiles.last[row_dimension] -= items.extent(row_dimension) % tile_rows_;
     ir::box right = tiles;
@@ -95,9 +120,28 @@ class simd_executable final : public executable {
     right.first[column_dimension] = tiles.last[column_dimension];
     ir::box below = items;
     below.first[row_dimension] = tiles.last[row_dimension];
-    call(jammed_, tiles);
-    call(general_, right);
-    call(general_, below);
+    if (!completes(jammed_, tiles)) run_tiles_guarded(bound, tiles, stopped);
+    run_in_order(right);
+    run_in_order(below);
+  }
+
+  /// Tiles run down one strip of columns after another: what is left of this strip, of this plane, and of the box.
+  void run_tiles_guarded(const ir::bindings& bound, const ir::box& tiles, const ir::point& from) const {
+    const auto [plane, row, column] = from;
+    run_guarded(bound, {from, {plane + 1, tiles.last[1], column + tile_columns_}});
+    run_guarded(bound, {{plane, tiles.first[1], column + tile_columns_}, {plane + 1, tiles.last[1], tiles.last[2]}});
+    run_guarded(bound, {{plane + 1, tiles.first[1], tiles.first[2]}, tiles.last});
+  }
+
+  /// That code is compiled at the first fault, which most programs never have.
+  void run_guarded(const ir::bindings& bound, const ir::box& items) const {
+    if (items.items() == 0 || !guarded) return;
+    if (support::process_is_exiting()) return ir::interpret(*guarded, bound, items, {}, ir::races::ignore);
+    {
+      const std::lock_guard lock(compiling_);
+      if (!guarded_code_) guarded_code_ = load_or_compile_as_is(*guarded, {});
+    }
+    guarded_code_->run_box(bound, items);
   }
 
   loaded_code code_;
@@ -109,7 +153,10 @@ class simd_executable final : public executable {
   std::int64_t tile_rows_;
   std::int64_t tile_columns_;
   std::int64_t smallest_task_;
+  std::size_t scratch_bytes_;
   std::vector<accumulator> accumulators_;  ///< Those of which the code expects a copy of its own.
+  mutable support::mutex compiling_;
+  mutable std::unique_ptr<simd_executable> guarded_code_;
 };
 
 std::string make_object(const ir::function& kernel, const simd::lane_plan& plan, const simd::cpu_target& cpu,
@@ -123,14 +170,7 @@ std::string make_object(const ir::function& kernel, const simd::lane_plan& plan,
   return std::move(code.object);
 }
 
-}  // namespace
-
-std::unique_ptr<executable> compile_for_host(const ir::function& kernel, const simd::lane_plan& plan,
-                                             const simd::cpu_target& cpu, const listing_sink& listings) {
-  return std::make_unique<simd_executable>(make_object(kernel, plan, cpu, listings), kernel, plan);
-}
-
-std::unique_ptr<executable> load_or_compile(const ir::function& kernel, const listing_sink& listings) {
+std::unique_ptr<simd_executable> load_or_compile_as_is(const ir::function& kernel, const listing_sink& listings) {
   const ir::function legal = ir::prepare_for_host(kernel);
   const simd::lane_plan plan = simd::plan_lanes(legal, simd::this_cpu().vector_bits);
   const support::exit_watch watch;
@@ -145,6 +185,25 @@ std::unique_ptr<executable> load_or_compile(const ir::function& kernel, const li
   }
   auto code = std::make_unique<simd_executable>(*object, legal, plan);
   code->from_cache = from_cache;
+  return code;
+}
+
+}  // namespace
+
+std::unique_ptr<executable> compile_for_host(const ir::function& kernel, const simd::lane_plan& plan,
+                                             const simd::cpu_target& cpu, const listing_sink& listings,
+                                             std::optional<ir::function> guarded) {
+  auto code = std::make_unique<simd_executable>(make_object(kernel, plan, cpu, listings), kernel, plan);
+  code->guarded = std::move(guarded);
+  return code;
+}
+
+std::unique_ptr<executable> load_or_compile(const ir::function& kernel, const listing_sink& listings) {
+  if (!kernel.guards || !kernel.guards->hasty) return load_or_compile_as_is(kernel, listings);
+  ir::function hasty = *kernel.guards->hasty;
+  hasty.owns_accumulators = kernel.owns_accumulators;
+  std::unique_ptr<simd_executable> code = load_or_compile_as_is(hasty, listings);
+  code->guarded = kernel;
   return code;
 }
 

@@ -26,7 +26,11 @@ struct path_state {
 class walker {
  public:
   walker(const function& kernel, const outline& shape, const bindings& bound, const box& items)
-      : kernel_(kernel), shape_(shape), values_(kernel, bound, items), now_{path_facts(values_.symbols())} {}
+      : kernel_(kernel),
+        shape_(shape),
+        bound_(bound),
+        values_(kernel, bound, items),
+        now_{path_facts(values_.symbols())} {}
 
   std::vector<access> run() {
     walk(0, kernel_.size());
@@ -34,6 +38,7 @@ class walker {
     const path_facts everywhere(values_.symbols());
     for (const store_on_path& store : stores_of_all_.value_or(std::vector<store_on_path>{})) {
       record(store.at, store.index, everywhere);
+      found_.back().is_inside = true;  // The store's own path decides that.
     }
     return std::move(found_);
   }
@@ -67,21 +72,39 @@ class walker {
     if (in.code == op::load && in.b != none) {
       path_facts guarded = now_.facts;
       values_.assume(in.b, true, guarded);
-      if (guarded.reachable) record(at, values_.address(in.a, guarded), guarded);
+      if (guarded.reachable) record_on_path(at, guarded);
       return;
     }
-    const affine index = values_.address(in.a, now_.facts);
-    record(at, index, now_.facts);
+    const affine index = record_on_path(at, now_.facts);
     constexpr std::size_t most_stores = 64;
     const bool of_indices = index.terms.empty() || index.terms.back().of < dimensions;
     if (in.code == op::store && of_indices && now_.stores.size() < most_stores) now_.stores.push_back({at, index});
   }
 
+  affine record_on_path(id at, const path_facts& facts) {
+    affine index = values_.address(kernel_[at].a, facts);
+    record(at, index, facts);
+    bool& is_inside = found_.back().is_inside;
+    is_inside = found_.back().bounds.within({0, count_of(kernel_, bound_, kernel_[at].immediate) - 1});
+    if (const instruction& in_row = kernel_[kernel_[at].a]; in_row.code == op::column && is_inside) {
+      const affine column = values_.exact(in_row.b, facts);
+      is_inside = facts.bounds(column).low >= 0 && facts.bounds(values_.exact(in_row.c, facts).minus(column)).low > 0;
+    }
+    return index;
+  }
+
   void record(id at, const affine& index, const path_facts& facts) {
     access found{at, index.constant, {}, facts.bounds(index), facts.certain && facts.all_free(index)};
+    found.offsets = {index.constant, index.constant};
     for (const auto& [s, coefficient] : index.terms) {
       const value_range range = facts.range_of(s);
       found.first += coefficient * (coefficient > 0 ? range.low : range.high);
+      if (s < dimensions) {
+        found.steps[s] = coefficient;
+      } else {
+        found.offsets.low += coefficient * (coefficient > 0 ? range.low : range.high);
+        found.offsets.high += coefficient * (coefficient > 0 ? range.high : range.low);
+      }
       if (range.high > range.low) found.axes.push_back({magnitude(coefficient), range.high - range.low + 1});
     }
     for (symbol d = 0; d < dimensions; ++d) {
@@ -231,6 +254,7 @@ class walker {
 
   const function& kernel_;
   const outline& shape_;
+  const bindings& bound_;
   symbolic_values values_;
   path_state now_;
   bool recording_ = true;
@@ -244,19 +268,6 @@ std::vector<access> find_accesses(const function& kernel, const outline& shape, 
                                   const box& items) {
   const box members = members_of(kernel, items);
   return walker(kernel, shape, bound, members).run();
-}
-
-void refuse_out_of_bounds(const function& kernel, const outline& shape, const bindings& bound, const box& items,
-                          const origin& source) {
-  for (const access& found : find_accesses(kernel, shape, bound, items)) {
-    if (!found.certain) continue;
-    const auto refuse = [&](wide element, const point& item) {
-      throw_out_of_bounds(kernel, bound, source, found.at, static_cast<std::int64_t>(element), item);
-    };
-    if (found.bounds.low < 0) refuse(found.bounds.low, found.lowest_item);
-    if (found.bounds.high >= count_of(kernel, bound, kernel[found.at].immediate))
-      refuse(found.bounds.high, found.highest_item);
-  }
 }
 
 }  // namespace yoke::ir

@@ -21,17 +21,18 @@ struct access {
   value_range bounds{};
   /// Every one of those elements is touched: by this instruction or, for a store, by another on the other paths.
   bool certain = false;
-  /// If it is certain, the items that touch the two ends of `bounds`.
+  /// If it is certain, the items that touch the two ends of `bounds`. Otherwise a guess at those.
   point lowest_item{};
   point highest_item{};
+  /// The elements are within the array and, in a matrix, within their row.
+  bool is_inside = false;
+  /// An item touches Σ step × its index + one of `offsets`.
+  std::array<wide, dimensions> steps{};
+  value_range offsets{};
 };
 
 /// The accesses that a box of items may make, given the launch's values, loop bounds and guards. No access is missed.
 std::vector<access> find_accesses(const function& kernel, const outline& shape, const bindings& bound,
                                   const box& items);
-
-/// Throws bounds_error if an access is certain to fall outside its array.
-void refuse_out_of_bounds(const function& kernel, const outline& shape, const bindings& bound, const box& items,
-                          const origin& source);
 
 }  // namespace yoke::ir

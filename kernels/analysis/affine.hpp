@@ -64,7 +64,7 @@ struct symbol_info {
   value_range range{};
   /// It takes every value of its range, whatever the other free symbols are.
   bool free = false;
-  /// For a minimum or a maximum, its operands.
+  /// For a minimum or a maximum, its operands. For a remainder, its dividend.
   std::vector<affine> at_most{};
   std::vector<affine> at_least{};
 };

@@ -15,7 +15,10 @@ constexpr double operations_per_library_call = 24;
 
 /// The passes of a loop that counts from one constant to another.
 std::optional<double> fixed_passes(const function& kernel, const outline& shape, id loop) {
-  const instruction& test = kernel[kernel[shape.test(loop)].a];
+  // A further condition, as for a guard, seldom ends it sooner.
+  const instruction& whole = kernel[kernel[shape.test(loop)].a];
+  const bool is_guarded = whole.code == op::logical_and && kernel[whole.b].code == op::get;
+  const instruction& test = is_guarded ? kernel[whole.a] : whole;
   if (test.code != op::less) return std::nullopt;
   const auto number = [&](id at) { return static_cast<double>(number_of(kernel[at].type, kernel[at].immediate)); };
   for (const induction& counter : inductions_of(kernel, shape, loop)) {
@@ -53,6 +56,10 @@ frequencies estimate_frequencies(const function& kernel, const outline& shape) {
   frequencies result{std::vector<double>(kernel.size(), 1.0)};
   for (id at = 0; at < kernel.size(); ++at) {
     if (const id loop = shape.loop_of(at); loop != none) result.of[at] = result.of[loop];
+    if (kernel[at].is_rare()) {
+      std::fill(result.of.begin() + at, result.of.begin() + shape.end(at), 0.0);
+      at = shape.end(at);
+    }
     if (kernel[at].code != op::loop_begin) continue;
     const std::optional<double> passes = fixed_passes(kernel, shape, at);
     result.guessed |= !passes;
@@ -71,7 +78,7 @@ characteristics characterise(const function& kernel) {
     if (is_access(in.code) && kernel.array_of(at).of_team) members = 1;
     const double times = members * runs.of[at];
     result.uses_double |= in.type == scalar::f64;
-    result.uses_atomics |= is_atomic(in.code);
+    result.uses_atomics |= is_atomic(in.code) && !kernel.array_of(at).holds_faults;
     result.uses_floating_point |= is_float(in.type);
     if (is_access(in.code) && !kernel.array_of(at).is_private()) result.bytes_per_item += times * size_of(in.type);
     if (is_pure(in.code) && in.a != none) {

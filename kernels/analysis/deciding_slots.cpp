@@ -1,5 +1,9 @@
 #include "analysis/deciding_slots.hpp"
 
+#include <utility>
+
+#include "ir/outline.hpp"
+
 namespace yoke::ir {
 namespace {
 
@@ -45,6 +49,39 @@ bool is_steered_by_data(const function& kernel) {
   for_each_deciding_value(kernel, of_arrays::all,
                           [&](id at) { return !(is_steered = is_steered || is_access(kernel[at].code)); });
   return is_steered;
+}
+
+std::vector<bool> deciding_values(const function& kernel) {
+  std::vector<bool> decides(kernel.size());
+  for_each_deciding_value(kernel, of_arrays::all, [&](id at) {
+    decides[at] = true;
+    return !is_access(kernel[at].code);
+  });
+  return decides;
+}
+
+std::vector<bool> depends_on_data(const function& kernel) {
+  const outline shape(kernel);
+  // A construct depends on data if data decides how often its instructions run.
+  std::vector<bool> depends(kernel.size());
+  for (bool changed = true; std::exchange(changed, false);) {
+    const auto mark = [&](id at) {
+      changed = changed || !depends[at];
+      depends[at] = true;
+    };
+    for (id at = 0; at < kernel.size(); ++at) {
+      const instruction& in = kernel[at];
+      bool now = is_access(in.code);
+      for (const id operand : in.operands()) now = now || (operand != none && depends[operand]);
+      const id around = shape.parent(at);
+      for (id outer = around; in.code == op::set && outer != none && outer > in.a; outer = shape.parent(outer))
+        now = now || depends[outer];
+      if (!now) continue;
+      mark(in.code == op::set ? in.a : in.code == op::loop_test ? around : at);
+      if (in.code == op::if_begin && (shape.breaks(at) || shape.continues(at))) mark(shape.loop_of(at));
+    }
+  }
+  return depends;
 }
 
 }  // namespace yoke::ir

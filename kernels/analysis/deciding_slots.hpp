@@ -17,4 +17,10 @@ std::vector<std::size_t> slots_deciding_accesses(const function& kernel, of_arra
 /// ends, whatever its arrays hold.
 bool is_steered_by_data(const function& kernel);
 
+/// For each result and each variable, whether it may reach an index or a condition.
+std::vector<bool> deciding_values(const function& kernel);
+
+/// For each result and each variable, whether a value from memory may reach it, or decide whether it is assigned.
+std::vector<bool> depends_on_data(const function& kernel);
+
 }  // namespace yoke::ir

@@ -18,6 +18,8 @@ bool divides_every_term(wide divisor, const affine& form) {
   return std::all_of(form.terms.begin(), form.terms.end(), [&](const auto& t) { return t.coefficient % divisor == 0; });
 }
 
+wide greatest_common_divisor(wide a, wide b) { return b == 0 ? a : greatest_common_divisor(b, a % b); }
+
 }  // namespace
 
 symbolic_values::symbolic_values(const function& kernel, const bindings& bound, const box& items)
@@ -45,7 +47,11 @@ affine symbolic_values::exact(id at, const path_facts& path) {
 }
 
 affine symbolic_values::address(id at, const path_facts& path) {
-  affine form = exact(at, path);
+  // A narrower index may be known not to wrap on this path, though it was widened where that was not known.
+  const instruction& in = kernel_[at];
+  const bool is_widened = in.code == op::cast && is_integer(kernel_[in.a].type) && size_of(kernel_[in.a].type) < 8;
+  const std::optional<affine> narrow = is_widened ? fitted(forms_[in.a], kernel_[in.a].type, path) : std::nullopt;
+  affine form = narrow ? *narrow : exact(at, path);
   // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile std::views::reverse.
   for (auto d = divisions_.rbegin(); d != divisions_.rend(); ++d) {
     const wide factor = form.coefficient(d->remainder);
@@ -80,6 +86,7 @@ affine symbolic_values::compute(const instruction& in, const path_facts& path) {
       if (kernel_[in.a].type == scalar::boolean) return unknown({0, 1});
       if (is_float(kernel_[in.a].type)) break;
       return size_of(in.type) <= size_of(kernel_[in.a].type) ? forms_[in.a] : exact(in.a, path);
+    case op::column: return forms_[in.a];
     case op::add: return forms_[in.a].plus(forms_[in.b]);
     case op::subtract: return forms_[in.a].minus(forms_[in.b]);
     case op::negate: return affine{}.minus(forms_[in.a]);
@@ -151,6 +158,13 @@ affine symbolic_values::divide(const affine& dividend, wide divisor, bool remain
     for (affine::term& t : quotient.terms) t.coefficient /= divisor;
     return remainder ? affine{dividend.constant - quotient.constant * divisor} : quotient;
   }
+  // (8 k + 3) % 32 is 8 (k % 4) + 3.
+  wide common = divisor;
+  for (const affine::term& t : dividend.terms) common = greatest_common_divisor(common, magnitude(t.coefficient));
+  if (common > 1 && common <= largest_coefficient) {
+    const affine part = divide(divide(dividend, common, false, path), divisor / common, remainder, path);
+    return remainder ? divide(dividend, common, true, path).plus(part, common) : part;
+  }
   const value_range range = path.bounds(dividend);
   const value_range quotients{divide_down(range.low, divisor), divide_down(range.high, divisor)};
   if (quotients.low == quotients.high)
@@ -165,6 +179,7 @@ affine symbolic_values::divide(const affine& dividend, wide divisor, bool remain
     if (divisions_.size() == most_divisions) divisions_.pop_back();
     found = divisions_.insert(divisions_.end(),
                               {dividend, divisor, add_symbol({quotients}), add_symbol({{0, divisor - 1}})});
+    if (path_facts(symbols_).bounds(dividend).low >= 0) symbols_[found->remainder].at_most = {dividend};
   }
   return affine::of(remainder ? found->remainder : found->quotient);
 }

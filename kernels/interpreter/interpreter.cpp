@@ -1,12 +1,9 @@
 #include "interpreter/interpreter.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <numeric>
-#include <yoke/error.hpp>
 
 #include "interpreter/race_detector.hpp"
 #include "ir/accumulate.hpp"
@@ -34,7 +31,8 @@ class machine {
     std::int64_t cell_bytes = 8;
     for (std::size_t k = 0; k < watched_.size(); ++k) {
       if (kernel_.arrays[k].of_team) private_[k].resize(static_cast<std::size_t>(kernel_.team));
-      watched_[k] = watched_[k] && checking == races::report && !kernel_.arrays[k].is_private();
+      watched_[k] =
+          watched_[k] && checking == races::report && !kernel_.arrays[k].is_private() && !bound.arrays[k].vouched_racy;
       if (!watched_[k]) continue;
       const detail::memory& array = bound.arrays[k];
       cell_bytes = std::gcd(std::gcd(cell_bytes, address_of(array)), std::gcd(array.stride, size_of(array.type)));
@@ -45,18 +43,12 @@ class machine {
   void run() {
     const standard_float_mode mode;
     for (position_ = 0; position_ < items_.items(); ++position_) {
-      item_ = item_at(position_);
+      item_ = items_.item_at(position_);
       for (id at = 0; at < kernel_.size();) at = step(at);
     }
   }
 
  private:
-  [[nodiscard]] point item_at(std::int64_t position) const {
-    point item = items_.first;
-    for (unsigned d = dimensions; d-- > 0; position /= items_.extent(d)) item[d] += position % items_.extent(d);
-    return item;
-  }
-
   [[nodiscard]] std::uint64_t value(id at) const { return at == none ? 0 : results_[at]; }
 
   /// Runs an instruction and returns the next.
@@ -105,32 +97,25 @@ class machine {
   void* locate(id at) {
     const instruction& in = kernel_[at];
     const auto element = static_cast<std::int64_t>(value(in.a));
-    if (element < 0 || element >= count_of(kernel_, bound_, in.immediate)) {
-      throw_out_of_bounds(kernel_, bound_, source_, at, element, item_);
+    const std::optional<point> item = source_.has_own_items ? std::nullopt : std::optional(item_);
+    if (const instruction& index = kernel_[in.a]; index.code == op::column && value(index.b) >= value(index.c)) {
+      const auto column = static_cast<std::int64_t>(value(index.b));
+      throw_out_of_bounds(kernel_, bound_, source_, {in, column, value(index.c), item, kernel_.rank});
     }
+    if (element < 0 || element >= count_of(kernel_, bound_, in.immediate))
+      throw_out_of_bounds(kernel_, bound_, source_, {in, element, {}, item, kernel_.rank});
     if (kernel_.array_of(at).is_private()) return &private_[in.immediate][value(in.a)];
 
     const detail::memory& array = bound_.arrays[in.immediate];
     const std::int64_t offset = element * array.stride;
+    std::byte* const place = static_cast<std::byte*>(array.data) + offset;
     if (watched_[in.immediate]) {
-      const auto other = detector_.note(address_of(array) + offset, size_of(in.type), in.code, {position_, at});
-      if (other) throw_race(at, element, *other);
+      const bool repeats = in.code == op::store && std::memcmp(place, &results_[in.b], size_of(in.type)) == 0;
+      const auto other =
+          detector_.note(address_of(array) + offset, size_of(in.type), in.code, repeats, {position_, at});
+      if (other) throw_race(kernel_, bound_, source_, element, {at, item_}, {other->at, items_.item_at(other->item)});
     }
-    return static_cast<std::byte*>(array.data) + offset;
-  }
-
-  [[noreturn]] void throw_race(id at, std::int64_t element, const race_detector::touch& other) const {
-    const auto verb = [&](id access) { return kernel_[access].code == op::load ? "reads" : "writes"; };
-    const auto name = [&](const point& item, const char* unnamed) {
-      return source_.has_own_items ? unnamed : "item " + describe_item(item, kernel_.rank);
-    };
-    const detail::site& where = kernel_[other.at].where;
-    throw race_error(fmt::format(
-        "{} has a race: {} {} element {} of {}, which {} {} at {}:{}.\nItems run in any order: give each its "
-        "own elements to write, or write to a second array.",
-        source_.prefix(kernel_[at].where), name(item_, "one item"), verb(at), element,
-        describe_array(kernel_, bound_, kernel_[at].immediate), name(item_at(other.item), "another"), verb(other.at),
-        where.file, where.line));
+    return place;
   }
 
   const function kernel_;

@@ -20,8 +20,9 @@ class race_detector {
   /// Every access covers whole cells of `cell_bytes`.
   explicit race_detector(std::int64_t cell_bytes) : cell_bytes_(cell_bytes) {}
 
-  /// Notes an access, and returns another item's access that it races with.
-  std::optional<touch> note(std::int64_t address, std::int64_t bytes, op code, touch now);
+  /// Notes an access, and returns another item's access that it races with. A store that `repeats` the
+  /// bytes that are there does not race with the store that put them there.
+  std::optional<touch> note(std::int64_t address, std::int64_t bytes, op code, bool repeats, touch now);
 
  private:
   /// The first of a kind is enough: if that is the item that runs now, no earlier item has made such an access.

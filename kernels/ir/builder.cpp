@@ -23,6 +23,12 @@ id builder::copy_formula(const function& source, id at, id from, const std::vect
   return add(in);
 }
 
+id builder::count_of(std::size_t array) {
+  const array_info& info = result_.arrays[array];
+  if (info.is_private()) return constant(scalar::i64, static_cast<std::uint64_t>(info.private_count));
+  return add({.code = op::argument, .type = scalar::i64, .immediate = result_.first_size_slot + array});
+}
+
 id builder::add(instruction in) {
   const key name{in.code, in.type, in.a, in.b, in.c, in.immediate};
   if (is_pure(in.code)) {
@@ -63,7 +69,7 @@ id builder::simplify_logic(const instruction& in) {
 }
 
 id builder::simplify(const instruction& in) {
-  if (in.a == none || in.code == op::lookup || is_library_call(in.code)) return none;
+  if (in.a == none || in.code == op::lookup || in.code == op::column || is_library_call(in.code)) return none;
   const auto fixed = [&](id at) { return at == none || result_.is_constant(at); };
   const auto bits = [&](id at) { return at == none ? 0 : result_[at].immediate; };
   if (fixed(in.a) && fixed(in.b) && fixed(in.c)) {

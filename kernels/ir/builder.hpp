@@ -31,6 +31,8 @@ class builder {
   /// An operation whose result has its first operand's type, or is a comparison's boolean.
   id apply(op code, id a, id b = none) { return add({code, is_comparison(code) ? scalar::boolean : type_of(a), a, b}); }
   id select(id condition, id a, id b) { return add({op::select, type_of(a), condition, a, b}); }
+  /// The number of an array's elements.
+  id count_of(std::size_t array);
 
   [[nodiscard]] scalar type_of(id at) const { return result_[at].type; }
   function& result() { return result_; }

@@ -30,7 +30,8 @@ std::string serialize(const function& kernel) {
       kernel.owns_accumulators, kernel.team);
   for (const instruction& in : kernel.code) add(in.code, in.type, in.a, in.b, in.c, in.immediate);
   for (const array_info& array : kernel.arrays)
-    add(array.type, array.stride, array.alias, array.private_count, array.accumulates, array.of_team);
+    add(array.type, array.stride, array.alias, array.private_count, array.accumulates, array.of_team,
+        array.holds_faults);
   for (const std::span<const std::uint32_t> table : kernel.tables) {
     add(table.size());
     for (const std::uint32_t word : table) add(word);

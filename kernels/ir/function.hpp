@@ -33,12 +33,18 @@ inline constexpr unsigned row_dimension = 1;
 /// | argument |          |               | slot in launch values  |
 /// | index    |          |               | dimension              |
 /// | lookup   | index    |               | table                  |
+/// | column   | index    | column        |                        |  c is the matrix's number of columns
 /// | load     | index    | guard or none | array                  |
 /// | store    | index    | value         | array                  |
 /// | atomics  | index    | value         | array                  |
 /// | clear    |          |               | private array          |
 /// | variable | start    |               |                        |
 /// | get, set | variable | value (set)   |                        |
+/// | require  | index    | guard or none |                        |  c is the number of elements
+/// | if_begin | condition|               | 1 if it is rare        |
+///
+/// `column` is its index, and says that an access there is out of bounds unless the column is within its row. An
+/// access's c, if any, is the position of the user's item that makes it. guard_accesses removes both.
 struct instruction {
   op code = op::nothing;
   scalar type = scalar::boolean;
@@ -49,6 +55,8 @@ struct instruction {
   detail::site where{};  ///< Of an access.
 
   [[nodiscard]] std::array<id, 3> operands() const { return {a, b, c}; }
+  /// A branch that only an item with a fault takes.
+  [[nodiscard]] bool is_rare() const { return code == op::if_begin && immediate != 0; }
 };
 
 /// Booleans are stored as u8, so no array has a boolean type.
@@ -62,6 +70,8 @@ struct array_info {
   op accumulates = op::nothing;
   /// A private array that an item's members share: see function::team.
   bool of_team = false;
+  /// The accumulator in which items report accesses out of bounds. All of the host's threads share one copy.
+  bool holds_faults = false;
 
   [[nodiscard]] bool is_private() const { return private_count != 0; }
   [[nodiscard]] bool is_per_lane() const { return is_private() && !of_team; }
@@ -71,12 +81,13 @@ struct array_info {
 };
 
 struct foreign_kernel;
+struct bounds_guards;
 
 struct function {
   std::vector<instruction> code;
   std::vector<array_info> arrays;
   std::vector<std::span<const std::uint32_t>> tables;
-  /// The launch's values are the trace's constants, then each array's size from this slot on.
+  /// The launch's values are the trace's constants, then each array's size from this slot on, then any for its faults.
   std::uint32_t first_size_slot = 0;
   unsigned rank = 1;
   /// It only runs with indices from 0 to compact_limit, on arrays of under 2 GiB, so 32-bit lanes can address them.
@@ -89,6 +100,8 @@ struct function {
   std::int64_t team = 0;
   /// If set, the function only stands in for this kernel: see foreign.hpp.
   std::shared_ptr<const foreign_kernel> foreign{};
+  /// Set if guard_accesses guarded any: see faults.hpp.
+  std::shared_ptr<const bounds_guards> guards{};
 
   [[nodiscard]] id size() const { return static_cast<id>(code.size()); }
   const instruction& operator[](id at) const { return code[at]; }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,16 @@ struct box {
   [[nodiscard]] std::int64_t extent(unsigned dimension) const { return last[dimension] - first[dimension]; }
   [[nodiscard]] std::int64_t items() const { return extent(0) * extent(1) * extent(2); }
   bool operator==(const box&) const = default;
+
+  /// The item at a position in row-major order, and the reverse.
+  [[nodiscard]] point item_at(std::int64_t position) const {
+    point item = first;
+    for (unsigned d = dimensions; d-- > 0; position /= extent(d)) item[d] += position % extent(d);
+    return item;
+  }
+  [[nodiscard]] std::int64_t position_of(const point& item) const {
+    return ((item[0] - first[0]) * extent(1) + (item[1] - first[1])) * extent(2) + (item[2] - first[2]);
+  }
 };
 
 /// Calls `visit` with each of the at most five boxes that hold the items of `whole` from position `from` up to `to`,
@@ -80,9 +91,30 @@ std::string describe_item(const point& item, unsigned rank);
 /// "a view of 100 floats".
 std::string describe_array(const function& kernel, const bindings& bound, std::size_t array);
 
-/// Throws bounds_error for the load or store at `access`.
-[[noreturn]] void throw_out_of_bounds(const function& kernel, const bindings& bound, const origin& source, id access,
-                                      std::int64_t element, const point& item);
+/// An access to an element that does not exist.
+struct fault {
+  instruction access;
+  std::int64_t element = 0;  ///< Or the column, if `columns` is set.
+  std::optional<std::int64_t> columns{};
+  std::optional<point> item{};
+  unsigned rank = 1;
+};
+
+[[noreturn]] void throw_out_of_bounds(const function& kernel, const bindings& bound, const origin& source,
+                                      const fault& found);
+
+/// One side of a race.
+struct racing_access {
+  id at;
+  point item;
+};
+
+/// Throws race_error. `element` is what `one` touches.
+[[noreturn]] void throw_race(const function& kernel, const bindings& bound, const origin& source, std::int64_t element,
+                             const racing_access& one, const racing_access& other);
+
+/// Throws usage_error for the view of a buffer that is gone. `who` begins the message.
+[[noreturn]] void refuse_freed(const std::string& who);
 
 /// The number of elements of an array in this launch.
 inline std::int64_t count_of(const function& kernel, const bindings& bound, std::size_t array) {

@@ -15,18 +15,18 @@ std::uint64_t identity_of(op code, scalar type) {
 
 std::string_view name_of(op code) {
   static constexpr std::array names{
-      "constant",    "argument",    "index",       "cast",          "bit_cast",   "negate",     "bit_not",
-      "logical_not", "abs",         "popcount",    "floor",         "ceil",       "trunc",      "round",
-      "sqrt",        "lookup",      "exp",         "log",           "sin",        "cos",        "expm1",
-      "log1p",       "log2",        "tan",         "asin",          "acos",       "atan",       "tanh",
-      "atanh",       "erf",         "erfc",        "fmod",          "pow",        "atan2",      "add",
-      "subtract",    "multiply",    "divide",      "remainder",     "bit_and",    "bit_or",     "bit_xor",
-      "shift_left",  "shift_right", "rotate_left", "min",           "max",        "copysign",   "logical_and",
-      "logical_or",  "equal",       "not_equal",   "less",          "less_equal", "select",     "fma",
-      "load",        "get",         "variable",    "set",           "store",      "atomic_add", "atomic_min",
-      "atomic_max",  "clear",       "if_begin",    "else_begin",    "if_end",     "loop_begin", "loop_test",
-      "loop_next",   "loop_end",    "break_loop",  "continue_loop", "finish",     "element",    "array_size",
-      "nothing"};
+      "constant",    "argument",    "index",       "cast",      "bit_cast",   "negate",        "bit_not",
+      "logical_not", "abs",         "popcount",    "floor",     "ceil",       "trunc",         "round",
+      "sqrt",        "lookup",      "exp",         "log",       "sin",        "cos",           "expm1",
+      "log1p",       "log2",        "tan",         "asin",      "acos",       "atan",          "tanh",
+      "atanh",       "erf",         "erfc",        "fmod",      "pow",        "atan2",         "add",
+      "subtract",    "multiply",    "divide",      "remainder", "bit_and",    "bit_or",        "bit_xor",
+      "shift_left",  "shift_right", "rotate_left", "min",       "max",        "copysign",      "logical_and",
+      "logical_or",  "equal",       "not_equal",   "less",      "less_equal", "column",        "select",
+      "fma",         "load",        "get",         "variable",  "set",        "store",         "atomic_add",
+      "atomic_min",  "atomic_max",  "clear",       "require",   "if_begin",   "else_begin",    "if_end",
+      "loop_begin",  "loop_test",   "loop_next",   "loop_end",  "break_loop", "continue_loop", "finish",
+      "element",     "array_size",  "item",        "nothing"};
   static_assert(names.size() == static_cast<std::size_t>(op::nothing) + 1);
   return names[static_cast<std::size_t>(code)];
 }

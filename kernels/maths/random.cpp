@@ -1,6 +1,6 @@
 #include <limits>
 #include <numbers>
-#include <yoke/control.hpp>
+#include <yoke/choice.hpp>
 #include <yoke/maths.hpp>
 #include <yoke/random.hpp>
 

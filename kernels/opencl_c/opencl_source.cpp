@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/faults.hpp"
 #include "ir/outline.hpp"
 #include "opencl_c/atomics.hpp"
 #include "opencl_c/expressions.hpp"
@@ -213,6 +214,9 @@ class printer {
 
 }  // namespace
 
-opencl_source to_opencl(const function& kernel, bool for_cpu) { return printer(kernel, for_cpu).run(); }
+opencl_source to_opencl(const function& kernel, bool for_cpu) {
+  if (kernel.guards && kernel.guards->abrupt) return printer(*kernel.guards->abrupt, for_cpu).run();
+  return printer(kernel, for_cpu).run();
+}
 
 }  // namespace yoke::ir

@@ -44,6 +44,7 @@ id replacement(builder& out, const instruction& in, id a, id b) {
     case op::cast:
       if (in.type == scalar::boolean) return out.apply(op::not_equal, a, out.constant(out.type_of(a), 0));
       return is_float(out.type_of(a)) && is_integer(in.type) ? saturate(out, in.type, a) : none;
+    case op::column: return a;
     case op::abs: return is_float(in.type) || is_signed(in.type) ? none : a;
     case op::min: return in.type == scalar::boolean ? out.apply(op::logical_and, a, b) : none;
     case op::max: return in.type == scalar::boolean ? out.apply(op::logical_or, a, b) : none;

@@ -65,7 +65,7 @@ class lowering {
   }
 
   void require_in_scope(id used) const {
-    if (std::find(open_.begin(), open_.end(), slots_[used].block) != open_.end()) return;
+    if (std::ranges::count(open_, slots_[used].block) > 0 && trace_.nodes[used].code != op::nothing) return;
     throw usage_error(fmt::format(
         "{} uses a traced value outside the if_, while_ or for_ that made it.\nDeclare a variable before that block, "
         "and assign to it inside.",
@@ -74,7 +74,7 @@ class lowering {
 
   id access(op code, id element, id value) {
     const node& n = trace_.nodes[element];
-    return out_.add({code, stored_type(n.type), slots_[element].value, value, none, n.a, trace_.sites[n.c]});
+    return out_.add({code, stored_type(n.type), slots_[element].value, value, users_item_, n.a, trace_.sites[n.c]});
   }
 
   id read(id used) {
@@ -163,6 +163,7 @@ class lowering {
           out_.result().team = n.b;
         }
         break;
+      case op::item: users_item_ = read(n.a, scalar::i64); break;
       case op::set: assign(n); break;
       case op::atomic_add:
       case op::atomic_min:
@@ -182,6 +183,7 @@ class lowering {
   std::vector<id> declarations_;  ///< Each private array's node.
   std::vector<id> open_{0};       ///< A block is named by the node after its opening marker.
   std::vector<id> remembered_;
+  id users_item_ = none;
   id at_ = 0;
 };
 

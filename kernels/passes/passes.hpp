@@ -48,9 +48,13 @@ function guard_loads(const function& kernel);
 /// Marks the arrays that are accumulators.
 function find_accumulators(function kernel, const launch_layout& layout);
 
-/// The four above: the function that analyses read and devices are given.
+/// The four above: the function whose accesses are checked against a launch's arrays.
 function to_function(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,
                      const origin& source);
+
+/// Guards the accesses that are `wanted`, by instruction: an item that would leave its array there ends instead, and
+/// reports as faults.hpp describes. The result is what runs, also if none is wanted.
+function guard_accesses(const function& kernel, const std::vector<bool>& wanted, bool has_long_faults);
 
 /// Replaces library calls with their definitions. The interpreter runs the result.
 function expand_maths(const function& kernel);

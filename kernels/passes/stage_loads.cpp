@@ -136,6 +136,9 @@ std::vector<id> stageable_loads(const function& kernel, const std::vector<bool>&
         kernel.array_of(at).is_private() || inner == none || shape.parent(at) != inner || at < shape.test(inner) ||
         at > shape.middle(inner) || shape.loop_of(inner) == none)
       continue;
+    // Staging would move the load ahead of its guard.
+    if (std::any_of(&kernel[inner], &in, [](const instruction& before) { return before.code == op::require; }))
+      continue;
     const std::optional<walk> along = walk_of(kernel, shape, inner);
     if (!along || bytes + along->passes * size_of(in.type) > most_staged_bytes ||
         !repeats(kernel, in.a, shape.loop_of(inner), inner, along->counter, deepest_staged_index))

@@ -107,8 +107,10 @@ unsigned cost_model::carried_vectors() const {
   for (id at = 0; at < kernel_.size(); ++at) {
     const instruction& in = kernel_[at];
     const id loop = shape_.loop_of(at);
-    if (in.code == op::loop_begin && lanes_.masked[at]) ++carried[at];
-    if (in.code != op::set || loop == none || in.a > loop || counted[in.a] || !lanes_.shapes[in.a].varying()) continue;
+    if (in.code == op::loop_begin && lanes_.masked[at] && runs_[at] > 0) ++carried[at];
+    if (in.code != op::set || loop == none || in.a > loop || runs_[at] == 0 || counted[in.a] ||
+        !lanes_.shapes[in.a].varying())
+      continue;
     counted[in.a] = true;
     ++carried[loop];
   }
@@ -152,7 +154,7 @@ bool cost_model::vectorises_alone(id loop) const {
   const std::vector<induction> counters = inductions_of(kernel_, shape_, loop);
   for (id at = loop + 1; at < shape_.end(loop); ++at) {
     const instruction& in = kernel_[at];
-    if (in.code == op::loop_begin || is_jump(in.code) || is_atomic(in.code) ||
+    if (in.code == op::loop_begin || is_jump(in.code) || is_atomic(in.code) || in.code == op::require ||
         (in.code == op::set && is_float(in.type)))
       return false;
     if (in.code == op::store && (of(in.a) == motion::still || shape_.parent(at) != loop)) return false;
@@ -177,8 +179,8 @@ bool cost_model::suits_llvms_vectoriser() const {
   bool narrow = true;
   for (id at = 0; at < kernel_.size(); ++at) {
     const instruction& in = kernel_[at];
-    if (in.code == op::loop_begin || is_jump(in.code) || is_atomic(in.code) || in.code == op::lookup ||
-        in.code == op::clear || (in.code == op::load && in.b != none))
+    if (in.code == op::loop_begin || is_jump(in.code) || is_atomic(in.code) || in.code == op::require ||
+        in.code == op::lookup || in.code == op::clear || (in.code == op::load && in.b != none))
       return false;
     narrow = narrow && !is_float(in.type) && !divides(in);
     if (!is_access(in.code)) continue;

@@ -3,6 +3,8 @@
 
 #include "simd/item_vector.hpp"
 
+#include <llvm/IR/MDBuilder.h>
+
 #include <algorithm>
 
 #include "simd/lane_memory.hpp"
@@ -106,6 +108,7 @@ class emitter {
   }
 
   void branch(id at, Value* mask) {
+    if (kernel_[at].is_rare()) return rare_branch(at, mask);
     const id condition = kernel_[at].a;
     const id middle = shape_.middle(at);
     if (values_.shape(condition).uniform()) {
@@ -145,7 +148,8 @@ class emitter {
     // A short side runs even with no lane on, if that is harmless.
     const bool harmless =
         to - from <= cheaper_than_a_branch && std::none_of(&kernel_[from], &kernel_[to], [](const instruction& in) {
-          return is_access(in.code) || in.code == op::loop_begin || in.code == op::sqrt || in.code == op::divide;
+          return is_access(in.code) || in.code == op::require || in.code == op::loop_begin || in.code == op::sqrt ||
+                 in.code == op::divide;
         });
     if (!harmless) continue_if(b_.any(mask), done);
     block(from, to, mask, done);
@@ -229,6 +233,38 @@ class emitter {
     return b_.CreateBitCast(b_.CreateTrunc(word, b_.getIntNTy(bits_of(type))), b_.scalar_type(type));
   }
 
+  void require(const instruction& in, Value* mask) {
+    if (in.b != none) mask = b_.lanes() == 1 ? values_.first(in.b) : b_.both(mask, values_.all(in.b));
+    Value* fails = nullptr;
+    if (values_.shape(in.a).uniform()) {
+      fails = b_.CreateICmpUGE(values_.first(in.a), values_.first(in.c));
+      if (in.b != none) fails = b_.CreateAnd(fails, b_.lanes() == 1 ? mask : b_.any(mask));
+    } else {
+      fails = values_.any_outside(in.a, in.c, mask);
+    }
+    leave_rarely(fails, inputs_.give_up);
+  }
+
+  void leave_rarely(Value* condition, BasicBlock* to) {
+    constexpr std::uint32_t usual_weight = 1 << 20;
+    BasicBlock* next = b_.new_block("go_on");
+    b_.CreateCondBr(condition, to, next, llvm::MDBuilder(b_.getContext()).createBranchWeights(1, usual_weight));
+    b_.SetInsertPoint(next);
+  }
+
+  /// A branch that is taken only for a fault, and has no second side.
+  void rare_branch(id at, Value* mask) {
+    const id condition = kernel_[at].a;
+    const bool is_uniform = values_.shape(condition).uniform();
+    if (!is_uniform) mask = b_.both(mask, values_.all(condition));
+    BasicBlock* taken = b_.new_block("rare");
+    leave_rarely(is_uniform ? values_.first(condition) : b_.any(mask), taken);
+    BasicBlock* joined = b_.GetInsertBlock();
+    b_.SetInsertPoint(taken);
+    block(at + 1, shape_.middle(at), mask, joined);
+    b_.SetInsertPoint(joined);
+  }
+
   void straight(id at, Value* mask) {
     const instruction& in = kernel_[at];
     switch (in.code) {
@@ -242,6 +278,7 @@ class emitter {
       case op::atomic_min:
       case op::atomic_max: return values_.define(at, memory_.update(at, mask));
       case op::clear: return memory_.clear(at);
+      case op::require: return require(in, mask);
       case op::get: return values_.define(at, content(in.a));
       case op::set: return assign(at, mask);
       case op::variable: {

@@ -11,10 +11,11 @@ namespace yoke::simd {
 
 /// What the code for a vector of items reads from the function around it.
 struct item_inputs {
-  std::array<Value*, ir::dimensions> index{};  ///< Of lane 0.
-  std::span<Value* const> values;              ///< The launch's values, as i64, where the kernel uses them.
-  std::span<Value* const> bases;
+  std::array<Value*, ir::dimensions> index{};    ///< Of lane 0.
+  std::span<Value* const> values;                ///< The launch's values, as i64, where the kernel uses them.
+  std::span<Value* const> bases;                 ///< As for lane_memory.
   const std::map<ir::id, unsigned>& loop_lanes;  ///< As in lane_plan.
+  llvm::BasicBlock* give_up;                     ///< Where the code goes if a `require` fails.
   Value* mask = nullptr;
 };
 

@@ -48,7 +48,8 @@ Value* lane_memory::update_element(const place& array, op effect, bool is_shared
 Value* lane_memory::update(id at, Value* mask) {
   const instruction& in = kernel_[at];
   const place array = place_of(at);
-  const bool is_shared = !kernel_.owns_accumulators || !kernel_.array_of(at).is_accumulator();
+  const array_info& info = kernel_.array_of(at);
+  const bool is_shared = !kernel_.owns_accumulators || !info.is_accumulator() || info.holds_faults;
   const auto one = [&](Value* index, Value* value) {
     return update_element(array, effect_of(in.code), is_shared, index, value);
   };

@@ -268,7 +268,7 @@ void lane_memory::clear(id at) {
   const auto count = static_cast<std::uint64_t>(array.private_count);
   llvm::Type* element = b_.lanes() == 1 ? b_.scalar_type(array.type) : b_.vector_type(array.type);
   Value*& base = bases_[kernel_[at].immediate];
-  base = b_.local(llvm::ArrayType::get(element, count));
+  if (base == nullptr) base = b_.local(llvm::ArrayType::get(element, count));
   b_.CreateMemSet(base, b_.getInt8(0), count * b_.lanes() * size_of(array.type), alignment(array.type));
 }
 

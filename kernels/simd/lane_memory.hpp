@@ -10,7 +10,7 @@ namespace yoke::simd {
 /// passed in has a lane on.
 class lane_memory {
  public:
-  /// `bases` holds each array's first element, and null for the private ones.
+  /// `bases` holds each array's first element, and null for the private ones that are to be on the stack.
   lane_memory(vector_builder& builder, const ir::function& kernel, lane_values& values, std::span<Value* const> bases);
 
   Value* load(ir::id at, Value* mask);

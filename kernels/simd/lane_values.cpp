@@ -107,6 +107,34 @@ Value* lane_values::compare_in_32_bits(const instruction& in) {
   return b_.to_mask(compare(in.code, scalar::i32, a, narrowed(in.b)));
 }
 
+// Evenly spaced lanes are all inside if the lowest is, with room for the others. That takes one scalar comparison.
+Value* lane_values::any_outside(id index, id count, Value* mask) {
+  if (!shape(index).linear() || !shape(index).whole || !shape(count).uniform())
+    return any_lane_outside(index, count, mask);
+  const std::int64_t across = shape(index).stride * (b_.lanes() - 1);
+  Value* lowest =
+      b_.CreateAdd(first(index), llvm::ConstantInt::getSigned(b_.getInt64Ty(), std::min<std::int64_t>(across, 0)));
+  Value* room = b_.CreateBinaryIntrinsic(intrinsic::usub_sat, first(count),
+                                         b_.getInt64(static_cast<std::uint64_t>(std::abs(across))));
+  if (mask == nullptr) return b_.CreateICmpUGE(lowest, room);
+  return b_.either(
+      b_.CreateICmpULT(lowest, room), [&] { return b_.getFalse(); },
+      [&] { return any_lane_outside(index, count, mask); });
+}
+
+// In a compact launch no array has 2³¹ elements, so the low half of an int decides.
+Value* lane_values::any_lane_outside(id index, id count, Value* mask) {
+  Value* outside = nullptr;
+  if (kernel_.compact && shape(count).uniform() &&
+      ranges_[index].within({lowest_of(scalar::i32), highest_of(scalar::u32)})) {
+    Value* limit = operate(op::min, scalar::u64, scalar::u64, first(count), b_.getInt64(INT32_MAX));
+    outside = b_.CreateICmpUGE(low(index), b_.splat(b_.CreateTrunc(limit, b_.getInt32Ty())));
+  } else {
+    outside = b_.CreateICmpUGE(all(index), all(count));
+  }
+  return b_.any(b_.both(mask, b_.to_mask(outside)));
+}
+
 Value* lane_values::convert(scalar to, scalar from, Value* a) {
   const bool vector = a->getType()->isVectorTy();
   llvm::Type* type = vector ? b_.vector_type(to) : b_.scalar_type(to);

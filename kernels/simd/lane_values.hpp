@@ -28,6 +28,9 @@ class lane_values {
   /// A pure operation on scalars or on vectors, whose first operand has the type `from`.
   Value* operate(ir::op code, ir::scalar type, ir::scalar from, Value* a, Value* b = nullptr, Value* c = nullptr);
 
+  /// Whether an index that varies is negative, or `count` or more, in a lane that is on.
+  Value* any_outside(ir::id index, ir::id count, Value* mask);
+
  private:
   struct forms {
     Value* first = nullptr;
@@ -40,6 +43,7 @@ class lane_values {
   Value* divide(ir::op code, ir::scalar type, Value* a, Value* b);
   Value* compute_all(const ir::instruction& in);
   Value* compute_low(const ir::instruction& in);
+  Value* any_lane_outside(ir::id index, ir::id count, Value* mask);
   Value* compare_in_32_bits(const ir::instruction& in);
   [[nodiscard]] bool fits(ir::id at) const;
 

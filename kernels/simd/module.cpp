@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include <cstddef>
+#include <utility>
 
 #include "simd/item_vector.hpp"
 
@@ -11,20 +12,39 @@ namespace {
 
 using namespace ir;
 
+/// Each array's place in the scratch memory, if it is there, and at the end that memory's size. The first few kilobytes
+/// of private arrays stay on the stack, from where LLVM can move them to registers.
+std::vector<std::optional<std::size_t>> scratch_layout(const function& kernel, const lane_plan& plan) {
+  constexpr std::size_t line_bytes = 64;
+  std::size_t stack_left = 8192;
+  std::size_t used = 0;
+  std::vector<std::optional<std::size_t>> places;
+  for (const array_info& array : kernel.arrays) {
+    const std::size_t bytes = static_cast<std::size_t>(array.private_count) * size_of(array.type) * plan.lanes;
+    places.emplace_back();
+    if (!array.is_per_lane()) continue;
+    if (bytes <= stack_left) {
+      stack_left -= bytes;
+    } else {
+      places.back() = std::exchange(used, used + (bytes + line_bytes - 1) / line_bytes * line_bytes);
+    }
+  }
+  places.emplace_back(used);
+  return places;
+}
+
 /// The loops over a box, around the code for a vector of items.
 class entry_builder {
  public:
   entry_builder(llvm::Module& module, const std::string& name, const function& kernel, const lane_plan& plan)
-      : kernel_(kernel),
-        plan_(plan),
-        b_(module.getContext()),
-        values_(kernel.first_size_slot + kernel.arrays.size()),
-        bases_(kernel.arrays.size()) {
+      : kernel_(kernel), plan_(plan), b_(module.getContext()), bases_(kernel.arrays.size()) {
     llvm::Type* pointer = b_.getPtrTy();
-    auto* entry = llvm::Function::Create(llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, pointer}, false),
-                                         llvm::Function::ExternalLinkage, name, module);
+    auto* entry = llvm::Function::Create(
+        llvm::FunctionType::get(b_.getInt8Ty(), {pointer, pointer, pointer, pointer, pointer}, false),
+        llvm::Function::ExternalLinkage, name, module);
     entry->setDoesNotThrow();
-    // Large private arrays must not step over the stack's guard page.
+    entry->addParamAttr(3, llvm::Attribute::NoAlias);
+    // A large frame must not step over the stack's guard page.
     entry->addFnAttr("probe-stack", "inline-asm");
     // Only with a frame pointer does LLVM align the vectors that it spills, which otherwise straddle cache lines.
     entry->addFnAttr("frame-pointer", "all");
@@ -34,14 +54,18 @@ class entry_builder {
       return b_.CreateLoad(type, b_.CreateConstGEP1_64(b_.getInt8Ty(), entry->getArg(argument), offset));
     };
     for (const instruction& in : kernel.code) {
-      if (in.code == op::argument)
-        values_[in.immediate] = field(b_.getInt64Ty(), 0, in.immediate * sizeof(std::uint64_t));
+      if (in.code != op::argument) continue;
+      values_.resize(std::max<std::size_t>(values_.size(), in.immediate + 1));
+      values_[in.immediate] = field(b_.getInt64Ty(), 0, in.immediate * sizeof(std::uint64_t));
     }
+    const auto in_scratch = scratch_layout(kernel, plan);
     for (std::size_t k = 0; k < bases_.size(); ++k) {
       const array_info& array = kernel.arrays[k];
       if (array.of_team) {
         bases_[k] = b_.CreateAlloca(b_.getIntNTy(bits_of(array.type)),
                                     b_.getInt64(static_cast<std::uint64_t>(array.private_count)));
+      } else if (const std::optional<std::size_t> place = in_scratch[k]) {
+        bases_[k] = b_.CreateConstGEP1_64(b_.getInt8Ty(), entry->getArg(3), *place);
       } else if (!array.is_private()) {
         bases_[k] = field(pointer, 1, k * sizeof(detail::memory) + offsetof(detail::memory, data));
       }
@@ -74,7 +98,7 @@ class entry_builder {
         }
       });
     });
-    b_.CreateRetVoid();
+    b_.CreateRet(b_.getInt8(1));
   }
 
   // Rows are innermost, so that what they share stays in the cache from tile to tile as well.
@@ -83,7 +107,7 @@ class entry_builder {
       along(column_dimension, plan_.jammed_lanes,
             [&] { along(row_dimension, plan_.rows, [&] { items(plan_.jammed_lanes, nullptr); }); });
     });
-    b_.CreateRetVoid();
+    b_.CreateRet(b_.getInt8(1));
   }
 
  private:
@@ -110,10 +134,22 @@ class entry_builder {
     count(dimension, first_[dimension], last_[dimension], step, [&](Value*) { body(); });
   }
 
+  /// A block that ends the call at the present indices.
+  llvm::BasicBlock* giving_up() {
+    llvm::Function* entry = b_.GetInsertBlock()->getParent();
+    llvm::IRBuilder<> out(llvm::BasicBlock::Create(b_.getContext(), "give_up", entry));
+    for (unsigned d = 0; d < dimensions; ++d) {
+      out.CreateStore(index_[d] != nullptr ? index_[d] : first_[d],
+                      out.CreateConstGEP1_64(out.getInt64Ty(), entry->getArg(4), d));
+    }
+    out.CreateRet(out.getInt8(0));
+    return out.GetInsertBlock();
+  }
+
   /// With `left`, only that many lanes are on.
   void items(unsigned lanes, Value* left) {
     vector_builder vectors(b_.GetInsertBlock(), lanes, plan_.tail_lanes, plan_.mask_bits);
-    item_inputs inputs{index_, values_, bases_, plan_.loop_lanes};
+    item_inputs inputs{index_, values_, bases_, plan_.loop_lanes, giving_up()};
     if (left != nullptr) {
       Value* limit = vectors.splat(vectors.CreateTrunc(left, vectors.getInt32Ty()));
       inputs.mask = vectors.to_mask(vectors.CreateICmpSLT(vectors.ramp(vectors.getInt32(0), 1), limit));
@@ -133,6 +169,10 @@ class entry_builder {
 };
 
 }  // namespace
+
+std::size_t scratch_bytes(const function& kernel, const lane_plan& plan) {
+  return scratch_layout(plan.rewritten ? *plan.rewritten : kernel, plan).back().value_or(0);
+}
 
 std::unique_ptr<llvm::Module> build_module(llvm::LLVMContext& context, const std::string& name, const function& kernel,
                                            const lane_plan& plan) {

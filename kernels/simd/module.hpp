@@ -13,8 +13,13 @@ class Module;
 
 namespace yoke::simd {
 
-/// Runs a box of items that is not empty.
-using entry_point = void(const std::uint64_t* values, const detail::memory* arrays, const ir::box* items);
+/// Runs a box of items that is not empty, and returns true. If a `require` fails, it returns false, with the first item
+/// of that vector or tile in `stopped`: those before it have run. `scratch` has scratch_bytes, from a cache line on.
+using entry_point = bool(const std::uint64_t* values, const detail::memory* arrays, const ir::box* items,
+                         std::byte* scratch, ir::point* stopped);
+
+/// The room for the private arrays that are too large for a thread's stack.
+std::size_t scratch_bytes(const ir::function& kernel, const lane_plan& plan);
 
 /// Names the entry point that takes only whole tiles of plan.rows × plan.jammed_lanes items.
 inline std::string jammed_name(const std::string& name) { return name + "_jammed"; }

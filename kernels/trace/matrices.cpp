@@ -24,9 +24,10 @@ std::size_t matrix_extent(std::size_t available, std::int64_t rows, std::int64_t
   return static_cast<std::size_t>(extent);
 }
 
-subscript matrix_position(const subscript& row, operand pitch, const subscript& col) {
+subscript matrix_position(const subscript& row, const subscript& col, operand pitch, operand cols) {
   subscript position = col;
-  position.index = record(op::add, scalar::i64, record(op::multiply, scalar::i64, row.index, pitch), col.index);
+  const operand flat = record(op::add, scalar::i64, record(op::multiply, scalar::i64, row.index, pitch), col.index);
+  position.index = record(op::column, scalar::i64, flat, col.index, cols);
   return position;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <yoke/detail/operands.hpp>
 #include <yoke/error.hpp>
 
 #include "ir/evaluate.hpp"
@@ -25,7 +26,34 @@ operand convert_plain(scalar type, operand value) {
   return {ir::evaluate(op::cast, type, value.type, value.payload), 0, type};
 }
 
+/// The recorder lies above this frame, and all that the kernel declares below it.
+[[gnu::noinline]] void call_kernel(recorder& state, const detail::traced_body& body) {
+  state.stack_top = ir::address_of(__builtin_frame_address(0));
+  body.call(body.context);
+  if (state.depth != 0) state.fail("caught an exception inside if_, while_ or for_.\nLet it leave the kernel.");
+}
+
+/// Frames that have returned count too. The search ends where an unlimited stack may have other memory.
+bool is_in_kernels_stack(const recorder& r, const void* place) {
+  constexpr std::int64_t deepest = std::int64_t{8} << 20;
+  const std::int64_t address = ir::address_of(place);
+  const std::int64_t here = ir::address_of(__builtin_frame_address(0));
+  if (address >= r.stack_top || address < here - deepest) return false;
+  if (address >= here) return true;
+  const support::interval stack = ir::own_stack();
+  return stack.size() > 0 && address >= stack.first;
+}
+
 }  // namespace
+
+std::uint32_t ir::new_trace_serial() {
+  static constinit std::atomic<std::uint32_t> counter;
+  std::uint32_t serial = 0;
+  while (serial == 0) serial = counter.fetch_add(1, std::memory_order_relaxed);
+  return serial;
+}
+
+recorder* ir::active_recorder() { return active; }
 
 recorder& ir::current_recorder(detail::site where) {
   if (active == nullptr) {
@@ -37,25 +65,30 @@ recorder& ir::current_recorder(detail::site where) {
   return *active;
 }
 
-void ir::record_trace(trace& into, const origin& source, void (*body)(void*), void* context) {
+[[gnu::noinline]] void ir::record_trace(trace& into, const detail::traced_body& body, const origin& source,
+                                        const tracing_options& how) {
   into.nodes.clear();
   into.sites.clear();
   into.tables.clear();
   into.values.clear();
   into.arrays.clear();
   into.owners.clear();
-  recorder state(into, source, __builtin_frame_address(0));
+  into.has_plain_code = false;
+  recorder state(into, body, source, how, __builtin_frame_address(0));
   struct restore {
     recorder* outer;
     ~restore() { active = outer; }
   } const scope{std::exchange(active, &state)};
-  body(context);
-  if (state.depth != 0) state.fail("caught an exception inside if_, while_ or for_.\nLet it leave the kernel.");
+  call_kernel(state, body);
+  if (state.after_return) state.after_return->compare();
+  refuse_plain_changes(state);
 }
 
 bool ir::is_tracing() { return active != nullptr; }
 
 namespace detail {
+
+std::uint32_t trace_length() { return active == nullptr ? 0 : static_cast<std::uint32_t>(active->out.nodes.size()); }
 
 operand record(op code, scalar type, operand a) {
   recorder& r = ir::current_recorder();
@@ -103,8 +136,11 @@ array_handle record_array(const memory& elements, site where) {
   recorder& r = ir::current_recorder(where);
   // Parameters and private arrays have a stride of 0 here, so no view equals one.
   const auto found = std::find(r.out.arrays.begin(), r.out.arrays.end(), elements);
-  if (found == r.out.arrays.end()) return r.append_array(elements);
-  return {static_cast<std::uint32_t>(found - r.out.arrays.begin()), r.serial};
+  if (found != r.out.arrays.end()) return {static_cast<std::uint32_t>(found - r.out.arrays.begin()), r.serial};
+  if (elements.life.has_ended()) ir::refuse_freed(r.source.prefix(where));
+  require_outside_kernel(elements.data, where);
+  if (r.on_view != nullptr) (*r.on_view)(elements);
+  return r.append_array(elements);
 }
 
 array_handle record_array(const memory& elements, const std::shared_ptr<const void>& owner) {
@@ -158,10 +194,12 @@ operand record_atomic(op code, operand target, operand value) {
 
 void* reference_storage() { return ir::current_recorder().references.allocate(); }
 
+void require_alive(const memory& elements, site where) {
+  if (elements.life.has_ended()) ir::refuse_freed(fmt::format("{}:{}: the call", where.file, where.line));
+}
+
 void require_outside_kernel(const void* container, site where) {
-  if (active == nullptr) return;
-  const std::less<> below;
-  if (below(__builtin_frame_address(0), container) && below(container, active->stack_top)) {
+  if (active != nullptr && is_in_kernels_stack(*active, container)) {
     active->fail(
         "uses one of its own local containers, which is gone before the kernel runs.\nUse a yoke::table for "
         "constants, or a yoke::array for scratch data.",
@@ -180,9 +218,10 @@ void record_marker(op code, site where) {
   } else if ((code == op::break_loop || code == op::continue_loop) && !r.past_test[r.loops]) {
     r.fail(
         "calls break_ or continue_ outside the body of a while_ or for_.\nA C++ loop unrolls and cannot be left early: "
-        "use "
-        "yoke::for_, or yoke::return_ to end the item.",
+        "use yoke::for_, or yoke::return_ to end the item.",
         where);
+  } else if (code == op::finish && r.reach > 0 && !r.after_return) {
+    r.after_return.emplace(r, nullptr, closure(), "the condition of return_", where);
   }
   r.append({.code = code});
 }

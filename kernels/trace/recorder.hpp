@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <atomic>
 #include <bitset>
 #include <forward_list>
+#include <map>
+#include <optional>
 #include <yoke/error.hpp>
 
+#include "trace/plain_watch.hpp"
 #include "trace/trace.hpp"
 
 namespace yoke::ir {
@@ -35,10 +37,15 @@ class reference_arena {
 
 /// A trace while it is being made.
 struct recorder {
-  recorder(trace& target, const origin& kernel, const void* frame) : out(target), source(kernel), stack_top(frame) {
-    static std::atomic<std::uint32_t> counter;
-    while (serial == 0) serial = counter.fetch_add(1, std::memory_order_relaxed);
-  }
+  recorder(trace& target, const detail::traced_body& body, const origin& kernel, const tracing_options& how,
+           const void* frame)
+      : out(target),
+        source(kernel),
+        serial(how.serial),
+        captures(body.captures),
+        reach(how.reach),
+        on_view(how.on_view),
+        launch_frame(address_of(frame)) {}
 
   [[noreturn]] void fail(std::string_view text, detail::site where = {}) const {
     throw usage_error(fmt::format("{} {}", source.prefix(where), text));
@@ -50,6 +57,7 @@ struct recorder {
                        most_nodes));
     }
     out.nodes.push_back(next);
+    if (next.code >= op::set && next.code <= op::finish) effects_until = out.nodes.size();
     return {out.nodes.size() - 1, serial, is_comparison(next.code) ? scalar::boolean : next.type};
   }
 
@@ -73,6 +81,8 @@ struct recorder {
   id use(detail::operand value) {
     if (value.trace == 0) value = append_value(op::constant, value.type, value.payload);
     require_own(value.trace);
+    if (!refused_variables.empty() && refused_variables.contains(value.payload))
+      throw usage_error(refused_variables.at(value.payload));
     return static_cast<id>(value.payload);
   }
 
@@ -85,16 +95,31 @@ struct recorder {
 
   trace& out;
   const origin& source;
-  const void* stack_top;
-  std::uint32_t serial = 0;
+  const std::uint32_t serial;
   std::size_t depth = 0;
   std::size_t loops = 0;
   std::bitset<deepest_nesting + 1> past_test;  ///< For each open loop, from 1.
   std::int64_t private_bytes = 0;
   std::vector<std::uint32_t> private_arrays;
   reference_arena references;
+
+  std::size_t effects_until = 0;  ///< The trace's length after its latest assignment, atomic or control.
+  std::vector<id> open_effects;   ///< The results of the atomics whose statements have not ended.
+  /// Variables that must not be used again, each with the message to say why: see operands.cpp.
+  std::map<std::uint64_t, std::string> refused_variables;
+
+  const detail::closure captures;
+  const std::int64_t reach;  ///< As in tracing_options.
+  const std::function<void(const detail::memory&)>* on_view;
+  const std::int64_t launch_frame;          ///< The stack from here up is that of the code that launches.
+  std::int64_t stack_top = 0;               ///< The stack below here is the kernel's.
+  std::vector<plain_watch> watches;         ///< Of the open bodies.
+  std::optional<plain_watch> after_return;  ///< Only some items run what follows a return_.
+  std::vector<plain_change> changes;
 };
 
+/// This thread's, or null.
+recorder* active_recorder();
 /// This thread's. Throws usage_error outside a kernel.
 recorder& current_recorder(detail::site where = {});
 

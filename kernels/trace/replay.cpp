@@ -6,6 +6,11 @@ detail::operand record_argument(std::int64_t value) {
   return current_recorder().append_value(op::argument, scalar::i64, static_cast<std::uint64_t>(value));
 }
 
+void record_users_item(detail::operand position) {
+  recorder& r = current_recorder();
+  r.append({.code = op::item, .type = scalar::i64, .a = position.trace == 0 ? none : r.use(position)});
+}
+
 detail::array_handle record_team_array(scalar type, id members) {
   recorder& r = current_recorder();
   const detail::array_handle array = r.append_array({.type = type});

@@ -4,6 +4,7 @@
 // variable that may be assigned, and conversions, loads and checks of scope are left to `lower`.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -21,6 +22,7 @@ namespace yoke::ir {
 /// | set                | variable | value    |      |
 /// | atomics            | element  | value    |      |
 /// | lookup             | index    | table    |      |
+/// | item               | position |          |      |
 /// Other nodes list their operands. `type` is what the operands convert to.
 struct node {
   op code = op::nothing;
@@ -43,6 +45,7 @@ struct trace {
   std::vector<std::uint64_t> values;
   std::vector<detail::memory> arrays;
   std::vector<std::shared_ptr<const void>> owners;
+  bool has_plain_code = false;  ///< The kernel called while_tracing.
 };
 
 /// Limits on one kernel.
@@ -50,13 +53,24 @@ inline constexpr std::size_t most_nodes = 1'000'000;
 inline constexpr std::size_t deepest_nesting = 256;
 inline constexpr std::int64_t most_private_bytes = std::int64_t{64} * 1024;
 
-/// Calls `body(context)` and records the kernel language that it uses on this thread, replacing what `into` held.
-void record_trace(trace& into, const origin& source, void (*body)(void*), void* context);
+/// A number that tells a trace's values from those of others.
+std::uint32_t new_trace_serial();
+
+struct tracing_options {
+  /// The bytes to watch of each variable that the lambda captured by reference: see plain_watch.hpp.
+  std::int64_t reach = 0;
+  std::uint32_t serial = new_trace_serial();
+  /// Called with each view when the kernel first uses it.
+  const std::function<void(const detail::memory&)>* on_view = nullptr;
+};
+
+/// Calls `body` and records the kernel language that it uses on this thread, replacing what `into` held.
+void record_trace(trace& into, const detail::traced_body& body, const origin& source, const tracing_options& how = {});
 
 template <class Body>
 trace record_trace(Body body, const origin& source = {}) {
   trace result;
-  record_trace(result, source, [](void* context) { (*static_cast<Body*>(context))(); }, &body);
+  record_trace(result, detail::body_of(body, body), source);
   return result;
 }
 
@@ -65,6 +79,10 @@ detail::operand replay(const trace& callee, std::span<const detail::operand> arg
 
 /// Inside a kernel: a number that is an argument of the code from the start, since it will differ between launches.
 detail::operand record_argument(std::int64_t value);
+
+/// Inside a kernel whose items each run many of the user's: the accesses from here on are those of the user's item at
+/// this position. A plain operand ends that.
+void record_users_item(detail::operand position);
 
 /// Inside a kernel: makes its items teams of `members`, and returns an array that they share, with an element for each.
 detail::array_handle record_team_array(scalar type, id members);

@@ -70,13 +70,14 @@ std::vector<std::uint32_t> find_flags(const sequence& in, traced_function keep, 
     for_(0, flag_rows, [&](const i32& row) {
       const i64 at = tile * flag_tile + row * flag_columns + column;
       if_(at < count, [&] {
-        const boolean kept(is_kept(std::array{record_element(values, at.handle(), call.source().where)}));
+        const boolean kept(is_kept(std::array{record_element(values, at.handle(), call.source().where)}, at));
         word |= cast<std::uint32_t>(kept) << row;
       });
     });
     view{flags}[tile * flag_columns + column] = word;
   };
-  runtime::launch_tiles(tiles, flag_columns, in.count, is_kept.identity, body, call.settings(), call.source().where);
+  const runtime::users_checks checks{{{.last = {1, 1, in.count}}}, is_kept.arrays()};
+  runtime::launch_tiles(tiles, flag_columns, checks, is_kept.identity, body, call.settings(), call.source().where);
   return flags;
 }
 

@@ -87,7 +87,8 @@ steps::steps(const char* algorithm, std::initializer_list<sequence> inputs, cons
              .schedule = given.schedule,
              .allow_inexact = given.allow_inexact,
              .in_place = given.in_place,
-             .report_to = given.report_to},
+             .report_to = given.report_to,
+             .check_bounds = given.check_bounds},
       whole_(open_launch(range(0, inputs.begin()->count).space(), given, where)) {
   whole_.source.name = inner_.name;
   whole_.source.has_own_items = true;

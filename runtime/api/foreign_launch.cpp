@@ -87,6 +87,8 @@ class foreign_launch {
     call.source.has_own_items = is_own();
     call.users_items = items_.items();
     call.bound = {values_, arrays_, call_.on_host ? &host_share_ : nullptr};
+    if (std::ranges::any_of(arrays_, [](const memory& array) { return array.life.has_ended(); }))
+      ir::refuse_freed(call.source.prefix());
     ir::find_layout(space.layout, 1, call.range, arrays_);
     return call_.program->variant_for(call_, rank_, group_, long_extent(), space.layout, call.source);
   }

@@ -38,6 +38,11 @@ class borrowed_workspace {
   workspace* held_;
 };
 
+void run_bound(kernel_state& code, launch& call, const workspace& space) {
+  ranks::dispatch(code, call);
+  if (code.kernel.guards) space.faults.throw_if_any(code.kernel, call.bound, call.source);
+}
+
 }  // namespace
 
 ir::box checked_range(const detail::index_space& items, const ir::origin& source) {
@@ -98,14 +103,21 @@ report carry_out(launch& call, support::function_ref<void()> run) {
   return std::move(call.outcome);
 }
 
-std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call) {
+std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call, const users_checks* users) {
   std::vector<std::uint64_t>& values = space.recorded.values;
-  const std::vector<detail::memory>& arrays = space.recorded.arrays;
-  for (const detail::memory& array : arrays) values.push_back(static_cast<std::uint64_t>(array.count));
+  std::vector<detail::memory>& arrays = space.recorded.arrays;
+  for (const detail::memory& array : arrays) {
+    if (array.life.has_ended()) ir::refuse_freed(call.source.prefix());
+    values.push_back(static_cast<std::uint64_t>(array.count));
+  }
   call.bound = {values, arrays};
   ir::find_layout(space.layout, call.rank, call.range, arrays);
-  std::shared_ptr<kernel_state> chosen = code.variant_for(values, space.layout, call.source);
-  chosen->refuse_out_of_bounds(call);
+  std::shared_ptr<kernel_state> chosen = code.kernel_for(values, space.layout, call.source)->variant_for(call, users);
+  if (chosen->kernel.guards) {
+    space.faults.bind(chosen->kernel, call.range, users != nullptr ? std::optional(users->items) : std::nullopt, values,
+                      arrays);
+    call.bound = {values, arrays};
+  }
   return chosen;
 }
 
@@ -117,7 +129,7 @@ report run_now(const detail::index_space& items, const options& given, detail::s
       const borrowed_workspace space;
       const std::shared_ptr<kernel_state> code = prepare(*space, call);
       if (any_task_pending()) wait_for_tasks(touched_by(code->footprint(call, 0, call.range.items())));
-      ranks::dispatch(*code, call);
+      run_bound(*code, call, *space);
     });
   });
 }
@@ -148,7 +160,7 @@ event run_later(const detail::index_space& items, const options& given, detail::
   }
   const auto body = [own](remote_control& remote) {
     own->call->remote = &remote;
-    return carry_out(*own->call, [&] { ranks::dispatch(*own->code, *own->call); });
+    return carry_out(*own->call, [&] { run_bound(*own->code, *own->call, own->space); });
   };
   return start_task(body, call.range.items(), std::move(data), given.after);
 }

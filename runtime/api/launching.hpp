@@ -13,6 +13,7 @@ namespace yoke::runtime {
 struct workspace {
   ir::trace recorded;
   ir::launch_layout layout;
+  ir::fault_record faults;
 };
 
 /// Throws usage_error for 2^63 items or more. An empty range has no item in any dimension.
@@ -24,8 +25,9 @@ launch open_launch(const detail::index_space& items, const options& given, detai
 /// Calls `run()` unless the range is empty, and returns the report.
 report carry_out(launch& call, support::function_ref<void()> run);
 
-/// Finds the code for the values and arrays that are in the workspace, and binds the launch to those.
-std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call);
+/// Finds the code for the values and arrays that are in the workspace, and binds the launch to those. Throws if
+/// the launch is certain to be wrong.
+std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call, const users_checks* users = nullptr);
 
 /// Binds a launch that is not empty, and returns its code.
 using code_finder = support::function_ref<std::shared_ptr<kernel_state>(workspace&, launch&)>;

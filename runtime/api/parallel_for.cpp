@@ -4,12 +4,15 @@
 #include <utility>
 #include <yoke/detail/launch.hpp>
 
+#include "api/captured_buffers.hpp"
 #include "api/launching.hpp"
+#include "api/users_lambda.hpp"
 #include "execution/host_run.hpp"
 #include "execution/tasks.hpp"
 #include "host/threads.hpp"
 #include "opencl_c/opencl_source.hpp"
 #include "ranks/ranks.hpp"
+#include "trace/repeatable.hpp"
 
 namespace yoke::detail {
 
@@ -20,6 +23,7 @@ class traced_kernel {
   const ir::trace recorded;
   runtime::program code;
   std::shared_ptr<void> lambda;
+  runtime::captured_buffers buffers;
 };
 
 namespace {
@@ -27,23 +31,19 @@ namespace {
 using runtime::launch;
 using runtime::workspace;
 
-void require_repeatable(const ir::trace& first, trace_body body, void* lambda, const ir::origin& source) {
-  ir::trace second;
-  ir::record_trace(second, source, body, lambda);
-  runtime::require_same_trace(first, second, source);
-}
+std::uintptr_t identity_of(const traced_body& body) { return reinterpret_cast<std::uintptr_t>(body.call); }
 
-auto tracing(trace_body body, void* lambda) {
-  return [=](workspace& space, launch& call) {
-    ir::record_trace(space.recorded, call.source, body, lambda);
-    const auto code = runtime::program_for(space.recorded, reinterpret_cast<std::uintptr_t>(body));
-    if (call.wanted.check) require_repeatable(space.recorded, body, lambda, call.source);
+auto tracing(const traced_body& body) {
+  return [&body](workspace& space, launch& call) {
+    const auto code =
+        runtime::program_of_lambda(space.recorded, body, identity_of(body), call.source, call.wanted.check);
     return runtime::bind(*code, space, call);
   };
 }
 
 auto binding(traced_kernel& kernel, std::span<const std::uint64_t> scalars, std::span<const memory> arrays) {
   return [=, &kernel](workspace& space, launch& call) {
+    kernel.buffers.require_unchanged(call.source);
     ir::trace& inputs = space.recorded;
     inputs.values = kernel.recorded.values;
     inputs.arrays = kernel.recorded.arrays;
@@ -55,31 +55,40 @@ auto binding(traced_kernel& kernel, std::span<const std::uint64_t> scalars, std:
 
 }  // namespace
 
-report launch_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where) {
-  return runtime::run_now(items, settings, where, tracing(body, lambda));
+report launch_lambda(const index_space& items, const traced_body& body, const options& settings, site where) {
+  return runtime::run_now(items, settings, where, tracing(body));
 }
 
-event start_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where) {
-  return runtime::run_later(items, settings, where, nullptr, tracing(body, lambda));
+event start_lambda(const index_space& items, const traced_body& body, std::shared_ptr<void> owner,
+                   const options& settings, site where) {
+  return runtime::run_later(items, settings, where, std::move(owner), tracing(body));
 }
 
-std::string print_lambda(const index_space& items, trace_body body, void* lambda, site where) {
+std::string print_lambda(const index_space& items, const traced_body& body, site where) {
   const options none;
-  const launch call = runtime::open_launch(items, none, where);
+  launch call = runtime::open_launch(items, none, where);
   workspace space;
-  ir::record_trace(space.recorded, call.source, body, lambda);
-  ir::find_layout(space.layout, call.rank, call.range, space.recorded.arrays);
-  const std::vector<bool> changing(space.recorded.values.size());
-  return ir::to_opencl(ir::to_function(space.recorded, changing, space.layout, call.source), false).text;
+  runtime::trace_users_lambda(space.recorded, body, identity_of(body), call.source);
+  if (call.range.items() == 0) {
+    ir::find_layout(space.layout, call.rank, call.range, space.recorded.arrays);
+    return ir::to_opencl(ir::to_function(space.recorded, {}, space.layout, call.source), false).text;
+  }
+  runtime::program code(space.recorded);
+  return ir::to_opencl(runtime::bind(code, space, call)->kernel, false).text;
 }
 
-std::shared_ptr<traced_kernel> trace_kernel(trace_body body, std::shared_ptr<void> lambda, site where) {
+std::shared_ptr<traced_kernel> trace_kernel(const traced_body& body, std::shared_ptr<void> lambda, site where) {
   const ir::origin source{"", where};
   ir::trace recorded;
-  ir::record_trace(recorded, source, body, lambda.get());
+  runtime::captured_buffers buffers;
+  {
+    const runtime::captured_buffers::noting uses(buffers);
+    runtime::trace_users_lambda(recorded, body, identity_of(body), source);
+  }
+  ir::require_repeatable(recorded, body, source);
   auto kernel = std::make_shared<traced_kernel>(std::move(recorded));
-  if (runtime::checking(source)) require_repeatable(kernel->recorded, body, lambda.get(), source);
   kernel->lambda = std::move(lambda);
+  kernel->buffers = std::move(buffers);
   return kernel;
 }
 

@@ -6,6 +6,7 @@
 #include <yoke/detail/storage.hpp>
 #include <yoke/error.hpp>
 
+#include "api/captured_buffers.hpp"
 #include "data/buffer_state.hpp"
 #include "execution/tasks.hpp"
 #include "ranks/ranks.hpp"
@@ -48,17 +49,39 @@ ir::interval open(buffer_state* state, std::size_t size, std::size_t offset, std
 storage::storage(std::int64_t count, std::size_t element_size, site where)
     : state_(buffer_state::make(count, element_size, where)),
       data_(ir::in_host(state_->bytes.first)),
-      count_(static_cast<std::size_t>(count)) {}
+      count_(static_cast<std::size_t>(count)),
+      life_(state_->life) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only where a progress function would wait for ever.
 storage::~storage() {
-  if (state_ && runtime::any_task_pending()) runtime::outlast_tasks(state_->bytes);
+  if (!state_) return;
+  if (runtime::any_task_pending()) runtime::outlast_tasks(state_->bytes);
+  state_->end_life();
+}
+
+storage& storage::operator=(storage&& other) noexcept {
+  storage(std::move(other)).swap(*this);
+  if (holding_) *holding_ = life_;
+  return *this;
+}
+
+void storage::note_use(site where) const {
+  require_outside_kernel(this, where);
+  runtime::captured_buffers* const list = runtime::captured_buffers::current();
+  if (list == nullptr) return;
+  // Threads may make kernels of one constant buffer at once.
+  static support::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (!holding_) holding_ = std::make_shared<lifetime>();
+  if (*holding_ != life_) *holding_ = life_;
+  list->add(holding_, where);
 }
 
 void storage::swap(storage& other) noexcept {
   std::swap(state_, other.state_);
   std::swap(data_, other.data_);
   std::swap(count_, other.count_);
+  std::swap(life_, other.life_);
 }
 
 void storage::read(std::size_t offset, std::size_t count, void* to, site where) const {

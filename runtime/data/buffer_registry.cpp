@@ -4,7 +4,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
+#include <deque>
 #include <map>
 #include <yoke/error.hpp>
 
@@ -17,6 +19,9 @@ struct registry {
   support::mutex mutex;
   /// By the address after the last byte.
   std::map<std::int64_t, std::weak_ptr<buffer_state>> buffers;
+  /// The counters of lifetimes, which views may read at any time, and those that no buffer has at present.
+  std::deque<std::atomic<std::uint64_t>> generations;
+  std::vector<std::atomic<std::uint64_t>*> spare_generations;
 };
 
 /// Never destroyed: globals may be buffers.
@@ -53,8 +58,17 @@ std::shared_ptr<buffer_state> buffer_state::make(std::int64_t count, std::size_t
   const auto first = reinterpret_cast<std::intptr_t>(data);
   const ir::interval addresses{first, first + static_cast<std::int64_t>(elements * element_size)};
   auto made = std::make_shared<buffer_state>(block, addresses, element_size, where);
-  const std::lock_guard lock(the_registry().mutex);
-  the_registry().buffers[addresses.last] = made;
+  auto& [mutex, buffers, generations, spares] = the_registry();
+  const std::lock_guard lock(mutex);
+  buffers[addresses.last] = made;
+  if (spares.empty()) {
+    // So that a destructor can give its own back without allocating.
+    spares.reserve(std::bit_ceil(generations.size() + 1));
+    spares.push_back(&generations.emplace_back());
+  }
+  made->generation_ = spares.back();
+  spares.pop_back();
+  made->life = {made->generation_, made->generation_->load()};
   return made;
 }
 
@@ -66,6 +80,7 @@ buffer_state::~buffer_state() {
   {
     const std::lock_guard lock(the_registry().mutex);
     the_registry().buffers.erase(bytes.last);
+    if (generation_ != nullptr) the_registry().spare_generations.push_back(generation_);
   }
   std::free(block_);
 }

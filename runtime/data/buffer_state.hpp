@@ -100,6 +100,9 @@ class buffer_state {
 
   const ir::interval bytes;
   const std::size_t element_size;
+  /// For views. It ends with the yoke::buffer, even if a span keeps the memory.
+  detail::lifetime life;
+  void end_life() { ++*generation_; }
 
  private:
   struct replica {
@@ -121,6 +124,7 @@ class buffer_state {
   void update_flags();
 
   void* block_;
+  std::atomic<std::uint64_t>* generation_ = nullptr;
   detail::site where_;
   support::mutex mutex_;
   std::atomic<bool> needs_care_ = false;

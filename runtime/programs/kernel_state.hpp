@@ -15,9 +15,6 @@ class kernel_state : public variant, public std::enable_shared_from_this<kernel_
  public:
   using variant::variant;
 
-  /// Throws bounds_error if the launch is certain to access an element that does not exist.
-  void refuse_out_of_bounds(const launch_request& call);
-
   devices::executable& code_for(devices::device& device, launch& call) {
     return compiled.get(device, {call.wanted.dump_folder, call.source.name}, call.outcome);
   }
@@ -30,8 +27,6 @@ class kernel_state : public variant, public std::enable_shared_from_this<kernel_
   kernel_usage usage;
 
  private:
-  /// Hashes of recent launches that passed, so that a repeated launch is not analysed again.
-  std::array<std::atomic<std::uint64_t>, 16> within_bounds_{};
   std::once_flag has_float_operations_;
   ir::float_operations float_operations_;
 };

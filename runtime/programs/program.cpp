@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 #include <unordered_map>
-#include <yoke/error.hpp>
 
 namespace yoke::runtime {
 namespace {
@@ -49,7 +48,7 @@ void program::generalise(std::span<const std::uint64_t> values) {
     if (!is_first) joined_.emplace(n.a, first->second);
   }
   std::erase_if(fixed_slots_, [&](std::uint32_t slot) { return changing_[slot]; });
-  variants_.clear();
+  kernels_.clear();
 }
 
 ir::trace program::joined_trace() const {
@@ -60,41 +59,25 @@ ir::trace program::joined_trace() const {
   return joined;
 }
 
-std::shared_ptr<kernel_state> program::variant_for(std::span<const std::uint64_t> values,
-                                                   const ir::launch_layout& layout, const ir::origin& source) {
+std::shared_ptr<checked_kernel> program::kernel_for(std::span<const std::uint64_t> values,
+                                                    const ir::launch_layout& layout, const ir::origin& source) {
   const std::lock_guard lock(mutex_);
   // They were equal by chance. Guessing again could cost a compilation each time.
   if (std::ranges::any_of(joined_, [&](const auto& pair) { return values[pair.first] != values[pair.second]; })) {
     may_join_ = false;
     joined_.clear();
-    variants_.clear();
+    kernels_.clear();
   }
   if (std::any_of(fixed_slots_.begin(), fixed_slots_.end(),
                   [&](std::uint32_t slot) { return values[slot] != trace_.values[slot]; })) {
     generalise(values);
   }
-  for (const std::shared_ptr<kernel_state>& known : variants_) {
+  for (const std::shared_ptr<checked_kernel>& known : kernels_) {
     if (known->layout == layout) return known;
   }
   const std::uint64_t identity = XXH3_64bits(trace_.nodes.data(), trace_.nodes.size() * sizeof(ir::node));
-  return variants_.emplace_back(
-      std::make_shared<kernel_state>(layout, ir::to_function(joined_trace(), changing_, layout, source), identity));
-}
-
-void require_same_trace(const ir::trace& first, const ir::trace& second, const ir::origin& source) {
-  // Tables that the kernel makes are new each time, at new addresses.
-  const auto same = [&](const detail::memory& a, const detail::memory& b) {
-    return a == b ||
-           (!first.owners.empty() && a.count == b.count && a.stride == ir::size_of(a.type) && b.stride == a.stride &&
-            std::memcmp(a.data, b.data, static_cast<std::size_t>(a.count) * a.stride) == 0);
-  };
-  if (program(first).has_shape_of(second) && first.values == second.values &&
-      std::ranges::equal(first.arrays, second.arrays, same))
-    return;
-  throw usage_error(source.prefix() +
-                    " did something else when it was traced again: it changes a plain variable that it captures, or "
-                    "calls a function such as rand().\nPlain C++ acts once, while tracing, and not for each item. "
-                    "Use traced variables, and store results in a view or a buffer.");
+  return kernels_.emplace_back(
+      std::make_shared<checked_kernel>(layout, ir::to_function(joined_trace(), changing_, layout, source), identity));
 }
 
 std::shared_ptr<program> program_for(const ir::trace& recorded, std::uintptr_t lambda) {

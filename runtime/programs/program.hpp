@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fork_gate.hpp"
-#include "programs/kernel_state.hpp"
+#include "programs/checked_kernel.hpp"
 
 namespace yoke::runtime {
 
@@ -18,9 +18,11 @@ class program {
 
   [[nodiscard]] bool has_shape_of(const ir::trace& other) const;
 
-  /// The variant that is right for these values and this layout. Throws usage_error if the trace breaks a rule.
-  std::shared_ptr<kernel_state> variant_for(std::span<const std::uint64_t> values, const ir::launch_layout& layout,
-                                            const ir::origin& source);
+  /// The IR that is right for these values and this layout. Throws usage_error if the trace breaks a rule.
+  std::shared_ptr<checked_kernel> kernel_for(std::span<const std::uint64_t> values, const ir::launch_layout& layout,
+                                             const ir::origin& source);
+
+  std::atomic<bool> is_repeatable = false;  ///< A lambda gave this shape twice, and changed nothing in between.
 
  private:
   void generalise(std::span<const std::uint64_t> values);
@@ -34,11 +36,8 @@ class program {
   std::map<std::uint32_t, std::uint32_t> joined_;
   bool may_join_ = true;
   unsigned generalisations_ = 0;
-  std::vector<std::shared_ptr<kernel_state>> variants_;
+  std::vector<std::shared_ptr<checked_kernel>> kernels_;
 };
-
-/// For YOKE_CHECK. Throws usage_error unless two traces of one lambda agree.
-void require_same_trace(const ir::trace& first, const ir::trace& second, const ir::origin& source);
 
 /// The program for a lambda's trace. `lambda` tells apart kernels of one shape, whose constants would otherwise seem to
 /// change. The most recently used 1,024 are kept.

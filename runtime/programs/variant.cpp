@@ -13,7 +13,7 @@ constinit std::atomic<std::uint64_t> variants_made = 0;
 
 bool is_irregular(const ir::function& kernel, const characteristics& traits) {
   constexpr double operations_that_matter = 50;
-  const auto branches = [](const ir::instruction& in) { return in.code == ir::op::if_begin; };
+  const auto branches = [](const ir::instruction& in) { return in.code == ir::op::if_begin && !in.is_rare(); };
   return traits.has_open_loop || (traits.operations_per_item > operations_that_matter &&
                                   std::any_of(kernel.code.begin(), kernel.code.end(), branches));
 }

@@ -10,7 +10,8 @@
 
 namespace yoke::runtime {
 
-/// A kernel's IR for one layout and one choice of constants, and what the analyses find in it. It never changes.
+/// A kernel's IR for one layout, one choice of constants and one of guards, and what the analyses find in it. It never
+/// changes.
 class variant {
  public:
   variant(ir::launch_layout for_layout, ir::function lowered, std::uint64_t of_source);

@@ -31,6 +31,25 @@ std::ptrdiff_t thread_count() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), std::filesystem::directory_iterator());
 }
 
+TEST(lean_launch, a_guard_that_fails_in_a_warm_one_is_reported_once_and_is_no_setback) {
+  if (simulate() == nullptr) return;
+  buffer places(counting(1000, 0));
+  buffer<int> visits(1000);
+  report outcome;
+  const auto visit = [&] {
+    parallel_for(1000, [&](auto i) { visits[i] += 1 + 0 * places[places[i]]; },
+                 {.devices = "simulated", .report_to = &outcome});
+  };
+  for (int k = 0; k < 8; ++k) visit();
+  places.write_span(600, 1)[0] = 1000;
+  EXPECT_THAT(message_of<bounds_error>(visit), HasSubstr("(at item 600)"));
+  EXPECT_THAT(outcome.failures, IsEmpty());
+  EXPECT_EQ(shares_of(outcome), "simulated:0=1000");
+  places.write_span(600, 1)[0] = 0;
+  visit();
+  EXPECT_EQ(visits.to_vector(), tabulate<int>(1000, [](auto i) { return i == 600 ? 9 : 10; }));
+}
+
 TEST(lean_launch, a_warm_one_is_one_command_and_one_wait_and_allocates_only_its_report) {
   simulated_gpu* gpu = simulate(ready_gpu(), "YOKE_HOST_THREADS=1");
   if (gpu == nullptr) return;

@@ -148,7 +148,7 @@ TEST(reduce, faults_in_the_body_are_named_as_in_a_loop) {
   EXPECT_THAT(message_of<usage_error>(total([](auto i) { return break_(), i; })), HasSubstr("outside the body"));
   const scoped_variable check("YOKE_CHECK", "1");
   EXPECT_THAT(message_of<bounds_error>(total([&](auto i) { return view{values}[view{values}[i] - 1]; })),
-              HasSubstr("reads element -1 of a view of 100 ints.\n"));
+              HasSubstr("reads element -1 of a view of 100 ints (at item 0).\n"));
   int calls = 0;
   EXPECT_THAT(message_of<usage_error>(total([&](auto i) { return i + ++calls; })), HasSubstr("traced again"));
 }

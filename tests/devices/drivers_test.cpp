@@ -52,7 +52,8 @@ TEST(drivers, a_launch_on_the_host_loads_none) {
 TEST(drivers, a_device_that_cannot_build_the_kernel_is_left_out) {
   if (!in_new_process("POCL_EXTRA_BUILD_FLAGS=-Dconst=broken")) return;
   for (const char* devices : {"all", "opencl:0"}) {
-    const report done = squares<int>({.devices = devices});
+    // No other test builds this kernel, which would leave it in the cache.
+    const report done = squares<std::uint16_t>({.devices = devices});
     EXPECT_EQ(shares_of(done), "host=100");
     EXPECT_THAT(reason_for(done, "opencl:0"), AllOf(HasSubstr("could not build"), HasSubstr("broken")));
   }

@@ -87,7 +87,22 @@ expression random_expressions::bounded(std::int64_t count, int depth) {
   }
 }
 
+/// Mostly 0, and otherwise enough to leave any array, also with the low 32 bits unchanged.
+expression random_expressions::far_away(int depth) {
+  const auto distance = any_of<std::int64_t>({-100'000, 100'000, std::int64_t{1} << 32, INT64_MIN});
+  const expression key = one_in(2) ? position(false) : bounded(1000, depth);
+  return make(select, scalar::i64,
+              {make(equal, scalar::i64, {make(remainder, scalar::i64, {key, number(23)}), number(below(23))}),
+               number(distance), number(0)});
+}
+
 expression random_expressions::own_index(std::size_t array, int depth) {
+  const array_description& target = kernel_.arrays[array];
+  if (goes_wrong(flaw::bad_indices)) return make(add, scalar::i64, {right_index(array, depth), far_away(depth)});
+  return goes_wrong(flaw::races) ? bounded(target.count, depth) : right_index(array, depth);
+}
+
+expression random_expressions::right_index(std::size_t array, int depth) {
   const array_description& target = kernel_.arrays[array];
   if (target.is_private) return bounded(target.count, depth);
   const std::int64_t items = kernel_.range.items();
@@ -129,6 +144,10 @@ expression random_expressions::risky_load(expression& guard) {
 
 expression random_expressions::input_load(int depth) {
   const auto array = static_cast<std::size_t>(below(inputs));
+  if (goes_wrong(flaw::bad_indices)) {
+    const expression inside = bounded(kernel_.arrays[array].count, depth);
+    return load(array, one_in(2) ? affine_index() : make(add, scalar::i64, {inside, far_away(depth)}));
+  }
   const std::int64_t form = below(6);
   if (form < 2) return load(array, position(form == 0 && one_in(2)));
   if (form == 2) return load(array, bounded(kernel_.arrays[array].count, depth));

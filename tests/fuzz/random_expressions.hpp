@@ -30,7 +30,7 @@ class random_expressions {
   expression condition(int depth);
   /// An integer from 0 up to `count`.
   expression bounded(std::int64_t count, int depth);
-  /// An element of an output or private array that belongs to this item.
+  /// An element of an output or private array that belongs to this item, flaws aside.
   expression own_index(std::size_t array, int depth);
   /// A load from an input that is in bounds only where `guard` holds.
   expression risky_load(expression& guard);
@@ -51,6 +51,9 @@ class random_expressions {
   expression position(bool transposed);
   expression affine_index();
   expression input_load(int depth);
+  expression right_index(std::size_t array, int depth);
+  expression far_away(int depth);
+  bool goes_wrong(flaw how) { return kernel_.allowed == how && one_in(6); }
 
   random_kernel& kernel_;
   std::mt19937_64 random_;

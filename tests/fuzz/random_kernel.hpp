@@ -1,6 +1,7 @@
 #pragma once
 
-// A kernel as a tree, which can be traced or run directly. Generated kernels stay in bounds and have no races.
+// A kernel as a tree, which can be traced or run directly. Generated kernels stay in bounds and have no races,
+// unless they are asked to have such flaws.
 
 #include <cstdint>
 #include <memory>
@@ -53,7 +54,11 @@ struct array_description {
   bool is_private = false;
 };
 
+/// What some accesses of a kernel may do wrong, for some of its items.
+enum class flaw : std::uint8_t { none, bad_indices, races };
+
 struct random_kernel {
+  flaw allowed = flaw::none;
   unsigned rank = 1;
   ir::box range;
   std::vector<array_description> arrays;
@@ -61,7 +66,7 @@ struct random_kernel {
   std::vector<statement> body;
 };
 
-random_kernel generate(std::uint64_t seed, bool with_doubles, bool with_floats);
+random_kernel generate(std::uint64_t seed, bool with_doubles, bool with_floats, flaw allowed = flaw::none);
 
 /// Records the kernel through the tracer. `arrays` runs parallel to the kernel's.
 void trace(const random_kernel& kernel, std::span<const detail::memory> arrays);

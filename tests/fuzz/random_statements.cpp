@@ -122,8 +122,9 @@ class generator {
 
 }  // namespace
 
-random_kernel generate(std::uint64_t seed, bool with_doubles, bool with_floats) {
+random_kernel generate(std::uint64_t seed, bool with_doubles, bool with_floats, flaw allowed) {
   random_kernel kernel;
+  kernel.allowed = allowed;
   kernel.body =
       generator(kernel, seed, with_doubles, with_floats).statements(static_cast<int>(1 + seed % 3), false, false);
   return kernel;

@@ -35,7 +35,8 @@ class tracer {
     // Compilers evaluate arguments in either order.
     std::array<operand, 3> in;
     const std::size_t count = e.operands.size();
-    const bool backwards = ++calls_ % 2 == 0;
+    while_tracing([&] { ++calls_; });
+    const bool backwards = calls_ % 2 == 0;
     for (std::size_t k = 0; k < count; ++k)
       in[backwards ? count - 1 - k : k] = value(e.operands[backwards ? count - 1 - k : k]);
     if (count == 1) return detail::record(e.code, e.type, in[0]);

@@ -33,7 +33,7 @@ TEST_P(bounds, so_is_a_write_before_the_start_and_one_in_a_counted_loop) {
   EXPECT_THAT(launch_error<bounds_error>([&](auto i) { for_(0, 11, [&](auto k) { out[10 * i + k] = 1; }); }),
               HasSubstr("writes element 100 of a view of 100 ints (at item 9)"));
   const auto grid = [&](auto row, auto col) { out[row * 10 + col] = 1; };
-  EXPECT_THAT(message_of<bounds_error>([&] { parallel_for(range2{11, 10}, grid); }), HasSubstr("(at item (10, 9))"));
+  EXPECT_THAT(message_of<bounds_error>([&] { parallel_for(range2{11, 10}, grid); }), HasSubstr("(at item (10, 0))"));
   EXPECT_THAT(out.to_vector(), Each(0));
 }
 
@@ -50,57 +50,48 @@ class checked : public ::testing::Test {
   scoped_variable check_{"YOKE_CHECK", "1"};
 };
 
-TEST_F(checked, an_indirect_access_out_of_bounds_is_reported_with_its_line_and_item) {
-  const buffer index(std::vector{0, 1, 7});
-  buffer<double> out(3);
-  const int line = __LINE__ + 1;
-  EXPECT_THAT(launch_error<bounds_error>([&](auto i) { out[index[i]] = 1; }, 3),
-              HasSubstr(at_line(line) + ": the kernel writes element 7 of a view of 3 doubles (at item 2)"));
-  EXPECT_THAT(launch_error<bounds_error>([&](auto i) { out[i] = array<int, 4>()[index[i]]; }, 3),
-              HasSubstr("reads element 7 of a yoke::array of 4 ints"));
-}
-
-TEST_F(checked, items_that_race_are_named) {
+TEST_F(checked, items_that_race_through_their_data_are_named) {
+  const buffer places(std::vector{0, 0, 1, 2, 3, 4, 5, 6, 7, 8});
   buffer<int> data(11);
   const int line = __LINE__ + 1;
-  EXPECT_THAT(launch_error<race_error>([&](auto i) { data[i / 2] = i; }),
+  EXPECT_THAT(launch_error<race_error>([&](auto i) { data[places[i]] = i; }),
               HasSubstr(at_line(line) + ": the kernel has a race: item 1 writes element 0 of a view of 11 ints, which "
                                         "item 0 writes"));
-  EXPECT_THAT(launch_error<race_error>([&](auto i) { data[i] = data[i + 1]; }), HasSubstr("which item 0 reads"));
-  EXPECT_THAT(launch_error<race_error>([&](auto i) { data[i + 1] = data[i]; }), HasSubstr("item 1 reads element 1"));
+  EXPECT_THAT(launch_error<race_error>([&](auto i) { data[i] = data[places[i] + 1]; }),
+              HasSubstr("which item 0 reads"));
+  EXPECT_THAT(launch_error<race_error>([&](auto i) { data[i] = data[places[i]]; }),
+              HasSubstr("item 1 reads element 0"));
 }
 
 TEST_F(checked, a_false_claim_of_disjointness_and_a_race_through_another_view_are_found) {
+  const buffer places(counting(10, 0));
   buffer<int> data(11);
-  EXPECT_THAT(launch_error<race_error>([&](auto i) { disjoint(data)[i % 9] = 1; }), HasSubstr("item 9 writes"));
+  EXPECT_THAT(launch_error<race_error>([&](auto i) { disjoint(data)[places[i] % 9] = i; }), HasSubstr("item 9 writes"));
   const auto shifted = data.all().subview(1, 10);
-  EXPECT_THAT(launch_error<race_error>([&](auto i) { shifted[i] = data[i]; }), HasSubstr("has a race"));
+  EXPECT_THAT(launch_error<race_error>([&](auto i) { shifted[i] = data[places[i]]; }), HasSubstr("has a race"));
 }
 
-TEST_F(checked, a_kernel_that_changes_its_captures_is_caught) {
+TEST_F(checked, a_kernel_is_traced_again_in_every_launch) {
   buffer<int> out(10);
   int counter = 0;
-  EXPECT_THAT(launch_error<usage_error>([&](auto i) { out[i] = counter++; }), HasSubstr("traced again"));
-}
-
-TEST_F(checked, so_is_one_whose_table_changes) {
-  buffer<int> out(10);
-  int calls = 0;
-  EXPECT_THAT(launch_error<usage_error>([&](auto i) { out[i] = table<int>{1, ++calls}[i % 2]; }),
-              HasSubstr("traced again"));
+  int step = 0;
+  const auto counting_up = [&](auto i) { out[i] = counter += step; };
+  parallel_for(10, counting_up);
+  step = 1;
+  EXPECT_THAT(launch_error<usage_error>(counting_up), HasSubstr("traced again"));
 }
 
 TEST(misuse, a_value_that_escapes_its_block_is_refused) {
   buffer<int> out(10);
   EXPECT_THAT(launch_error<usage_error>([&](auto i) {
                 std::optional<i32> leaked;
-                if_(i > 2, [&] { leaked.emplace(i); });
+                if_(i > 2, [&] { while_tracing([&] { leaked.emplace(i); }); });
                 out[i] = leaked.value_or(0);
               }),
               AllOf(HasSubstr("errors_test.cpp"), HasSubstr("outside")));
   EXPECT_THAT(launch_error<usage_error>([&](auto i) {
                 std::vector<i32> leaked;
-                for_(0, i, [&](auto k) { leaked.emplace_back(k); });
+                for_(0, i, [&](auto k) { while_tracing([&] { leaked.emplace_back(k); }); });
                 out[i] = leaked.front();
               }),
               HasSubstr("outside"));
@@ -109,7 +100,7 @@ TEST(misuse, a_value_that_escapes_its_block_is_refused) {
 TEST(misuse, a_value_that_escapes_its_launch_is_refused) {
   buffer<int> out(10);
   std::vector<i32> leaked;
-  parallel_for(10, [&](auto i) { leaked.emplace_back(i); });
+  parallel_for(10, [&](auto i) { while_tracing([&] { leaked.emplace_back(i); }); });
   EXPECT_THAT(launch_error<usage_error>([&](auto i) { out[i] = leaked[0]; }), HasSubstr("escaped from another launch"));
   EXPECT_THAT(message_of<usage_error>([&] { return leaked[0] + 1; }), HasSubstr("used outside a kernel"));
 }

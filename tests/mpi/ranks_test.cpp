@@ -55,6 +55,15 @@ TEST_F(ranks, each_runs_a_part_and_all_get_a_views_results) {
   }
 }
 
+TEST_F(ranks, all_name_the_lowest_item_that_any_finds_out_of_bounds) {
+  std::vector places = counting(100'000, 0);
+  places[99'000] = places[99'999] = -1;
+  std::vector<int> out(places.size(), 7);
+  const auto gather = [&](auto i) { view{out}[i] = view{places}[view{places}[i]]; };
+  EXPECT_THAT(message_of<bounds_error>([&] { parallel_for(out.size(), gather); }), HasSubstr("(at item 99000)"));
+  EXPECT_EQ(out[98'999] + out[99'000], 98'999 + 7);
+}
+
 TEST_F(ranks, every_kind_of_write_gives_the_bits_of_one_machine) {
   expect_as_on_one_machine([] {
     constexpr int side = 131;

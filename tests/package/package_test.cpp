@@ -24,10 +24,12 @@ class installed : public ::testing::TestWithParam<std::string> {
 
   /// What the compiler says about a kernel with this body.
   [[nodiscard]] std::string complaint_about(std::string_view body) const {
-    folder.write("kernel.cpp", fmt::format("#include <yoke/yoke.hpp>\n"
-                                           "void f(yoke::view<float> x, yoke::view<const float> in) {{\n"
-                                           "  yoke::parallel_for(9, [&](auto i) {{ x[i] = in[i]; {} }});\n}}\n",
-                                           body));
+    folder.write("kernel.cpp",
+                 fmt::format("#include <algorithm>\n#include <cmath>\n#include <yoke/yoke.hpp>\n"
+                             "void f(yoke::view<float> x, yoke::view<const float> in, std::vector<float>& v) {{\n"
+                             "  v.clear();\n"
+                             "  yoke::parallel_for(9, [&](auto i) {{ x[i] = in[i]; {} }});\n}}\n",
+                             body));
     return check_syntax(quoted(folder.path / "kernel.cpp")).output;
   }
 
@@ -57,17 +59,27 @@ TEST_P(installed, the_manuals_examples_compile_without_a_warning) {
   EXPECT_EQ(result.status, 0) << result.output;
 }
 
-TEST_P(installed, cpp_control_flow_on_a_traced_value_does_not_compile_and_the_message_names_the_remedy) {
-  EXPECT_EQ(complaint_about(""), "");
-  for (const char* body : {"if (x[i] > 0) x[i] = 0;", "while (x[i] > 0) x[i] -= 1;", "x[i] = x[i] > 0 ? 1 : 2;"}) {
-    EXPECT_THAT(complaint_about(body), HasSubstr("use yoke::if_")) << body;
+// A compiler reports each kind of mistake once, so they are in files of their own.
+TEST_P(installed, the_first_error_of_a_common_mistake_says_what_to_write) {
+  EXPECT_EQ(complaint_about("using std::max, std::sqrt; x[i] = max(sqrt(v.empty() ? in[i] : 1.0f), 0.0f);"), "");
+  for (const auto& [body, remedy] : {std::pair{"if (x[i] > 0) x[i] = 0;", "use yoke::if_"},
+                                     {"x[i] = x[i] > 0 ? x[i] : 0.0f;", "yoke::select"},
+                                     {"x[i] = std::sqrt(x[i]);", "use yoke::sqrt"},
+                                     {"x[i] = std::max(x[i], 0.0f);", "yoke::max"},
+                                     {"x[i] = std::max(x[i], in[i]);", "yoke::max"},
+                                     {"v[i] = x[i];", "index a yoke::view"},
+                                     {"float total = 0; total += x[i];", "declare it as yoke::f32"},
+                                     {"return x[i];", "must not return a value"}}) {
+    const std::string said = complaint_about(body);
+    const std::size_t first = std::min(said.find("error:"), said.size());
+    EXPECT_THAT(said.substr(first, said.find('\n', first) - first), HasSubstr(remedy)) << body;
   }
   EXPECT_THAT(complaint_about("in[i] = 1;"), HasSubstr("const"));
 }
 
 TEST(library, it_exports_only_the_public_api_under_a_version) {
   const std::string symbols = run_command("nm -DC --defined-only " + quoted(BUILD_FOLDER "/lib/libyoke.so.0")).output;
-  EXPECT_THAT(symbols, HasSubstr("yoke::host_threads()@@YOKE_0.1"));
+  EXPECT_THAT(symbols, HasSubstr("yoke::host_threads()@@YOKE_0.2"));
   for (const char* inner :
        {"yoke::ir::", "yoke::runtime::", "yoke::devices::", "yoke::scheduler::", "llvm::", "fmt::", "tbb::"})
     EXPECT_THAT(symbols, Not(HasSubstr(inner)));

@@ -57,7 +57,8 @@ TEST(streaming, a_table_that_every_item_reads_goes_up_once) {
   constexpr std::int64_t items = 2 * mebibyte;
   const auto table = counting<int>(1 << 17, 5);
   std::vector<int> keys = tabulate<int>(items, [](auto k) { return k * 77 % (1 << 17); });
-  const report done = parallel_for(items, [&](auto i) { view{keys}[i] = view{table}[view{keys}[i]]; }, device);
+  const report done =
+      parallel_for(items, [&](auto i) { view{keys}[i] = view{table}[view{keys}[i] & 0x1ffff]; }, device);
   EXPECT_GT(done.shares.at(0).chunks, 8);
   EXPECT_EQ(done.shares.at(0).bytes_to_device, 4 * items + 4 * std::ssize(table));
   EXPECT_TRUE(keys == tabulate<int>(items, [](auto k) { return k * 77 % (1 << 17) + 5; }));
@@ -79,7 +80,7 @@ TEST(streaming, a_device_that_cannot_hold_what_one_item_needs_is_left_out) {
   if (!on_small_gpus()) return;
   const auto table = counting<int>(mebibyte);
   std::vector<int> keys(10, 12345);
-  const report done = parallel_for(10, [&](auto i) { view{keys}[i] += view{table}[view{keys}[i]]; }, device);
+  const report done = parallel_for(10, [&](auto i) { view{keys}[i] += view{table}[view{keys}[i] & 0x1ffff]; }, device);
   EXPECT_THAT(reason_for(done, "opencl:0"), HasSubstr("allocates at most 1048576"));
   EXPECT_EQ(shares_of(done), "host=10");
   EXPECT_THAT(keys, Each(24690));

@@ -172,7 +172,11 @@ TEST(regions, a_data_dependent_read_replicates_its_array) {
   const auto values = counting<int>(1000);
   std::vector<int> out(30);
   const auto kernel = [&](auto i) { view{out}[i] = view{values}[view{where}[i]]; };
-  EXPECT_EQ(middle_traffic(parallel_for(30, kernel, all)), bytes_moved(40 + 4000, 40));
+  options unguarded = all;
+  unguarded.check_bounds = false;
+  EXPECT_EQ(middle_traffic(parallel_for(30, kernel, unguarded)), bytes_moved(40 + 4000, 40));
+  // A guard adds the old results, and a report of 7 words each way.
+  EXPECT_EQ(middle_traffic(parallel_for(30, kernel, all)), bytes_moved(40 + 4000 + 40 + 28, 40 + 28));
   EXPECT_THAT(out, Each(7));
 }
 

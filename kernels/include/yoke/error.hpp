@@ -27,7 +27,7 @@ class bounds_error : public error {
   using error::error;
 };
 
-/// Under YOKE_CHECK: two items touch one element, and at least one of them writes it.
+/// Two items touch one element, and at least one of them writes it.
 class race_error : public error {
  public:
   using error::error;

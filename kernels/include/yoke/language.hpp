@@ -4,7 +4,9 @@
 
 #include <yoke/array.hpp>
 #include <yoke/atomics.hpp>
+#include <yoke/choice.hpp>
 #include <yoke/control.hpp>
+#include <yoke/detail/hints.hpp>
 #include <yoke/error.hpp>
 #include <yoke/maths.hpp>
 #include <yoke/operators.hpp>

@@ -2,6 +2,7 @@
 
 // C++'s operators on traced values, with C++'s promotions and conversions. Either operand may be a plain number.
 
+#include <yoke/detail/operands.hpp>
 #include <yoke/var.hpp>
 
 namespace yoke {
@@ -109,16 +110,25 @@ auto operator>=(const A& a, const B& b) {
   return detail::apply<bool, detail::arithmetic<A, B>>(detail::op::less_equal, b, a);
 }
 
-// A load that only the right side uses happens only when the left side does not decide.
-template <class A, class B>
-  requires detail::operands<A, B>
-auto operator&&(const A& a, const B& b) {
-  return detail::apply<bool>(detail::op::logical_and, a, b);
+// The right side runs only for the items whose left side does not decide. One that stores, updates atomically, assigns
+// or jumps is refused: write it as a lambda.
+template <detail::traced B>
+boolean operator&&(const detail::left_side& a, const B& b) {
+  return boolean(detail::record_logic(detail::op::logical_and, a, b.handle()));
+}
+template <detail::traced B>
+boolean operator||(const detail::left_side& a, const B& b) {
+  return boolean(detail::record_logic(detail::op::logical_or, a, b.handle()));
 }
 template <class A, class B>
-  requires detail::operands<A, B>
-auto operator||(const A& a, const B& b) {
-  return detail::apply<bool>(detail::op::logical_or, a, b);
+  requires(detail::operands<A, B> && !(detail::traced<A> && detail::traced<B>))
+boolean operator&&(const A& a, const B& b) {
+  return boolean(detail::record_mixed_logic(detail::op::logical_and, detail::operand_of(a), detail::operand_of(b)));
+}
+template <class A, class B>
+  requires(detail::operands<A, B> && !(detail::traced<A> && detail::traced<B>))
+boolean operator||(const A& a, const B& b) {
+  return boolean(detail::record_mixed_logic(detail::op::logical_or, detail::operand_of(a), detail::operand_of(b)));
 }
 
 template <class T>

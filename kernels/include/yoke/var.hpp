@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <yoke/detail/record.hpp>
@@ -88,6 +89,21 @@ class var {
                   "yoke::select (and yoke::min, yoke::max for std::min, std::max)");
     return false;
   }
+
+  /// These do not compile either. They are what a container's operator[], a function of <cmath> and a cast would call,
+  /// so that the first error says what to write. Only two are implicit, since each of those makes a `?:` ambiguous.
+  template <std::same_as<std::size_t> U>
+  __attribute__((
+      unavailable("a traced value cannot index a std::vector or be a plain size - index a yoke::view{container}, a "
+                  "yoke::table or a yoke::array, and convert with yoke::cast"))) operator U() const;
+  template <std::same_as<long double> U>
+  __attribute__((
+      unavailable("std::sqrt and the rest of <cmath> cannot take a traced value - use yoke::sqrt, yoke::exp, "
+                  "yoke::log, yoke::pow, yoke::sin, yoke::cos, yoke::abs, yoke::floor and so on"))) operator U() const;
+  template <detail::storable U>
+    requires(std::is_arithmetic_v<U> && !std::is_same_v<U, bool> && !std::is_same_v<U, std::size_t>)
+  __attribute__((unavailable("a traced value has no plain number - use yoke::cast<T>(value)"))) explicit operator U()
+      const;
 
   [[nodiscard]] detail::operand handle() const { return handle_; }
 

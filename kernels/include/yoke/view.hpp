@@ -7,6 +7,16 @@
 #include <yoke/detail/element.hpp>
 
 namespace yoke {
+namespace detail {
+
+/// What a view passes on to the views that are made from it.
+struct view_notes {
+  lifetime life{};
+  bool is_disjoint = false;
+  bool is_racy = false;
+};
+
+}  // namespace detail
 
 /// The user's own memory, for kernels to index. It is up to date whenever no launch is running. Copies of a view
 /// refer to the same elements, and views that overlap are recognised as the same data.
@@ -21,7 +31,7 @@ class view {
   view() = default;
   template <std::integral Count>
   view(T* data, Count count, detail::site where = detail::site::here())
-      : view(data, static_cast<std::size_t>(count), sizeof(T), false) {
+      : view(data, static_cast<std::size_t>(count), sizeof(T), {}) {
     if (static_cast<std::int64_t>(count) < 0)
       detail::refuse(where, "the view's count is negative, or has wrapped.\nCheck the count.");
   }
@@ -35,9 +45,12 @@ class view {
       detail::require_outside_kernel(&range, where);
   }
 
+  /// Of a buffer's elements.
+  view(T* data, std::size_t count, detail::lifetime life) : view(data, count, sizeof(T), {life}) {}
+
   template <class U>
     requires std::is_same_v<const U, T>
-  view(const view<U>& other) : view(other.data_, other.count_, other.stride_, other.disjoint_) {}
+  view(const view<U>& other) : view(other.data_, other.count_, other.stride_, other.notes_) {}
 
   [[nodiscard]] std::size_t size() const { return count_; }
 
@@ -52,15 +65,15 @@ class view {
     if (offset > count_ || count > count_ - offset) {
       detail::refuse(where, "the subview reaches past the end of its view.\nLower its offset or its count.");
     }
-    return {at_byte<T>(offset * stride_), count, stride_, disjoint_};
+    return {at_byte<T>(offset * stride_), count, stride_, notes_};
   }
 
   /// One member of each struct.
   template <class Member, std::same_as<std::remove_const_t<T>> Struct>
   [[nodiscard]] auto field(Member Struct::* member, detail::site where = detail::site::here()) const {
     using result = with_constness<Member>;
-    if (count_ == 0) return view<result>(nullptr, 0, stride_, disjoint_);
-    return view<result>(&(data_->*member), count_, stride_, disjoint_).aligned(where);
+    if (count_ == 0) return view<result>(nullptr, 0, stride_, notes_);
+    return view<result>(&(data_->*member), count_, stride_, notes_).aligned(where);
   }
 
   /// The same bytes as elements of another type, such as bytes as words. They must be contiguous, aligned for U, and a
@@ -73,12 +86,17 @@ class view {
                      "the view's bytes are not a whole number of contiguous elements of the new type.\n"
                      "Take a subview that is, or convert the whole structs and not one field.");
     }
-    return view<result>(at_byte<result>(0), count_ * sizeof(T) / sizeof(U), sizeof(U), disjoint_).aligned(where);
+    return view<result>(at_byte<result>(0), count_ * sizeof(T) / sizeof(U), sizeof(U), notes_).aligned(where);
   }
 
   [[nodiscard]] detail::memory memory() const {
-    return {const_cast<std::remove_const_t<T>*>(data_), static_cast<std::int64_t>(count_), stride_,
-            detail::scalar_of<T>(), disjoint_};
+    return {const_cast<std::remove_const_t<T>*>(data_),
+            static_cast<std::int64_t>(count_),
+            stride_,
+            detail::scalar_of<T>(),
+            notes_.is_disjoint,
+            notes_.is_racy,
+            notes_.life};
   }
 
  private:
@@ -86,9 +104,11 @@ class view {
   friend class view;
   template <class U>
   friend view<U> disjoint(view<U> elements);
+  template <class U>
+  friend view<U> racy(view<U> elements);
 
-  view(T* data, std::size_t count, std::uint32_t stride, bool disjoint)
-      : data_(data), count_(count), stride_(stride), disjoint_(disjoint) {}
+  view(T* data, std::size_t count, std::uint32_t stride, detail::view_notes notes)
+      : data_(data), count_(count), stride_(stride), notes_(notes) {}
 
   template <class U>
   [[nodiscard]] U* at_byte(std::size_t offset) const {
@@ -107,7 +127,7 @@ class view {
   T* data_ = nullptr;
   std::size_t count_ = 0;
   std::uint32_t stride_ = sizeof(T);
-  bool disjoint_ = false;
+  detail::view_notes notes_;
 };
 
 template <std::ranges::contiguous_range Range>
@@ -117,7 +137,15 @@ view(Range&&) -> view<std::remove_reference_t<std::ranges::range_reference_t<Ran
 /// where Yoke cannot prove it. YOKE_CHECK verifies the claim.
 template <class T>
 view<T> disjoint(view<T> elements) {
-  elements.disjoint_ = true;
+  elements.notes_.is_disjoint = true;
+  return elements;
+}
+
+/// Vouches that races through the result are meant, so that neither a launch nor YOKE_CHECK refuses them. An item that
+/// reads such an element gets a value that it held at some time during the launch.
+template <class T>
+view<T> racy(view<T> elements) {
+  elements.notes_.is_racy = true;
   return elements;
 }
 
@@ -130,7 +158,8 @@ class span {
   explicit span(detail::array_handle array) : array_(array) {}
   template <class Elements>
     requires std::is_convertible_v<Elements&, view<T>>
-  span(Elements&& elements) : array_(detail::record_array(view<T>(elements).memory())) {}
+  span(Elements&& elements, detail::site where = detail::site::here())
+      : array_(detail::record_array(view<T>(elements).memory(), where)) {}
   template <class U>
     requires std::is_same_v<const U, T>
   span(const span<U>& other) : array_(other.handle()) {}

@@ -9,8 +9,8 @@ namespace detail {
 /// The elements from a matrix's first to its last. Throws usage_error unless they are among `available`.
 std::size_t matrix_extent(std::size_t available, std::int64_t rows, std::int64_t cols, std::int64_t pitch, site where);
 
-/// `row * pitch + col`.
-subscript matrix_position(const subscript& row, operand pitch, const subscript& col);
+/// `row * pitch + col`, for an access that is out of bounds unless `col` is below `cols`.
+subscript matrix_position(const subscript& row, const subscript& col, operand pitch, operand cols);
 
 }  // namespace detail
 
@@ -44,7 +44,7 @@ class view2 {
 
   /// Inside a kernel: the element, to read or assign.
   auto& operator()(const detail::subscript& row, const detail::subscript& col) const {
-    return elements_[detail::matrix_position(row, detail::operand_of(pitch_), col)];
+    return elements_[detail::matrix_position(row, col, detail::operand_of(pitch_), detail::operand_of(cols_))];
   }
 
   /// The rectangle of `rows` by `cols` whose first element is at (`row`, `col`).
@@ -72,6 +72,12 @@ view2<T> disjoint(const view2<T>& matrix) {
   return {disjoint(matrix.elements()), matrix.rows(), matrix.cols(), matrix.pitch()};
 }
 
+/// As for a view.
+template <class T>
+view2<T> racy(const view2<T>& matrix) {
+  return {racy(matrix.elements()), matrix.rows(), matrix.cols(), matrix.pitch()};
+}
+
 /// A matrix parameter of a yoke::kernel, or of a function that kernels call. It exists only inside a kernel.
 template <detail::storable T>
 class span2 {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
@@ -94,7 +100,7 @@ class span2 {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
 
   /// The element, to read or assign.
   auto& operator()(const detail::subscript& row, const detail::subscript& col) const {
-    return elements_[detail::matrix_position(row, pitch_.handle(), col)];
+    return elements_[detail::matrix_position(row, col, pitch_.handle(), cols_.handle())];
   }
 
  private:

@@ -47,8 +47,10 @@ sequence sequence_of(Elements&& elements, site where) {
   using element = element_of<Elements>;
   static_assert(std::is_trivially_copyable_v<element>, "the elements are moved as bytes");
   const auto all = view(std::forward<Elements>(elements));
-  return {static_cast<std::byte*>(all.template as<std::uint8_t>(where).memory().data),
-          static_cast<std::int64_t>(all.size()), sizeof(element), foreign_type<element>().value_or(scalar::u8)};
+  const memory bytes = all.template as<std::uint8_t>(where).memory();
+  require_alive(bytes, where);
+  return {static_cast<std::byte*>(bytes.data), static_cast<std::int64_t>(all.size()), sizeof(element),
+          foreign_type<element>().value_or(scalar::u8)};
 }
 
 template <class Elements>
@@ -101,8 +103,8 @@ std::size_t copy_if(Input&& in, Out&& out, Predicate keep, const options& settin
     const var<element> value(detail::record_parameter(detail::scalar_of<element>()));
     return var((*static_cast<Predicate*>(lambda))(value)).handle();
   };
-  return detail::copy_if(detail::sequence_of(in, where), detail::sequence_of(out, where), {trace, &keep}, settings,
-                         where);
+  return detail::copy_if(detail::sequence_of(in, where), detail::sequence_of(out, where),
+                         {trace, &keep, detail::closure_of(keep)}, settings, where);
 }
 
 /// Sorts numbers into rising order, and moves each value, which may be a struct, with its key. Equal keys keep their

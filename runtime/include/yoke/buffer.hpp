@@ -42,9 +42,10 @@ class buffer {
   auto& operator[](const detail::subscript& at) { return all(at.where)[at]; }
   auto& operator[](const detail::subscript& at) const { return all(at.where)[at]; }
 
-  /// The elements as a view, for its subview, field and as, and for yoke::disjoint. It must not outlive the buffer.
-  [[nodiscard]] view<T> all(detail::site where = detail::site::here()) { return {elements(where), size()}; }
-  [[nodiscard]] view<const T> all(detail::site where = detail::site::here()) const { return {elements(where), size()}; }
+  /// The elements as a view, for its subview, field and as. Like an iterator of std::vector, it stays with those
+  /// elements when the buffer is moved or swapped. A launch that uses it after they are freed throws usage_error.
+  [[nodiscard]] view<T> all(detail::site where = detail::site::here()) { return elements(where); }
+  [[nodiscard]] view<const T> all(detail::site where = detail::site::here()) const { return elements(where); }
   operator view<T>() & { return all(); }
   operator view<const T>() const& { return all(); }
 
@@ -89,9 +90,9 @@ class buffer {
   }
 
  private:
-  [[nodiscard]] T* elements(detail::site where) const {
-    detail::require_outside_kernel(this, where);
-    return static_cast<T*>(storage_.data());
+  [[nodiscard]] view<T> elements(detail::site where) const {
+    storage_.note_use(where);
+    return {static_cast<T*>(storage_.data()), size(), storage_.life()};
   }
 
   detail::storage storage_;
@@ -108,6 +109,10 @@ view(const buffer<T>&) -> view<const T>;
 template <class T>
 view<T> disjoint(buffer<T>& elements) {
   return disjoint(elements.all());
+}
+template <class T>
+view<T> racy(buffer<T>& elements) {
+  return racy(elements.all());
 }
 
 }  // namespace yoke

@@ -85,14 +85,20 @@ template <class Signature>
 class kernel;
 
 /// A kernel that is traced once, when it is made, so what it captures is fixed then. Its parameters are one to three
-/// indices, then values and spans. Copies share their code, and any thread may launch it.
+/// indices, then values and spans. Copies share their code, and any thread may launch it. A launch throws usage_error
+/// if a buffer that it captured has been destroyed, replaced or swapped.
 template <class... Parameters>
 class kernel<void(Parameters...)> {
  public:
   template <class Body>
     requires(!std::same_as<Body, kernel> && std::invocable<Body, Parameters&...>)
-  explicit kernel(Body body, detail::site where = detail::site::here())
-      : traced_(detail::trace_kernel(&trace<Body>, std::make_shared<Body>(std::move(body)), where)) {}
+  explicit kernel(Body body, detail::site where = detail::site::here()) {
+    static_assert(std::is_void_v<std::invoke_result_t<Body&, Parameters&...>>,
+                  "a yoke::kernel must not return a value - store it in a span");
+    const auto kept = std::make_shared<Body>(std::move(body));
+    traced_ =
+        detail::trace_kernel({&trace<Body>, static_cast<void*>(kept.get()), detail::closure_of(*kept)}, kept, where);
+  }
 
   /// Binds the parameters that follow the indices.
   template <class... Arguments>

@@ -41,6 +41,8 @@ struct options {
   report* report_to = nullptr;
   /// The launch has so little work that compiling would take longer. `auto` then interprets it, with the same results.
   bool is_slight = false;
+  /// If false, an access that Yoke cannot prove to be within its array is not guarded, and is undefined if it is not.
+  bool check_bounds = true;
 };
 
 }  // namespace yoke

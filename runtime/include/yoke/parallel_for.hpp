@@ -21,6 +21,17 @@ concept takes_indices =
     (Rank == 1 && std::invocable<Body&, Index>) || (Rank == 2 && std::invocable<Body&, Index, Index>) ||
     (Rank == 3 && std::invocable<Body&, Index, Index, Index>);
 
+/// Stands for an index only where that is a std::size_t. In braces, it makes no generic lambda compile its body.
+struct only_a_size {
+  operator std::size_t() const;
+};
+
+/// Whether the body is a kernel. A traced value would seem to convert to a plain body's std::size_t: see var.
+template <class Body, unsigned Rank>
+concept takes_traced_indices =
+    !requires(Body& body, only_a_size i) { body({i}); } && !requires(Body& body, only_a_size i) { body({i}, {i}); } &&
+    !requires(Body& body, only_a_size i) { body({i}, {i}, {i}); } && takes_indices<Body, i64&, Rank>;
+
 /// Calls `body` with the last Rank of three indices.
 template <unsigned Rank, class Body, class Index>
 void call_with(Body& body, Index& plane, Index& row, Index& col) {
@@ -33,13 +44,44 @@ void call_with(Body& body, Index& plane, Index& row, Index& col) {
   }
 }
 
+/// Inside a kernel: calls `body` with its indices.
 template <unsigned Rank, class Body>
-void trace_lambda(void* body) {
+decltype(auto) call_with_indices(Body& body) {
   const auto index = [](bool used) { return i64(used ? record_parameter(scalar::i64) : operand{}); };
   i64 plane = index(Rank >= 3);
   i64 row = index(Rank >= 2);
   i64 col = index(true);
-  call_with<Rank>(*static_cast<Body*>(body), plane, row, col);
+  if constexpr (Rank == 1) {
+    return body(col);
+  } else if constexpr (Rank == 2) {
+    return body(row, col);
+  } else {
+    return body(plane, row, col);
+  }
+}
+
+/// A function of no arguments that traces `body`, to which it refers.
+template <unsigned Rank, class Body>
+auto tracer_of(Body& body) {
+  static_assert(std::is_void_v<decltype(call_with_indices<Rank>(body))>,
+                "the kernel of yoke::parallel_for must not return a value - store it in a view or a buffer, or combine "
+                "the values with yoke::parallel_reduce");
+  return [&body] { call_with_indices<Rank>(body); };
+}
+
+/// Whether an asynchronous launch takes a Body for its own, because its kernel may view what the Body holds. It takes a
+/// temporary, and a copy of a named lambda that cannot change its captures. Other objects may be viewed from outside
+/// too, so a copy would not be the same data.
+template <class Body, unsigned Rank>
+constexpr bool is_kept_by_launch() {
+  using object = std::remove_cvref_t<Body>;
+  if constexpr (!std::is_class_v<object> || (std::is_lvalue_reference_v<Body> && std::is_copy_assignable_v<object>)) {
+    return false;
+  } else if constexpr (std::is_lvalue_reference_v<Body>) {
+    return std::is_copy_constructible_v<object> && takes_indices<const object, i64&, Rank>;
+  } else {
+    return std::is_constructible_v<object, Body>;
+  }
 }
 
 template <unsigned Rank, class Body>
@@ -70,7 +112,7 @@ report parallel_for(const Range& items, const kernel_call<Rank, Arguments>& call
 
 /// Runs `body` for every item of the range, in no order, and returns when the results are in place.
 ///
-/// A body that takes its indices as `auto` or `yoke::i64` is a kernel: it is called once, to trace it, and what it
+/// A body that takes its indices as `auto` or `yoke::i64` is a kernel: it is called to trace it, and what it
 /// recorded runs on the chosen devices. A body that takes plain integers is ordinary C++, called for each item on the
 /// host's threads; it may launch again, and an exception from it reaches the caller.
 template <index_range Range, class Body>
@@ -80,10 +122,9 @@ report parallel_for(const Range& items, Body&& body, const options& settings = {
   // A wrapper gives functions and constant objects an address that fits a void*.
   if constexpr (detail::is_opencl_call<Body>) {
     return detail::launch_foreign(items.space(), body.template bound<Range::rank>(), settings, where);
-  } else if constexpr (detail::takes_indices<Body, i64&, Range::rank>) {
-    auto call = [&body](auto&... index) { body(index...); };
-    return detail::launch_lambda(items.space(), &detail::trace_lambda<Range::rank, decltype(call)>, &call, settings,
-                                 where);
+  } else if constexpr (detail::takes_traced_indices<Body, Range::rank>) {
+    auto call = detail::tracer_of<Range::rank>(body);
+    return detail::launch_lambda(items.space(), detail::body_of(call, body), settings, where);
   } else {
     static_assert(
         detail::takes_indices<Body, const std::int64_t&, Range::rank>,
@@ -107,15 +148,15 @@ report parallel_for(Count count, Body&& body, const options& settings = {}, deta
 
 /// The OpenCL C that a GPU would be given for that launch, for people to read. Nothing runs, and no driver is needed.
 template <index_range Range, class Body>
-  requires detail::takes_indices<Body, i64&, Range::rank>
+  requires detail::takes_traced_indices<Body, Range::rank>
 [[nodiscard]] std::string opencl_c(const Range& items, Body&& body, detail::site where = detail::site::here()) {
-  auto call = [&body](auto&... index) { body(index...); };
-  return detail::print_lambda(items.space(), &detail::trace_lambda<Range::rank, decltype(call)>, &call, where);
+  auto call = detail::tracer_of<Range::rank>(body);
+  return detail::print_lambda(items.space(), detail::body_of(call, body), where);
 }
 
 /// As parallel_for, but returns once the kernel is traced, so later changes to captured values do not matter. The
-/// launch follows earlier ones that touch the same data. A view's memory must stay, and be left alone, until the event
-/// is done.
+/// launch follows earlier ones that touch the same data, and keeps what the lambda captured by value. Other memory
+/// that it views must stay, and be left alone, until the event is done.
 template <index_range Range, class Body>
 event parallel_for_async(const Range& items, Body&& body, const options& settings = {},
                          detail::site where = detail::site::here()) {
@@ -127,12 +168,17 @@ event parallel_for_async(const Range& items, Body&& body, const options& setting
   } else if constexpr (detail::is_opencl_call<Body>) {
     return detail::start_foreign(items.space(), body.template bound<Range::rank>(), settings, where);
   } else {
-    static_assert(detail::takes_indices<Body, i64&, Range::rank>,
+    static_assert(detail::takes_traced_indices<Body, Range::rank>,
                   "the body of yoke::parallel_for_async is a kernel, with an index of type auto or yoke::i64 for each "
                   "of the range's dimensions. Yoke cannot see what plain C++ touches, so run that with std::async");
-    auto call = [&body](auto&... index) { body(index...); };
-    return detail::start_lambda(items.space(), &detail::trace_lambda<Range::rank, decltype(call)>, &call, settings,
-                                where);
+    if constexpr (detail::is_kept_by_launch<Body, Range::rank>()) {
+      const auto kept = std::make_shared<std::remove_cvref_t<Body>>(std::forward<Body>(body));
+      auto call = detail::tracer_of<Range::rank>(*kept);
+      return detail::start_lambda(items.space(), detail::body_of(call, *kept), kept, settings, where);
+    } else {
+      auto call = detail::tracer_of<Range::rank>(body);
+      return detail::start_lambda(items.space(), detail::body_of(call, body), nullptr, settings, where);
+    }
   }
 }
 

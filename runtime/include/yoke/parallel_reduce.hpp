@@ -21,6 +21,7 @@ using extreme_fold = fold_kind (*)(builtin_fold<fold_kind::custom>);
 struct traced_function {
   operand (*trace)(void* lambda) = nullptr;
   void* lambda = nullptr;
+  closure captures{};
 };
 
 struct fold {
@@ -44,24 +45,21 @@ T from_bits(std::uint64_t bits) {
   return value;
 }
 
+/// Inside a kernel: the value of `body` for its indices. It is copied while they exist, since it may be one of them.
 template <unsigned Rank, class Body>
-decltype(auto) call_with_parameters(Body& body) {
-  const auto index = [](bool used) { return i64(used ? record_parameter(scalar::i64) : operand{}); };
-  i64 plane = index(Rank >= 3);
-  i64 row = index(Rank >= 2);
-  i64 col = index(true);
-  if constexpr (Rank == 1) {
-    return var(body(col));
-  } else if constexpr (Rank == 2) {
-    return var(body(row, col));
-  } else {
-    return var(body(plane, row, col));
-  }
+auto value_with_indices(Body& body) {
+  auto copied = [&body](auto&... index) { return var(body(index...)); };
+  return call_with_indices<Rank>(copied);
 }
+
+/// What integers are summed in: 64 bits, with a sign if their promoted type has one.
+template <class V>
+using summed = std::conditional_t<std::is_floating_point_v<V>, V,
+                                  std::conditional_t<std::is_signed_v<promoted<V>>, std::int64_t, std::uint64_t>>;
 
 }  // namespace detail
 
-/// The sum, in the type of `value + value`. That of no values is 0.
+/// The sum. That of integers has 64 bits, and is unsigned only for u32 and u64. That of no values is 0.
 inline constexpr detail::builtin_fold<detail::fold_kind::sum> sum;
 /// The sum over the count: a float for floats, and otherwise a double.
 inline constexpr detail::builtin_fold<detail::fold_kind::mean> mean;
@@ -77,8 +75,9 @@ constexpr detail::fold_kind max(detail::builtin_fold<detail::fold_kind::custom> 
   return detail::fold_kind::max;
 }
 
-/// An operator of your own: a lambda of two traced values, which is associative and commutative, and the plain value
-/// that it leaves any other unchanged with. It works in the common type of that and the items' values.
+/// An operator of your own: a lambda of two traced values, which is associative, and the plain value that it leaves
+/// any other unchanged with. Its first operand is of earlier items than its second. It works in the common type of that
+/// and the items' values.
 template <detail::storable T, class Combine>
 struct reduction {
   T identity;
@@ -99,14 +98,14 @@ namespace detail {
 /// Each calls `run(fold)` and gives its result the operator's type, for values of type V.
 template <class V, class Run>
 auto fold_with(builtin_fold<fold_kind::sum> /*op*/, const Run& run) {
-  return from_bits<promoted<V>>(run({fold_kind::sum, scalar_of<promoted<V>>()}).bits);
+  return from_bits<summed<V>>(run({fold_kind::sum, scalar_of<summed<V>>()}).bits);
 }
 
 template <class V, class Run>
 auto fold_with(builtin_fold<fold_kind::mean> /*op*/, const Run& run) {
   using result = std::conditional_t<std::is_same_v<V, float>, float, double>;
   constexpr bool sums_exactly = std::is_integral_v<V> && sizeof(V) < sizeof(std::int64_t);
-  return from_bits<result>(run({fold_kind::mean, sums_exactly ? scalar::i64 : scalar_of<result>()}).bits);
+  return from_bits<result>(run({fold_kind::mean, sums_exactly ? scalar_of<summed<V>>() : scalar_of<result>()}).bits);
 }
 
 template <class V, fold_kind Kind, class Run>
@@ -128,8 +127,11 @@ auto fold_with(reduction<T, Combine>& op, const Run& run) {
     const var<result> b(record_parameter(scalar_of<result>()));
     return var((*static_cast<Combine*>(combine))(a, b)).handle();
   };
-  return from_bits<result>(
-      run({fold_kind::custom, scalar_of<result>(), {trace, &op.combine}, operand_of(op.identity)}).bits);
+  return from_bits<result>(run({fold_kind::custom,
+                                scalar_of<result>(),
+                                {trace, &op.combine, closure_of(op.combine)},
+                                operand_of(op.identity)})
+                               .bits);
 }
 
 }  // namespace detail
@@ -141,13 +143,14 @@ auto fold_with(reduction<T, Combine>& op, const Run& run) {
 template <index_range Range, class Operator = detail::extreme_fold, class Body>
 [[nodiscard]] auto parallel_reduce(const Range& items, Operator op, Body&& body, const options& settings = {},
                                    detail::site where = detail::site::here()) {
-  static_assert(detail::takes_indices<Body, i64&, Range::rank>,
+  static_assert(detail::takes_traced_indices<Body, Range::rank>,
                 "the body of yoke::parallel_reduce is a kernel that returns a value, with an index of type auto or "
                 "yoke::i64 for each of the range's dimensions");
-  auto call = [&body] { return detail::call_with_parameters<Range::rank>(body); };
+  auto call = [&body] { return detail::value_with_indices<Range::rank>(body); };
   const auto trace = [](void* lambda) { return (*static_cast<decltype(call)*>(lambda))().handle(); };
-  return detail::fold_with<detail::value_t<decltype(call())>>(
-      op, [&](const detail::fold& how) { return detail::reduce(items.space(), how, {trace, &call}, settings, where); });
+  return detail::fold_with<detail::value_t<decltype(call())>>(op, [&](const detail::fold& how) {
+    return detail::reduce(items.space(), how, {trace, &call, detail::closure_of(body)}, settings, where);
+  });
 }
 
 /// As above, for the indices from 0 up to `count`.

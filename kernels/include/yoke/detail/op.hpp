@@ -64,6 +64,7 @@ enum class op : std::uint8_t {
   less,
   less_equal,
   // Functions of three.
+  column,
   select,
   fma,
   // State.
@@ -76,6 +77,7 @@ enum class op : std::uint8_t {
   atomic_min,
   atomic_max,
   clear,
+  require,
   // Control.
   if_begin,
   else_begin,
@@ -90,6 +92,7 @@ enum class op : std::uint8_t {
   // Only in traces.
   element,
   array_size,
+  item,
   nothing,
 };
 

@@ -3,9 +3,12 @@
 // What the kernel language's templates call. Each function appends to the trace that the calling thread is recording,
 // and throws usage_error if there is none.
 
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <yoke/detail/op.hpp>
 #include <yoke/detail/scalar.hpp>
 
@@ -27,6 +30,18 @@ struct operand {
   scalar type = scalar::boolean;
 };
 
+/// Tells whether a buffer's memory still exists: a counter that is never freed moves on when it goes. That of the
+/// user's own memory has no counter.
+struct lifetime {
+  const std::atomic<std::uint64_t>* counter = nullptr;
+  std::uint64_t generation = 0;
+
+  [[nodiscard]] bool has_ended() const {
+    return counter != nullptr && counter->load(std::memory_order_relaxed) != generation;
+  }
+  bool operator==(const lifetime&) const = default;
+};
+
 /// Elements in the host's address space, `stride` bytes apart.
 struct memory {
   void* data = nullptr;
@@ -34,6 +49,8 @@ struct memory {
   std::uint32_t stride = 0;
   scalar type = scalar::u8;
   bool vouched_disjoint = false;
+  bool vouched_racy = false;
+  lifetime life{};
 
   bool operator==(const memory&) const = default;
 };
@@ -50,6 +67,31 @@ struct branch_chain {
   std::uint32_t first_end = 0;
   std::uint32_t depth = 0;
 };
+
+/// The bytes of a lambda, which hold what it captured by value and point to what it captured by reference.
+using closure = std::span<const std::byte>;
+
+template <class Lambda>
+closure closure_of(const Lambda& lambda) {
+  if constexpr (std::is_function_v<Lambda> || std::is_empty_v<Lambda>) {
+    return {};
+  } else {
+    return {reinterpret_cast<const std::byte*>(std::addressof(lambda)), sizeof lambda};
+  }
+}
+
+/// A user's lambda, for compiled code to trace by calling `call(context)`.
+struct traced_body {
+  void (*call)(void* context) = nullptr;
+  void* context = nullptr;
+  closure captures{};
+};
+
+/// `call` takes no argument, and calls the user's `lambda`. The result refers to both.
+template <class Call, class Lambda>
+traced_body body_of(Call& call, const Lambda& lambda) {
+  return {[](void* context) { (*static_cast<Call*>(context))(); }, &call, closure_of(lambda)};
+}
 
 /// Records a function of operands, each converted to `type` first, and returns a new variable that holds the result.
 operand record(op code, scalar type, operand a);
@@ -77,8 +119,31 @@ operand record_element(array_handle array, operand index, site where);
 operand record_atomic(op code, operand target, operand value);
 /// Room for one traced value, valid until the trace ends.
 void* reference_storage();
+/// Refuses the view of a buffer that is gone.
+void require_alive(const memory& elements, site where);
 /// Refuses a container that is a local variable of the kernel being traced: it would be gone when the kernel runs.
 void require_outside_kernel(const void* container, site where);
+
+/// Traces what only some items run, or run several times. Refuses it if it changes a plain variable outside itself,
+/// which would happen once for all items. `construct` is what the message calls it.
+void record_block(const traced_body& body, const char* construct, site where);
+/// Calls `body`, whose changes to plain variables are meant to happen once.
+void record_plain_code(const traced_body& body);
+
+/// A `for_` between its test and its end.
+struct counted_loop {
+  operand value{};  ///< A variable with this pass's number, for the body.
+  operand counter{};
+  operand stride{};
+  /// The rest are plain unless the counter may wrap, or needs more than 64 bits.
+  operand is_first{};
+  operand high{};
+  operand high_stride{};
+};
+
+/// Opens a loop whose body gets numbers of `type`.
+counted_loop begin_counted_loop(scalar type, operand first, operand last, operand step);
+void end_counted_loop(counted_loop& loop);
 
 void record_marker(op code, site where = {});
 void record_condition(op code, operand condition);

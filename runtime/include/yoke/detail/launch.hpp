@@ -10,21 +10,21 @@
 
 namespace yoke::detail {
 
-/// Calls a user's lambda with traced parameters.
-using trace_body = void (*)(void* lambda);
 /// Calls a user's lambda for each item of a box.
 using plain_body = void (*)(void* lambda, const index_space& items);
 
 /// The trace of a yoke::kernel, with its code.
 class traced_kernel;
 
-report launch_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where);
-event start_lambda(const index_space& items, trace_body body, void* lambda, const options& settings, site where);
-std::string print_lambda(const index_space& items, trace_body body, void* lambda, site where);
+report launch_lambda(const index_space& items, const traced_body& body, const options& settings, site where);
+/// `owner` lives until the launch has ended.
+event start_lambda(const index_space& items, const traced_body& body, std::shared_ptr<void> owner,
+                   const options& settings, site where);
+std::string print_lambda(const index_space& items, const traced_body& body, site where);
 report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where);
 
 /// The result keeps the lambda, whose captures the trace may view.
-std::shared_ptr<traced_kernel> trace_kernel(trace_body body, std::shared_ptr<void> lambda, site where);
+std::shared_ptr<traced_kernel> trace_kernel(const traced_body& body, std::shared_ptr<void> lambda, site where);
 /// `scalars` and `arrays` are the arguments that follow the indices, each kind in its order.
 report launch_kernel(const index_space& items, traced_kernel& kernel, std::span<const std::uint64_t> scalars,
                      std::span<const memory> arrays, const options& settings, site where);

@@ -20,15 +20,16 @@ class storage {
   /// Throws usage_error if the count is negative or the memory cannot be had.
   storage(std::int64_t count, std::size_t element_size, site where);
   storage(storage&& other) noexcept { swap(other); }
-  storage& operator=(storage&& other) noexcept {
-    storage(std::move(other)).swap(*this);
-    return *this;
-  }
+  storage& operator=(storage&& other) noexcept;
   ~storage();
 
   /// The address that stands for the elements. What is there may be out of date.
   [[nodiscard]] void* data() const { return data_; }
   [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] lifetime life() const { return life_; }
+  /// For each use that may be inside a kernel. Refuses the kernel's own buffer, and tells a yoke::kernel that captures
+  /// this one.
+  void note_use(site where) const;
 
   /// Each works on the elements from `offset` on, and throws bounds_error if they do not all exist.
   void read(std::size_t offset, std::size_t count, void* to, site where) const;
@@ -42,6 +43,9 @@ class storage {
   std::shared_ptr<runtime::buffer_state> state_;
   void* data_ = nullptr;
   std::size_t count_ = 0;
+  lifetime life_;
+  /// What was last assigned to this object, if a yoke::kernel captured it. It does not move with the bytes.
+  mutable std::shared_ptr<lifetime> holding_;
 };
 
 }  // namespace yoke::detail

@@ -1,0 +1,224 @@
+// The operands of &&, || and select that only some items choose. They are traced before the operator is, so an operand
+// with branches or loops is traced again under its condition, and its first nodes are blanked.
+//
+// An operand that assigns to an outer variable, as a random draw does, is refused only where that shows: if the
+// variable is used again.
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <yoke/detail/operands.hpp>
+
+#include "trace/recorder.hpp"
+
+namespace yoke::detail {
+namespace {
+
+using ir::id;
+using ir::node;
+
+/// The members of a node that are other nodes.
+std::vector<id*> inputs_of(node& n) {
+  if (n.code <= op::argument || n.code == op::clear || n.code == op::array_size) return {};
+  if (n.code == op::element) return {&n.b};
+  if (n.code == op::lookup) return {&n.a};
+  std::vector<id*> inputs{&n.a, &n.b, &n.c};
+  std::erase_if(inputs, [](const id* input) { return *input == ir::none; });
+  return inputs;
+}
+
+std::string refusal(const ir::recorder& r, op code, const char* effect, site where) {
+  const char* symbol = code == op::logical_and ? "&&" : "||";
+  const std::string remedy =
+      code == op::select
+          ? "Pass both sides as lambdas: yoke::select(c, [&] { return a; }, [&] { return b; })"
+          : fmt::format("Write the right side as a lambda: yoke::boolean(a) {} [&] {{ return b; }}", symbol);
+  return fmt::format(
+      "{} {} in an operand of {}, where that would happen even if the operand is not chosen.\n{}. If "
+      "every item is to do it, do it on an earlier line.",
+      r.source.prefix(where), effect, code == op::select ? "select" : symbol, remedy);
+}
+
+/// The nodes that the operands after the condition recorded.
+class operand_nodes {
+ public:
+  /// Refuses them if they do what is seen outside the item's variables.
+  operand_nodes(ir::recorder& r, op code, id first, id last, site where)
+      : r_(r),
+        code_(code),
+        where_(where),
+        first_(first),
+        nodes_(r.out.nodes.begin() + first, r.out.nodes.begin() + last) {
+    std::set<id> own_arrays;
+    int loops = 0;
+    for (const node& n : nodes_) {
+      loops += static_cast<int>(n.code == op::loop_begin) - static_cast<int>(n.code == op::loop_end);
+      if (n.code == op::clear) own_arrays.insert(n.a);
+      if (ir::is_atomic(n.code)) refuse("calls an atomic");
+      if (n.code == op::finish || (ir::is_jump(n.code) && loops == 0)) refuse("calls break_, continue_ or return_");
+      if (n.code != op::set) continue;
+      const node& target = r.out.nodes[n.a];
+      if (target.code == op::element && !own_arrays.contains(target.a)) refuse("stores to an array");
+      if (n.a < first) assigned_.insert(n.a);
+    }
+  }
+
+  /// Whether it matters that only the items that choose them run them.
+  [[nodiscard]] bool must_be_lazy() const {
+    return !assigned_.empty() || std::ranges::any_of(nodes_, [](const node& n) { return ir::is_control(n.code); });
+  }
+  [[nodiscard]] bool have_loads() const { return std::ranges::count(nodes_, op::element, &node::code) > 0; }
+
+  /// Records `condition ? a : b` as a branch.
+  operand choose_lazily(scalar type, operand condition, operand a, operand b) {
+    const std::set<id> of_a = needed_for(a);
+    const std::set<id> of_b = needed_for(b);
+    for (const id variable : assigned_) {
+      if ((of_a.contains(variable) && of_b.contains(variable)) || outlives_a_pass(variable)) refuse(assignment);
+    }
+    std::fill_n(r_.out.nodes.begin() + first_, nodes_.size(), node{});
+    operand result = record_variable(type, {});
+    record_condition(op::if_begin, condition);
+    record_assignment(result, compute_again(a, of_a));
+    r_.append({.code = op::else_begin});
+    record_assignment(result, compute_again(b, of_b));
+    branch_chain chain{.depth = 1};
+    close_chain(chain);
+    for (const id variable : assigned_) r_.refused_variables.emplace(variable, refusal(r_, code_, assignment, where_));
+    return result;
+  }
+
+ private:
+  static constexpr const char* assignment = "assigns to a variable or draws a random number";
+
+  [[noreturn]] void refuse(const char* effect) const { throw usage_error(refusal(r_, code_, effect, where_)); }
+
+  [[nodiscard]] bool has(id at) const { return at >= first_ && at - first_ < nodes_.size(); }
+  [[nodiscard]] const node& at(id position) const {
+    return has(position) ? nodes_[position - first_] : r_.out.nodes[position];
+  }
+
+  /// Whether the operands are in a loop that the variable is outside of.
+  [[nodiscard]] bool outlives_a_pass(id variable) const {
+    const auto count = [&](op code) {
+      return std::ranges::count(r_.out.nodes.begin() + variable, r_.out.nodes.begin() + first_, code, &node::code);
+    };
+    return count(op::loop_begin) > count(op::loop_end);
+  }
+
+  /// The nodes that a value depends on here, and those outside that they use. A branch or a loop counts as a whole.
+  [[nodiscard]] std::set<id> needed_for(operand value) {
+    std::set<id> needed;
+    std::set<id> arrays;
+    const auto need = [&](id position) {
+      needed.insert(position);
+      if (at(position).code == op::element) arrays.insert(at(position).a);
+    };
+    const auto matters = [&](id position) {
+      const node& n = at(position);
+      if (n.code != op::set) return needed.contains(position) || (n.code == op::clear && arrays.contains(n.a));
+      return at(n.a).code == op::element ? arrays.contains(at(n.a).a) : needed.contains(n.a);
+    };
+    if (value.trace != 0) need(r_.use(value));
+    for (id end = first_ + static_cast<id>(nodes_.size()), begin = end; end > first_; end = begin) {
+      bool is_wanted = false;
+      for (int depth = 0; depth > 0 || begin == end;) {
+        const op code = at(--begin).code;
+        depth += static_cast<int>(code == op::if_end || code == op::loop_end) -
+                 static_cast<int>(code == op::if_begin || code == op::loop_begin);
+        is_wanted = is_wanted || matters(begin);
+      }
+      for (id position = begin; position < end && is_wanted; ++position) {
+        needed.insert(position);
+        for (const id* input : inputs_of(nodes_[position - first_])) need(*input);
+      }
+    }
+    return needed;
+  }
+
+  operand compute_again(operand value, const std::set<id>& needed) {
+    std::map<id, id> renamed;
+    const auto now = [&](id position) { return has(position) ? renamed.at(position) : position; };
+    for (const id position : needed) {
+      if (!has(position)) continue;
+      node copy = at(position);
+      for (id* input : inputs_of(copy)) *input = now(*input);
+      // What an inner choice has blanked stays behind.
+      renamed[position] = copy.code == op::nothing ? position : static_cast<id>(r_.append(copy).payload);
+    }
+    if (value.trace != 0) value.payload = now(static_cast<id>(value.payload));
+    return value;
+  }
+
+  ir::recorder& r_;
+  op code_;
+  site where_;
+  id first_;
+  std::vector<node> nodes_;
+  std::set<id> assigned_;  ///< The outer variables.
+};
+
+/// Whether `value` is computed from the node at `source`.
+bool follows_from(ir::recorder& r, id value, id source) {
+  std::set<id> dependents{source};
+  for (id at = source + 1; at <= value; ++at) {
+    if (std::ranges::any_of(inputs_of(r.out.nodes[at]), [&](const id* input) { return dependents.contains(*input); }))
+      dependents.insert(at);
+  }
+  return dependents.contains(value);
+}
+
+}  // namespace
+
+operand open_effect::open(operand result) {
+  ir::recorder& r = ir::current_recorder();
+  r.open_effects.push_back(r.use(result));
+  return result_ = result;
+}
+
+open_effect::~open_effect() {
+  ir::recorder* r = ir::active_recorder();
+  if (r != nullptr && r->serial == result_.trace) std::erase(r->open_effects, result_.payload);
+}
+
+operand record_logic(op code, const left_side& a, operand b) {
+  ir::recorder& r = ir::current_recorder(a.where);
+  if (r.effects_until > a.length) {
+    operand_nodes right(r, code, a.length, trace_length(), a.where);
+    if (right.must_be_lazy()) {
+      return code == op::logical_and ? right.choose_lazily(scalar::boolean, a.value, b, {0})
+                                     : right.choose_lazily(scalar::boolean, a.value, {1}, b);
+    }
+  }
+  return record(code, scalar::boolean, a.value, b);
+}
+
+operand record_mixed_logic(op code, operand a, operand b) {
+  ir::recorder& r = ir::current_recorder();
+  if (a.trace == 0 && b.trace == r.serial && (a.payload != 0) == (code == op::logical_or)) {
+    for (const id atomic : r.open_effects) {
+      const node& n = r.out.nodes[atomic];
+      const site where = ir::is_atomic(n.code) ? r.out.sites[r.out.nodes[n.a].c] : site{};
+      if (follows_from(r, static_cast<id>(b.payload), atomic))
+        throw usage_error(refusal(r, code, "calls an atomic", where));
+    }
+  }
+  return record(code, scalar::boolean, a, b);
+}
+
+operand record_select(scalar type, const noted_operand& condition, const noted_operand& a, operand b,
+                      const choice_end& end) {
+  ir::recorder& r = ir::current_recorder(end.where);
+  const bool is_condition_first = condition.length <= end.length;
+  const id first = is_condition_first ? condition.length : end.length;
+  const id last = is_condition_first ? end.length : a.length;
+  if (r.effects_until > first && first < last) {
+    operand_nodes sides(r, op::select, first, last, end.where);
+    // A load cannot be guarded by a condition whose own effects come after it.
+    if (sides.must_be_lazy() || (r.effects_until > last && sides.have_loads()))
+      return sides.choose_lazily(type, condition.value, a.value, b);
+  }
+  return record(op::select, type, condition.value, a.value, b);
+}
+
+}  // namespace yoke::detail
