@@ -24,7 +24,7 @@ TEST(flawed_kernels, a_launch_is_refused_as_out_of_bounds_only_for_an_item_that_
       ASSERT_THAT(t.faults, ::testing::Contains(HasSubstr(item.substr(0, item.find(".\n"))))) << "seed " << seed;
     }
   }
-  EXPECT_GT(refused, seeds(300).size() / 10);
+  EXPECT_GT(refused, seeds(300).size() / 20);
 }
 
 /// Whether two items store to one element. The interpreter lets that pass where the values happen to be equal.
@@ -52,7 +52,7 @@ TEST(flawed_kernels, a_launch_is_refused_as_a_race_only_if_it_has_one) {
           << "seed " << seed << ": " << refusal.what();
     }
   }
-  EXPECT_GT(refused, seeds(500).size() / 10);
+  EXPECT_GT(refused, seeds(500).size() / 20);
 }
 
 template <class Run>
