@@ -80,7 +80,7 @@ TEST(streaming, a_device_that_cannot_hold_what_one_item_needs_is_left_out) {
   if (!on_small_gpus()) return;
   const auto table = counting<int>(mebibyte);
   std::vector<int> keys(10, 12345);
-  const report done = parallel_for(10, [&](auto i) { view{keys}[i] += view{table}[view{keys}[i] & 0x1ffff]; }, device);
+  const report done = parallel_for(10, [&](auto i) { view{keys}[i] += view{table}[view{keys}[i]]; }, device);
   EXPECT_THAT(reason_for(done, "opencl:0"), HasSubstr("allocates at most 1048576"));
   EXPECT_EQ(shares_of(done), "host=10");
   EXPECT_THAT(keys, Each(24690));
