@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <latch>
 #include <thread>
 
@@ -15,9 +16,25 @@ namespace {
 /// To a leak checker, all that the parent's other threads had is lost in the child.
 bool in_new_parent(const std::string& prefix = "") { return in_new_process("LSAN_OPTIONS=detect_leaks=0 " + prefix); }
 
+bool another_thread_is_awake() {
+  return std::ranges::any_of(std::filesystem::directory_iterator("/proc/self/task"), [](const auto& task) {
+    std::string line;
+    std::getline(std::ifstream(task.path() / "stat"), line);
+    return task.path().filename() != std::to_string(gettid()) && line.find(") S ") == std::string::npos;
+  });
+}
+
+/// A sanitizer's allocator does not prepare for a fork, and a thread that is just starting may hold one of its locks.
+void wait_for_sanitizer() {
+  if (dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") == nullptr) return;
+  for (int quiet = 0; quiet < 3; quiet = another_thread_is_awake() ? 0 : quiet + 1)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+}
+
 /// The child ends through exit(), with all its handlers and destructors.
 void expect_in_child(const std::function<void()>& work) {
   std::fflush(nullptr);
+  wait_for_sanitizer();
   const pid_t child = fork();
   if (child == 0) {
     alarm(120);
