@@ -54,8 +54,10 @@ yoke_layer(yoke_kernels
   simd/machine_code.cpp
   simd/module.cpp
   simd/vector_builder.cpp
+  trace/compounds.cpp
   trace/counted_loops.cpp
   trace/matrices.cpp
+  trace/narrow_floats.cpp
   trace/operands.cpp
   trace/plain_watch.cpp
   trace/record.cpp

@@ -23,15 +23,20 @@ std::string describe_array(const function& kernel, const bindings& bound, std::s
   const scalar type = info.is_private() ? info.type : bound.arrays[array].type;
   const std::int64_t count = count_of(kernel, bound, array);
   return fmt::format("a {} of {} {}{}", info.is_private() ? "yoke::array" : "view", count,
-                     nouns[static_cast<std::size_t>(type)], count == 1 ? "" : "s");
+                     bound.arrays[array].is_composite ? "element" : nouns[static_cast<std::size_t>(type)],
+                     count == 1 ? "" : "s");
 }
 
 void throw_out_of_bounds(const function& kernel, const bindings& bound, const origin& source, const fault& found) {
   const char* verb = found.access.code == op::load ? "read" : "write";
-  const std::string place = found.columns ? fmt::format("column {} of a view2 of {} column{}", found.element,
-                                                        *found.columns, found.columns == 1 ? "" : "s")
-                                          : fmt::format("element {} of {}", found.element,
-                                                        describe_array(kernel, bound, found.access.immediate));
+  std::string place =
+      fmt::format("element {} of {}", found.element, describe_array(kernel, bound, found.access.immediate));
+  if (found.columns && bound.arrays[found.access.immediate].is_composite) {
+    place = fmt::format("index {} along a dimension of {}", found.element, *found.columns);
+  } else if (found.columns) {
+    place = fmt::format("column {} of a view2 of {} column{}", found.element, *found.columns,
+                        found.columns == 1 ? "" : "s");
+  }
   throw bounds_error(fmt::format(
       "{} {}s {}{}.\nGuard the {} with yoke::if_, or shorten the range.", source.prefix(found.access.where), verb,
       place, found.item ? fmt::format(" (at item {})", describe_item(*found.item, found.rank)) : "", verb));

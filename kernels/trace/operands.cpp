@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <yoke/detail/compound.hpp>
 #include <yoke/detail/operands.hpp>
 
 #include "trace/recorder.hpp"
@@ -42,13 +43,17 @@ std::string refusal(const ir::recorder& r, op code, const char* effect, site whe
 /// The nodes that the operands after the condition recorded.
 class operand_nodes {
  public:
-  /// Refuses them if they do what is seen outside the item's variables.
-  operand_nodes(ir::recorder& r, op code, id first, id last, site where)
+  /// Refuses them if they do what is seen outside the item's variables. They run from `first` to the trace's end,
+  /// except for those of a condition that was evaluated among them.
+  operand_nodes(ir::recorder& r, op code, id first, site where, support::interval of_condition = {})
       : r_(r),
         code_(code),
         where_(where),
         first_(first),
-        nodes_(r.out.nodes.begin() + first, r.out.nodes.begin() + last) {
+        of_condition_(of_condition),
+        nodes_(r.out.nodes.begin() + first, r.out.nodes.end()) {
+    for (std::int64_t at = of_condition.first; at < of_condition.last; ++at)
+      nodes_[static_cast<std::size_t>(at - first)] = {};
     std::set<id> own_arrays;
     int loops = 0;
     for (const node& n : nodes_) {
@@ -65,27 +70,37 @@ class operand_nodes {
 
   /// Whether it matters that only the items that choose them run them.
   [[nodiscard]] bool must_be_lazy() const {
-    return !assigned_.empty() || std::ranges::any_of(nodes_, [](const node& n) { return ir::is_control(n.code); });
+    // What is stored in an array of their own would count as used, so its loads would not be guarded.
+    const auto has_effect = [](const node& n) { return ir::is_control(n.code) || n.code == op::clear; };
+    return !assigned_.empty() || std::ranges::any_of(nodes_, has_effect);
   }
   [[nodiscard]] bool have_loads() const { return std::ranges::count(nodes_, op::element, &node::code) > 0; }
 
   /// Records `condition ? a : b` as a branch.
   operand choose_lazily(scalar type, operand condition, operand a, operand b) {
+    operand result = record_variable(type, {});
+    choose_lazily({&result, 1}, condition, {&a, 1}, {&b, 1});
+    return result;
+  }
+
+  /// The same for several values at once, which go to the variables `results`.
+  void choose_lazily(std::span<operand> results, operand condition, std::span<const operand> a,
+                     std::span<const operand> b) {
     const std::set<id> of_a = needed_for(a);
     const std::set<id> of_b = needed_for(b);
     for (const id variable : assigned_) {
       if ((of_a.contains(variable) && of_b.contains(variable)) || outlives_a_pass(variable)) refuse(assignment);
     }
-    std::fill_n(r_.out.nodes.begin() + first_, nodes_.size(), node{});
-    operand result = record_variable(type, {});
+    for (id position = first_; position < first_ + nodes_.size(); ++position) {
+      if (has(position)) r_.out.nodes[position] = {};
+    }
     record_condition(op::if_begin, condition);
-    record_assignment(result, compute_again(a, of_a));
+    compute_again(results, a, of_a);
     r_.append({.code = op::else_begin});
-    record_assignment(result, compute_again(b, of_b));
+    compute_again(results, b, of_b);
     branch_chain chain{.depth = 1};
     close_chain(chain);
     for (const id variable : assigned_) r_.refused_variables.emplace(variable, refusal(r_, code_, assignment, where_));
-    return result;
   }
 
  private:
@@ -93,7 +108,9 @@ class operand_nodes {
 
   [[noreturn]] void refuse(const char* effect) const { throw usage_error(refusal(r_, code_, effect, where_)); }
 
-  [[nodiscard]] bool has(id at) const { return at >= first_ && at - first_ < nodes_.size(); }
+  [[nodiscard]] bool has(id at) const {
+    return at >= first_ && at - first_ < nodes_.size() && (at < of_condition_.first || at >= of_condition_.last);
+  }
   [[nodiscard]] const node& at(id position) const {
     return has(position) ? nodes_[position - first_] : r_.out.nodes[position];
   }
@@ -106,8 +123,8 @@ class operand_nodes {
     return count(op::loop_begin) > count(op::loop_end);
   }
 
-  /// The nodes that a value depends on here, and those outside that they use. A branch or a loop counts as a whole.
-  [[nodiscard]] std::set<id> needed_for(operand value) {
+  /// The nodes that the values depend on here, and those outside that they use. A branch or a loop counts as a whole.
+  [[nodiscard]] std::set<id> needed_for(std::span<const operand> values) {
     std::set<id> needed;
     std::set<id> arrays;
     const auto need = [&](id position) {
@@ -119,7 +136,9 @@ class operand_nodes {
       if (n.code != op::set) return needed.contains(position) || (n.code == op::clear && arrays.contains(n.a));
       return at(n.a).code == op::element ? arrays.contains(at(n.a).a) : needed.contains(n.a);
     };
-    if (value.trace != 0) need(r_.use(value));
+    for (const operand& value : values) {
+      if (value.trace != 0) need(r_.use(value));
+    }
     for (id end = first_ + static_cast<id>(nodes_.size()), begin = end; end > first_; end = begin) {
       bool is_wanted = false;
       for (int depth = 0; depth > 0 || begin == end;) {
@@ -136,7 +155,7 @@ class operand_nodes {
     return needed;
   }
 
-  operand compute_again(operand value, const std::set<id>& needed) {
+  void compute_again(std::span<operand> results, std::span<const operand> values, const std::set<id>& needed) {
     std::map<id, id> renamed;
     const auto now = [&](id position) { return has(position) ? renamed.at(position) : position; };
     for (const id position : needed) {
@@ -146,17 +165,35 @@ class operand_nodes {
       // What an inner choice has blanked stays behind.
       renamed[position] = copy.code == op::nothing ? position : static_cast<id>(r_.append(copy).payload);
     }
-    if (value.trace != 0) value.payload = now(static_cast<id>(value.payload));
-    return value;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      operand value = values[k];
+      if (value.trace != 0) value.payload = now(static_cast<id>(value.payload));
+      record_assignment(results[k], value);
+    }
   }
 
   ir::recorder& r_;
   op code_;
   site where_;
   id first_;
+  support::interval of_condition_;
   std::vector<node> nodes_;
   std::set<id> assigned_;  ///< The outer variables.
 };
+
+/// The nodes of select's sides, if they must become a branch. Reading the last side may have recorded more after all
+/// the operands, as widening a half does.
+std::optional<operand_nodes> lazy_sides(const noted_operand& condition, id length_after_a, const choice_end& end) {
+  ir::recorder& r = ir::current_recorder(end.where);
+  const bool is_condition_first = condition.length <= end.length;
+  const id first = is_condition_first ? condition.length : end.length;
+  const id last = is_condition_first ? end.length : length_after_a;
+  if (r.effects_until <= first || first >= last) return std::nullopt;
+  operand_nodes sides(r, op::select, first, end.where, {last, is_condition_first ? last : condition.length});
+  // A load cannot be guarded by a condition whose own effects come after it.
+  if (sides.must_be_lazy() || (r.effects_until > last && sides.have_loads())) return sides;
+  return std::nullopt;
+}
 
 /// Whether `value` is computed from the node at `source`.
 bool follows_from(ir::recorder& r, id value, id source) {
@@ -184,7 +221,7 @@ open_effect::~open_effect() {
 operand record_logic(op code, const left_side& a, operand b) {
   ir::recorder& r = ir::current_recorder(a.where);
   if (r.effects_until > a.length) {
-    operand_nodes right(r, code, a.length, trace_length(), a.where);
+    operand_nodes right(r, code, a.length, a.where);
     if (right.must_be_lazy()) {
       return code == op::logical_and ? right.choose_lazily(scalar::boolean, a.value, b, {0})
                                      : right.choose_lazily(scalar::boolean, a.value, {1}, b);
@@ -208,17 +245,18 @@ operand record_mixed_logic(op code, operand a, operand b) {
 
 operand record_select(scalar type, const noted_operand& condition, const noted_operand& a, operand b,
                       const choice_end& end) {
-  ir::recorder& r = ir::current_recorder(end.where);
-  const bool is_condition_first = condition.length <= end.length;
-  const id first = is_condition_first ? condition.length : end.length;
-  const id last = is_condition_first ? end.length : a.length;
-  if (r.effects_until > first && first < last) {
-    operand_nodes sides(r, op::select, first, last, end.where);
-    // A load cannot be guarded by a condition whose own effects come after it.
-    if (sides.must_be_lazy() || (r.effects_until > last && sides.have_loads()))
-      return sides.choose_lazily(type, condition.value, a.value, b);
-  }
+  if (auto sides = lazy_sides(condition, a.length, end)) return sides->choose_lazily(type, condition.value, a.value, b);
   return record(op::select, type, condition.value, a.value, b);
+}
+
+void record_selects(const noted_operand& condition, std::span<operand> a, std::uint32_t length_after_a,
+                    std::span<const operand> b, const choice_end& end) {
+  if (auto sides = lazy_sides(condition, length_after_a, end)) {
+    const std::vector<operand> first(a.begin(), a.end());
+    for (operand& leaf : a) leaf = record_variable(leaf.type, {});
+    return sides->choose_lazily(a, condition.value, first, b);
+  }
+  for (std::size_t k = 0; k < a.size(); ++k) a[k] = record(op::select, a[k].type, condition.value, a[k], b[k]);
 }
 
 }  // namespace yoke::detail

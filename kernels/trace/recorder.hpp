@@ -6,6 +6,7 @@
 #include <bitset>
 #include <forward_list>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <yoke/error.hpp>
 
@@ -102,6 +103,7 @@ struct recorder {
   std::int64_t private_bytes = 0;
   std::vector<std::uint32_t> private_arrays;
   reference_arena references;
+  std::pmr::monotonic_buffer_resource compounds{std::pmr::new_delete_resource()};  ///< See compounds.cpp.
 
   std::size_t effects_until = 0;  ///< The trace's length after its latest assignment, atomic or control.
   std::vector<id> open_effects;   ///< The results of the atomics whose statements have not ended.

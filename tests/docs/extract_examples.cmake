@@ -1,10 +1,10 @@
 # cmake -DPAGES=a.md;b.md -DOUTPUT=file.cpp -P extract_examples.cmake
-# Makes a program that runs each C++ block of the pages, with its asserts.
+# Makes a program that runs each C++ block of the pages, with its asserts. One with a YOKE_STRUCT goes before main.
 set(program "#undef NDEBUG\n")
-foreach(header array cassert cmath cstdint iostream string vector yoke/yoke.hpp)
+foreach(header array cassert cmath cstdint iostream string vector yoke/complex.hpp yoke/yoke.hpp)
   string(APPEND program "#include <${header}>\n")
 endforeach()
-string(APPEND program "int main() {\n")
+set(main "int main() {\n")
 
 foreach(page IN LISTS PAGES)
   file(READ ${page} text)
@@ -17,8 +17,12 @@ foreach(page IN LISTS PAGES)
     string(SUBSTRING "${text}" ${start} -1 text)
     string(FIND "${text}" "```" length)
     string(SUBSTRING "${text}" 0 ${length} example)
-    string(APPEND program "{  // ${page}\n${example}}\n")
+    if(example MATCHES "\nYOKE_STRUCT")
+      string(APPEND program "${example}")
+    else()
+      string(APPEND main "{  // ${page}\n${example}}\n")
+    endif()
     string(FIND "${text}" "```cpp\n" start)
   endwhile()
 endforeach()
-file(WRITE ${OUTPUT} "${program}}\n")
+file(WRITE ${OUTPUT} "${program}${main}}\n")

@@ -8,17 +8,17 @@
 namespace yoke {
 
 /// N elements private to one item, which traced values may index. They start at zero each time the declaration runs.
-template <detail::storable T, std::size_t N>
+template <class T, std::size_t N>
 class array {
+  static_assert(detail::require_element<T>());
   static_assert(N > 0, "a yoke::array needs at least one element");
 
  public:
   array(detail::site where = detail::site::here())
-      : array_(detail::record_private_array(detail::scalar_of<T>(), N, where)) {}
+      : array_(detail::declare_array<T>(N, detail::record_private_array, where)) {}
 
   /// The first elements, in order.
-  array(std::initializer_list<var<detail::canonical<T>>> values, detail::site where = detail::site::here())
-      : array(where) {
+  array(std::initializer_list<detail::traced_t<T>> values, detail::site where = detail::site::here()) : array(where) {
     if (values.size() > N) detail::refuse(where, "the yoke::array has more initial values than elements.\nEnlarge it.");
     std::size_t k = 0;
     for (const auto& value : values) (*this)[k++] = value;
@@ -41,7 +41,7 @@ class array {
   operator span<const T>() const { return span<const T>(array_); }
 
  private:
-  detail::array_handle array_;
+  detail::handle_of<T> array_;
 };
 
 }  // namespace yoke

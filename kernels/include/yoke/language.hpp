@@ -8,10 +8,15 @@
 #include <yoke/control.hpp>
 #include <yoke/detail/hints.hpp>
 #include <yoke/error.hpp>
+#include <yoke/half.hpp>
 #include <yoke/maths.hpp>
 #include <yoke/operators.hpp>
 #include <yoke/random.hpp>
+#include <yoke/structs.hpp>
 #include <yoke/table.hpp>
 #include <yoke/var.hpp>
+#include <yoke/vec.hpp>
+#include <yoke/vec_maths.hpp>
 #include <yoke/view.hpp>
 #include <yoke/view2.hpp>
+#include <yoke/view3.hpp>

@@ -131,15 +131,15 @@ boolean operator||(const A& a, const B& b) {
   return boolean(detail::record_mixed_logic(detail::op::logical_or, detail::operand_of(a), detail::operand_of(b)));
 }
 
-template <class T>
+template <detail::value T>
 boolean operator!(const var<T>& a) {
   return detail::apply<bool>(detail::op::logical_not, a);
 }
-template <class T>
+template <detail::value T>
 auto operator+(const var<T>& a) {
   return cast<detail::promoted<T>>(a);
 }
-template <class T>
+template <detail::value T>
 auto operator-(const var<T>& a) {
   return detail::apply<detail::promoted<T>>(detail::op::negate, a);
 }
@@ -148,19 +148,19 @@ auto operator~(const var<T>& a) {
   return detail::apply<detail::promoted<T>>(detail::op::bit_not, a);
 }
 
-template <class T, detail::value B>
+template <detail::value T, detail::value B>
 var<T>& operator+=(var<T>& a, const B& b) {
   return a = a + b;
 }
-template <class T, detail::value B>
+template <detail::value T, detail::value B>
 var<T>& operator-=(var<T>& a, const B& b) {
   return a = a - b;
 }
-template <class T, detail::value B>
+template <detail::value T, detail::value B>
 var<T>& operator*=(var<T>& a, const B& b) {
   return a = a * b;
 }
-template <class T, detail::value B>
+template <detail::value T, detail::value B>
 var<T>& operator/=(var<T>& a, const B& b) {
   return a = a / b;
 }
@@ -189,21 +189,21 @@ var<T>& operator>>=(var<T>& a, const B& b) {
   return a = a >> b;
 }
 
-template <class T>
+template <detail::value T>
 var<T>& operator++(var<T>& a) {
   return a += 1;
 }
-template <class T>
+template <detail::value T>
 var<T> operator++(var<T>& a, int) {
   var<T> before = a;
   a = before + 1;
   return before;
 }
-template <class T>
+template <detail::value T>
 var<T>& operator--(var<T>& a) {
   return a -= 1;
 }
-template <class T>
+template <detail::value T>
 var<T> operator--(var<T>& a, int) {
   var<T> before = a;
   a = before - 1;

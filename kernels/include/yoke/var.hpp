@@ -8,7 +8,7 @@
 
 namespace yoke {
 
-template <detail::storable T>
+template <class T>
 class var;
 
 namespace detail {
@@ -20,7 +20,7 @@ struct value_traits<T> {
   using type = canonical<T>;
   static constexpr bool traced = false;
 };
-template <class T>
+template <storable T>
 struct value_traits<var<T>> {
   using type = canonical<T>;
   static constexpr bool traced = true;
@@ -38,12 +38,18 @@ concept traced = value<T> && value_traits<std::remove_cvref_t<T>>::traced;
 template <class T>
 concept integer = value<T> && std::is_integral_v<value_t<T>>;
 
+/// The plain type of a half or a bfloat16, which is stored in 16 bits and computes as a float.
+template <class T>
+using narrow_t = typename value_traits<std::remove_cvref_t<T>>::narrow;
+template <class T>
+concept narrow = requires { typename narrow_t<T>; };
+
 template <value T>
 operand operand_of(const T& v) {
   if constexpr (traced<T>) {
     return v.handle();
   } else {
-    return {to_bits(v), 0, scalar_of<T>()};
+    return {to_bits(static_cast<value_t<T>>(v)), 0, scalar_of<value_t<T>>()};
   }
 }
 
@@ -59,8 +65,13 @@ inline constexpr bool never = false;
 }  // namespace detail
 
 /// A variable of a kernel: each item has its own. It converts, copies and assigns as a T does, and starts at zero.
-template <detail::storable T>
+/// This is the one for numbers. Other headers have those for structs, vectors and the like.
+template <class T>
 class var {
+  static_assert(detail::storable<T>,
+                "kernels do not know this type - list a struct's members with YOKE_STRUCT(type, members...), or for "
+                "std::complex #include <yoke/complex.hpp>");
+
  public:
   using value_type = T;
 
@@ -112,7 +123,10 @@ class var {
 };
 
 template <detail::value U>
+  requires(!detail::narrow<U>)
 var(const U&) -> var<detail::value_t<U>>;
+template <detail::narrow U>
+var(const U&) -> var<detail::narrow_t<U>>;
 
 /// The traced counterparts of C++'s arithmetic types.
 using boolean = var<bool>;
@@ -129,8 +143,12 @@ using f64 = var<double>;
 
 /// `static_cast<T>(x)`. A floating-point value beyond an integer type's range saturates, and NaN becomes 0.
 template <detail::value T, detail::value U>
-var<detail::value_t<T>> cast(const U& x) {
-  return detail::apply<detail::value_t<T>>(detail::op::cast, x);
+auto cast(const U& x) {
+  if constexpr (detail::narrow<T>) {
+    return var<detail::narrow_t<T>>(x);
+  } else {
+    return detail::apply<detail::value_t<T>>(detail::op::cast, x);
+  }
 }
 
 /// `std::bit_cast<T>(x)`.
@@ -138,6 +156,7 @@ template <detail::value T, detail::value U>
 var<detail::value_t<T>> bit_cast(const U& x) {
   using to = detail::value_t<T>;
   using from = detail::value_t<U>;
+  static_assert(!detail::narrow<T> && !detail::narrow<U>, "a half or a bfloat16 has its bits in the member .bits");
   static_assert(sizeof(to) == sizeof(from), "yoke::bit_cast needs two types of one size");
   static_assert(!std::is_same_v<to, bool> && !std::is_same_v<from, bool>, "use yoke::cast for booleans");
   return detail::apply<to>(detail::op::bit_cast, x);

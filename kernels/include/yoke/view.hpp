@@ -5,6 +5,7 @@
 #include <iterator>
 #include <span>
 #include <yoke/detail/element.hpp>
+#include <yoke/detail/mdspan.hpp>
 
 namespace yoke {
 namespace detail {
@@ -14,6 +15,7 @@ struct view_notes {
   lifetime life{};
   bool is_disjoint = false;
   bool is_racy = false;
+  bool is_composite = false;  ///< As in `memory`.
 };
 
 }  // namespace detail
@@ -45,6 +47,12 @@ class view {
       detail::require_outside_kernel(&range, where);
   }
 
+  /// Of a std::mdspan of one dimension, with any stride.
+  template <detail::mdspan_of<T, 1> Span>
+  view(const Span& span, detail::site where = detail::site::here())
+      : view(span.data_handle(), static_cast<std::size_t>(span.extent(0)),
+             detail::stride_in_bytes(detail::grid_of(span, where), sizeof(T), where), {}) {}
+
   /// Of a buffer's elements.
   view(T* data, std::size_t count, detail::lifetime life) : view(data, count, sizeof(T), {life}) {}
 
@@ -56,8 +64,8 @@ class view {
 
   /// Inside a kernel: the element, to read or assign.
   auto& operator[](const detail::subscript& at) const {
-    static_assert(detail::storable<T>, "kernels index views of numbers: take one field with .field(&type::member)");
-    return detail::element<T>(detail::record_array(memory(), at.where), at);
+    static_assert(detail::require_element<T>());
+    return detail::element<T>(handle(at.where), at);
   }
 
   /// `count` elements from `offset` on.
@@ -89,19 +97,34 @@ class view {
     return view<result>(at_byte<result>(0), count_ * sizeof(T) / sizeof(U), sizeof(U), notes_).aligned(where);
   }
 
-  [[nodiscard]] detail::memory memory() const {
-    return {const_cast<std::remove_const_t<T>*>(data_),
-            static_cast<std::int64_t>(count_),
-            stride_,
-            detail::scalar_of<T>(),
-            notes_.is_disjoint,
-            notes_.is_racy,
-            notes_.life};
+  /// Of numbers.
+  [[nodiscard]] detail::memory memory() const { return memory_as(detail::scalar_of<T>()); }
+  /// Of any elements, as if a number of `type` were all of each.
+  [[nodiscard]] detail::memory memory_as(detail::scalar type) const {
+    return {.data = const_cast<std::remove_const_t<T>*>(data_),
+            .count = static_cast<std::int64_t>(count_),
+            .stride = stride_,
+            .type = type,
+            .vouched_disjoint = notes_.is_disjoint,
+            .vouched_racy = notes_.is_racy,
+            .is_composite = notes_.is_composite,
+            .life = notes_.life};
+  }
+
+  /// Inside a kernel: the elements as the trace knows them.
+  [[nodiscard]] auto handle(detail::site where) const {
+    if constexpr (detail::storable<T>) {
+      return detail::record_array(memory(), where);
+    } else {
+      return detail::record_compounds(detail::layout_of<T>, memory_as({}), where);
+    }
   }
 
  private:
   template <class>
   friend class view;
+  template <class>
+  friend class view3;
   template <class U>
   friend view<U> disjoint(view<U> elements);
   template <class U>
@@ -132,6 +155,8 @@ class view {
 
 template <std::ranges::contiguous_range Range>
 view(Range&&) -> view<std::remove_reference_t<std::ranges::range_reference_t<Range>>>;
+template <detail::mdspan<1> Span>
+view(const Span&) -> view<typename Span::element_type>;
 
 /// Vouches that no item touches an element that another item writes through the result, so that a launch splits even
 /// where Yoke cannot prove it. YOKE_CHECK verifies the claim.
@@ -150,16 +175,17 @@ view<T> racy(view<T> elements) {
 }
 
 /// An array parameter of a yoke::kernel, or of a function that kernels call. It exists only inside a kernel.
-template <detail::storable T>
+template <class T>
 class span {
+  static_assert(detail::require_element<T>());
+
  public:
   using element_type = T;
 
-  explicit span(detail::array_handle array) : array_(array) {}
+  explicit span(detail::handle_of<T> array) : array_(array) {}
   template <class Elements>
     requires std::is_convertible_v<Elements&, view<T>>
-  span(Elements&& elements, detail::site where = detail::site::here())
-      : array_(detail::record_array(view<T>(elements).memory(), where)) {}
+  span(Elements&& elements, detail::site where = detail::site::here()) : array_(view<T>(elements).handle(where)) {}
   template <class U>
     requires std::is_same_v<const U, T>
   span(const span<U>& other) : array_(other.handle()) {}
@@ -169,10 +195,10 @@ class span {
   /// The number of elements in this launch.
   [[nodiscard]] i64 size() const { return i64(detail::record_array_size(array_)); }
 
-  [[nodiscard]] detail::array_handle handle() const { return array_; }
+  [[nodiscard]] detail::handle_of<T> handle() const { return array_; }
 
  private:
-  detail::array_handle array_;
+  detail::handle_of<T> array_;
 };
 
 }  // namespace yoke

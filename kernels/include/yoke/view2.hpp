@@ -32,6 +32,10 @@ class view2 {
   template <std::integral Rows, std::integral Cols>
   view2(const view<T>& elements, Rows rows, Cols cols, detail::site where = detail::site::here())
       : view2(elements, rows, cols, cols, where) {}
+  /// Of a std::mdspan whose rows are contiguous.
+  template <detail::mdspan_of<T, 2> Span>
+  view2(const Span& span, detail::site where = detail::site::here())
+      : view2(span.data_handle(), detail::row_major(detail::grid_of(span, where), where)) {}
   template <class U>
     requires std::is_same_v<const U, T>
   view2(const view2<U>& other) : view2(other.elements(), other.rows(), other.cols(), other.pitch()) {}
@@ -57,6 +61,9 @@ class view2 {
   }
 
  private:
+  view2(T* data, const detail::grid& shape)
+      : view2({data, shape.reach()}, shape.extents[1], shape.extents[2], shape.strides[1]) {}
+
   std::int64_t rows_ = 0;
   std::int64_t cols_ = 0;
   std::int64_t pitch_ = 0;
@@ -65,6 +72,8 @@ class view2 {
 
 template <class Elements, std::integral... Extents>
 view2(Elements&&, Extents...) -> view2<typename decltype(view(std::declval<Elements>()))::element_type>;
+template <detail::mdspan<2> Span>
+view2(const Span&) -> view2<typename Span::element_type>;
 
 /// As for a view.
 template <class T>
@@ -79,7 +88,7 @@ view2<T> racy(const view2<T>& matrix) {
 }
 
 /// A matrix parameter of a yoke::kernel, or of a function that kernels call. It exists only inside a kernel.
-template <detail::storable T>
+template <class T>
 class span2 {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
  public:
   using element_type = T;

@@ -50,6 +50,7 @@ struct memory {
   scalar type = scalar::u8;
   bool vouched_disjoint = false;
   bool vouched_racy = false;
+  bool is_composite = false;  ///< For messages: these are a field of compounds, or the cells of a view3.
   lifetime life{};
 
   bool operator==(const memory&) const = default;
