@@ -13,13 +13,13 @@
 
 namespace yoke::detail {
 
-/// A field's array, and unless that is packed, the distance in it from one compound to the next.
-struct field_array {
-  array_handle array;
-  operand step;
-};
-
 struct compound_array {
+  /// A field's array, and unless that is packed, the distance in it from one compound to the next.
+  struct field_array {
+    array_handle array;
+    operand step;
+  };
+
   const layout* element = nullptr;
   operand count;
   const field_array* fields = nullptr;
@@ -39,6 +39,8 @@ struct compound_table {
 };
 
 namespace {
+
+using field_array = compound_array::field_array;
 
 /// Where a field's numbers are in a compound.
 struct field_place {

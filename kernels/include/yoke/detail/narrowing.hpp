@@ -39,7 +39,7 @@ constexpr auto narrowed_real(const typename Numbers::template number<Real>& real
   constexpr word infinity = ((word{1} << ExponentBits) - 1) << fraction;
   const auto lesser = [](const number& a, const number& b) { return Numbers::pick(a < b, a, b); };
 
-  const number bits = Numbers::template reinterpret<word>(real);
+  const auto bits = Numbers::template reinterpret<word>(real);
   const number magnitude = bits & ~word{0} >> 1;
   // Taking `exponent - 1` off leaves a normal result's own exponent, and otherwise the leading 1 of the significand.
   const number exponent = lesser(magnitude >> wide_fraction, least_normal);
@@ -59,7 +59,7 @@ template <unsigned ExponentBits, class Integer, class Numbers>
 constexpr auto narrowed_integer(const typename Numbers::template number<Integer>& integer) {
   using word = std::conditional_t<sizeof(Integer) <= 4, std::uint32_t, std::uint64_t>;
   using number = typename Numbers::template number<word>;
-  const number bits = Numbers::template convert<word>(integer);
+  const auto bits = Numbers::template convert<word>(integer);
   const number sign = std::is_signed_v<Integer> ? number(bits >> (8 * sizeof(word) - 1)) : number(word{0});
   const number magnitude = (bits ^ (word{0} - sign)) + sign;
   const auto if_from = [&](unsigned bit, word low_bits) {
@@ -96,7 +96,7 @@ constexpr auto widened(const typename Numbers::template number<std::uint32_t>& b
     const number normal = Numbers::pick(magnitude >> fraction > 2 * bias, number(moved | 0xffU << 23),
                                         number(moved + ((127 - bias) << 23)));
     // A small integer converts exactly, which finds a subnormal's leading 1.
-    const number whole = Numbers::template reinterpret<std::uint32_t>(Numbers::template convert<float>(magnitude));
+    const auto whole = Numbers::template reinterpret<std::uint32_t>(Numbers::template convert<float>(magnitude));
     const number subnormal = Numbers::pick(magnitude == 0U, magnitude, number(whole - ((bias + fraction - 1) << 23)));
     const number result = Numbers::pick(magnitude >> fraction == 0U, subnormal, normal);
     return Numbers::template reinterpret<float>(result | (bits & 0x8000U) << 16);
