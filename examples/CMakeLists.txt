@@ -12,7 +12,7 @@ elseif(PROJECT_IS_TOP_LEVEL)
   find_package(yoke REQUIRED OPTIONAL_COMPONENTS mpi)
 endif()
 
-foreach(example dice heat mandelbrot)
+foreach(example dice heat mandelbrot path_tracer)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE yoke::yoke)
 endforeach()

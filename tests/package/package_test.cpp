@@ -49,6 +49,8 @@ TEST_P(installed, find_package_builds_the_examples) {
   EXPECT_EQ(succeeds(out + "/dice"), "mean 7.0\nlikeliest 7\n");
   EXPECT_EQ(succeeds(out + "/heat"), "0 5 10 15 20 25 30 35 40 45 50 55 60 65 70 75 80 85 90 95 100 \n");
   EXPECT_THAT(succeeds(out + "/mandelbrot"), AllOf(HasSubstr(std::string(55, '#')), HasSubstr("host: 2418 items")));
+  succeeds(fmt::format("{}/path_tracer {} 1", out, quoted(folder.path / "picture.ppm")));
+  EXPECT_EQ(std::filesystem::file_size(folder.path / "picture.ppm"), 15 + 240 * 400 * 3);
   // With nothing in the cache, it has to find its probe.
   EXPECT_THAT(succeeds("YOKE_CACHE_MB=0 " + prefix + "/bin/yoke devices"),
               AllOf(HasSubstr("opencl:1"), Not(HasSubstr("inexact"))));
@@ -75,6 +77,19 @@ TEST_P(installed, the_first_error_of_a_common_mistake_says_what_to_write) {
     EXPECT_THAT(said.substr(first, said.find('\n', first) - first), HasSubstr(remedy)) << body;
   }
   EXPECT_THAT(complaint_about("in[i] = 1;"), HasSubstr("const"));
+}
+
+TEST_P(installed, the_first_error_about_a_struct_says_what_is_wrong_with_it) {
+  for (const auto& [code, remedy] :
+       {std::pair{"struct s { double a; int b; char in_padding; }; YOKE_STRUCT(s, a, b);", "leaves out a member"},
+        {"struct s { int a, b; }; YOKE_STRUCT(s, b, a);", "order of their declaration"},
+        {"struct s { int* a; }; YOKE_STRUCT(s, a);", "a member that kernels cannot hold"},
+        {"struct s { int a; }; yoke::var<s> v;", "list a struct"}}) {
+    folder.write("struct.cpp", fmt::format("#include <yoke/structs.hpp>\n{}\n", code));
+    const std::string said = check_syntax(quoted(folder.path / "struct.cpp")).output;
+    const std::size_t first = std::min(said.find("error:"), said.size());
+    EXPECT_THAT(said.substr(first, said.find('\n', first) - first), HasSubstr(remedy)) << code;
+  }
 }
 
 TEST(library, it_exports_only_the_public_api_under_a_version) {
