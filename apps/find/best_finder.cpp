@@ -6,6 +6,9 @@
 #include <fmt/format.h>
 
 namespace find {
+
+YOKE_STRUCT(opaque_run, y, left, right);
+
 namespace {
 
 using yoke::cast;
@@ -29,7 +32,7 @@ best_finder::pattern::pattern(const fragment& wanted)
     : name(wanted.name), width(wanted.picture.width), height(wanted.picture.height) {
   if (width * height > most_pixels_for_best) return;
   std::vector<float> levels(static_cast<std::size_t>(3 * width * padded(height)));
-  std::vector<run> runs;
+  std::vector<opaque_run> runs;
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       if (!wanted.is_opaque(x, y)) continue;
@@ -44,7 +47,7 @@ best_finder::pattern::pattern(const fragment& wanted)
     }
   }
   columns = yoke::buffer<float>(levels);
-  opaque_runs = yoke::buffer<run>(runs);
+  opaque_runs = yoke::buffer<opaque_run>(runs);
 }
 
 best_finder::best_finder(std::span<const fragment> fragments)
@@ -102,10 +105,10 @@ match best_finder::best_place(const screen& frame, std::size_t number) {
       });
     });
     for_(0, std::ssize(wanted.opaque_runs), [&](auto r) {
-      const auto run_of = [&](auto member) { return wanted.opaque_runs.all().field(member)[r]; };
+      const auto& run = wanted.opaque_runs[r];
       for (std::int64_t k = 0; i64 & score : scores) {
-        const i64 start = (top + k++ + run_of(&run::y)) * frame.width + x;
-        score += energies_[start + run_of(&run::right)] - energies_[start + run_of(&run::left)];
+        const i64 start = (top + k++ + run.y) * frame.width + x;
+        score += energies_[start + run.right] - energies_[start + run.left];
       }
     });
     yoke::u64 least = UINT64_MAX;

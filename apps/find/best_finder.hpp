@@ -4,6 +4,13 @@
 
 namespace find {
 
+/// Opaque pixels in one row of a fragment, from `left` up to but not including `right`.
+struct opaque_run {
+  int y;
+  int left;
+  int right;
+};
+
 /// So that a score and a position fit one word.
 inline constexpr std::int64_t most_pixels_for_best = std::int64_t{1} << 20;
 
@@ -17,11 +24,6 @@ class best_finder {
   findings search(const screen& frame);
 
  private:
-  struct run {
-    int y;
-    int left;
-    int right;
-  };
   /// A fragment, with its colours less 128.
   struct pattern {
     explicit pattern(const fragment& wanted);
@@ -32,7 +34,7 @@ class best_finder {
     std::int64_t energy = 0;  ///< The sum of its squares.
     /// Its columns, each channel by channel, with zeros above and below and where it is not opaque.
     yoke::buffer<float> columns;
-    yoke::buffer<run> opaque_runs;
+    yoke::buffer<opaque_run> opaque_runs;
   };
 
   void prepare(const screen& frame);

@@ -6,6 +6,11 @@
 #include <numeric>
 
 namespace find {
+
+YOKE_STRUCT(shape, width, height, first_probe, last_probe);
+YOKE_STRUCT(probe, x, y, colour, from_below, from_above);
+YOKE_STRUCT(match, fragment, x, y, score);
+
 namespace {
 
 using yoke::for_;
@@ -87,24 +92,21 @@ finder::finder(std::span<const fragment> fragments, int tolerance) : tolerance_(
 // A strip of the frame stays in the cache while all fragments are tried on it.
 void finder::mark(const screen& frame, std::int64_t first, std::int64_t count) {
   const std::int64_t strips = strips_in(frame);
-  const auto shape_of = [&](auto member, const i64& k) { return shapes_.all().field(member)[first + k]; };
-  const auto probe_of = [&](auto member, const i64& k) { return probes_.all().field(member)[k]; };
   const auto search = [&](auto strip, auto k, auto x) {
+    const auto& wanted = shapes_[first + k];
     u32 rows;
-    if_(x + shape_of(&shape::width, k) <= frame.width, [&] {
+    if_(x + wanted.width <= frame.width, [&] {
       const i64 top = strip * strip_rows;
-      for_(0, min(frame.height - shape_of(&shape::height, k) + 1 - top, strip_rows), [&](auto row) {
+      for_(0, min(frame.height - wanted.height + 1 - top, strip_rows), [&](auto row) {
         u32 fits = 1U;
-        for_(shape_of(&shape::first_probe, k), shape_of(&shape::last_probe, k), [&](auto p) {
-          const u32 pixel =
-              frame.pixels[(top + row + probe_of(&probe::y, p)) * frame.width + x + probe_of(&probe::x, p)];
+        for_(wanted.first_probe, wanted.last_probe, [&](auto p) {
+          const auto& test = probes_[p];
+          const u32 pixel = frame.pixels[(top + row + test.y) * frame.width + x + test.x];
           // A guard survives the first sum where its channel is high enough, and the second where it is low enough.
-          if_(((pixel + probe_of(&probe::from_below, p)) & (probe_of(&probe::from_above, p) - pixel) & guards) !=
-                  guards,
-              [&] {
-                fits = 0U;
-                yoke::break_();
-              });
+          if_(((pixel + test.from_below) & (test.from_above - pixel) & guards) != guards, [&] {
+            fits = 0U;
+            yoke::break_();
+          });
         });
         rows |= fits << row;
       });
@@ -132,21 +134,18 @@ void finder::collect(const screen& frame, std::size_t number, std::span<const st
 
 void finder::score(const screen& frame, std::vector<match>& matches) const {
   const auto measure = [&](auto k) {
-    const auto own = [&](auto member) -> auto& { return yoke::view{matches}.field(member)[k]; };
-    const i64 number = own(&match::fragment);
+    auto& found = yoke::view{matches}[k];
+    const auto& wanted = shapes_[found.fragment];
     i64 total;
-    for_(
-        shapes_.all().field(&shape::first_probe)[number], shapes_.all().field(&shape::last_probe)[number], [&](auto p) {
-          const auto probe_of = [&](auto member) { return probes_.all().field(member)[p]; };
-          const u32 pixel =
-              frame.pixels[(own(&match::y) + probe_of(&probe::y)) * frame.width + own(&match::x) + probe_of(&probe::x)];
-          for (int channel = 0; channel < 3; ++channel) {
-            const yoke::i32 difference =
-                screen::channel_of(pixel, channel) - screen::channel_of(probe_of(&probe::colour), channel);
-            total += difference * difference;
-          }
-        });
-    own(&match::score) = total;
+    for_(wanted.first_probe, wanted.last_probe, [&](auto p) {
+      const auto& test = probes_[p];
+      const u32 pixel = frame.pixels[(found.y + test.y) * frame.width + found.x + test.x];
+      for (int channel = 0; channel < 3; ++channel) {
+        const yoke::i32 difference = screen::channel_of(pixel, channel) - screen::channel_of(test.colour, channel);
+        total += difference * difference;
+      }
+    });
+    found.score = total;
   };
   yoke::parallel_for(matches.size(), measure, {.name = "score"});
 }

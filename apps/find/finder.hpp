@@ -21,6 +21,23 @@ struct screen {
   yoke::buffer<std::uint32_t> pixels;
 };
 
+/// A fragment's size, and which of the probes are its own.
+struct shape {
+  int width;
+  int height;
+  int first_probe;
+  int last_probe;
+};
+
+/// One opaque pixel. Its bounds are the guard bits less the lowest colour allowed, and plus the highest.
+struct probe {
+  int x;
+  int y;
+  std::uint32_t colour;
+  std::uint32_t from_below;
+  std::uint32_t from_above;
+};
+
 struct findings {
   /// By fragment, then from the top, then from the left.
   std::vector<match> matches;
@@ -39,21 +56,6 @@ class finder {
   findings search(const screen& frame, std::size_t limit);
 
  private:
-  struct shape {
-    int width;
-    int height;
-    int first_probe;
-    int last_probe;
-  };
-  /// One opaque pixel. Its bounds are the guard bits less the lowest colour allowed, and plus the highest.
-  struct probe {
-    int x;
-    int y;
-    std::uint32_t colour;
-    std::uint32_t from_below;
-    std::uint32_t from_above;
-  };
-
   void mark(const screen& frame, std::int64_t first, std::int64_t count);
   void collect(const screen& frame, std::size_t number, std::span<const std::uint32_t> marks, std::size_t limit,
                findings& into) const;
