@@ -132,7 +132,8 @@ TEST_P(structs, an_index_outside_the_array_or_a_member_is_an_error) {
   const buffer places(counting(10, 1));
   const auto error = [](const auto& body) { return message_of<bounds_error>([&] { parallel_for(10, body); }); };
   const int line = __LINE__ + 1;
-  EXPECT_THAT(error([&](auto i) { r[i + 1].number = 1; }),
+  const std::string past_the_end = error([&](auto i) { r[i + 1].number = 1; });
+  EXPECT_THAT(past_the_end,
               HasSubstr(at_line(line) + ": the kernel writes element 10 of a view of 10 elements (at item 9)"));
   EXPECT_THAT(error([&](auto i) { r[i].doors[places[i]].to = 1; }),
               HasSubstr("writes index 3 along a dimension of 3 (at item 2)"));
