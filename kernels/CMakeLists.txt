@@ -1,4 +1,5 @@
 yoke_layer(yoke_kernels
+  analysis/access_pieces.cpp
   analysis/accesses.cpp
   analysis/affine.cpp
   analysis/certain_faults.cpp
@@ -7,11 +8,13 @@ yoke_layer(yoke_kernels
   analysis/deciding_slots.cpp
   analysis/float_operations.cpp
   analysis/footprint.cpp
+  analysis/index_cases.cpp
   analysis/index_offsets.cpp
   analysis/interval_set.cpp
   analysis/rehearsal.cpp
   analysis/strided_set.cpp
   analysis/symbolic_conditions.cpp
+  analysis/symbolic_divisions.cpp
   analysis/symbolic_values.cpp
   analysis/uniformity.cpp
   analysis/value_ranges.cpp

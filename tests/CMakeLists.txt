@@ -26,7 +26,7 @@ function(yoke_test folder)
 endfunction()
 
 yoke_test(fuzz flawed_kernels_test.cpp random_expressions.cpp random_kernels_test.cpp random_statements.cpp
-  random_structs_test.cpp run_directly.cpp trace_kernel.cpp)
+  random_stencils_test.cpp random_structs_test.cpp run_directly.cpp trace_kernel.cpp)
 yoke_test(kernels atomics_test.cpp control_test.cpp counted_loops_test.cpp errors_test.cpp guards_test.cpp
   host_passes_test.cpp interpreter_test.cpp maths_test.cpp matrices_test.cpp memory_test.cpp operands_test.cpp
   plain_code_test.cpp races_test.cpp random_test.cpp values_test.cpp number_types_test.cpp structs_test.cpp)
@@ -45,7 +45,8 @@ add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
 yoke_test(scheduler policy_test.cpp programs_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp
   simulator.cpp)
 yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp probe_test.cpp)
-yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp lifetimes_test.cpp)
+yoke_test(data async_test.cpp buffers_test.cpp interval_set_test.cpp lifetimes_test.cpp
+  stencils_test.cpp)
 yoke_test(accelerator contract_test.cpp lean_launch_test.cpp planning_test.cpp programs_test.cpp setbacks_test.cpp
   staging_test.cpp)
 target_link_libraries(accelerator_tests PRIVATE yoke_simulated_gpu nlohmann_json::nlohmann_json)

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "analysis/symbolic_values.hpp"
+#include "analysis/access_pieces.hpp"
 
 namespace yoke::ir {
 namespace {
@@ -25,20 +25,21 @@ struct path_state {
 
 class walker {
  public:
-  walker(const function& kernel, const outline& shape, const bindings& bound, const box& items)
+  walker(const function& kernel, const outline& shape, const bindings& bound, const box& items, bool in_detail)
       : kernel_(kernel),
         shape_(shape),
         bound_(bound),
+        in_detail_(in_detail),
         values_(kernel, bound, items),
         now_{path_facts(values_.symbols())} {}
 
-  std::vector<access> run() {
+  detailed_accesses run() {
     walk(0, kernel_.size());
     end_item();
     const path_facts everywhere(values_.symbols());
     for (const store_on_path& store : stores_of_all_.value_or(std::vector<store_on_path>{})) {
-      record(store.at, store.index, everywhere);
-      found_.back().is_inside = true;  // The store's own path decides that.
+      found_.pieces.push_back(access_at(store.at, store.index, everywhere));
+      found_.pieces.back().is_inside = true;  // The store's own path decides that.
     }
     return std::move(found_);
   }
@@ -68,7 +69,7 @@ class walker {
 
   void touch(id at) {
     const instruction& in = kernel_[at];
-    if (!recording_) return;
+    if (!recording_ || (in_detail_ && kernel_.array_of(at).is_private())) return;
     if (in.code == op::load && in.b != none) {
       path_facts guarded = now_.facts;
       values_.assume(in.b, true, guarded);
@@ -83,36 +84,18 @@ class walker {
 
   affine record_on_path(id at, const path_facts& facts) {
     affine index = values_.address(kernel_[at].a, facts);
-    record(at, index, facts);
-    bool& is_inside = found_.back().is_inside;
-    is_inside = found_.back().bounds.within({0, count_of(kernel_, bound_, kernel_[at].immediate) - 1});
+    if (in_detail_) {
+      pieces_.record(at, index, facts, found_);
+      return index;
+    }
+    found_.pieces.push_back(access_at(at, index, facts));
+    bool& is_inside = found_.pieces.back().is_inside;
+    is_inside = found_.pieces.back().bounds.within({0, count_of(kernel_, bound_, kernel_[at].immediate) - 1});
     if (const instruction& in_row = kernel_[kernel_[at].a]; in_row.code == op::column && is_inside) {
       const affine column = values_.exact(in_row.b, facts);
       is_inside = facts.bounds(column).low >= 0 && facts.bounds(values_.exact(in_row.c, facts).minus(column)).low > 0;
     }
     return index;
-  }
-
-  void record(id at, const affine& index, const path_facts& facts) {
-    access found{at, index.constant, {}, facts.bounds(index), facts.certain && facts.all_free(index)};
-    found.offsets = {index.constant, index.constant};
-    for (const auto& [s, coefficient] : index.terms) {
-      const value_range range = facts.range_of(s);
-      found.first += coefficient * (coefficient > 0 ? range.low : range.high);
-      if (s < dimensions) {
-        found.steps[s] = coefficient;
-      } else {
-        found.offsets.low += coefficient * (coefficient > 0 ? range.low : range.high);
-        found.offsets.high += coefficient * (coefficient > 0 ? range.high : range.low);
-      }
-      if (range.high > range.low) found.axes.push_back({magnitude(coefficient), range.high - range.low + 1});
-    }
-    for (symbol d = 0; d < dimensions; ++d) {
-      const value_range range = facts.range_of(d);
-      found.lowest_item[d] = static_cast<std::int64_t>(index.coefficient(d) < 0 ? range.high : range.low);
-      found.highest_item[d] = static_cast<std::int64_t>(index.coefficient(d) > 0 ? range.high : range.low);
-    }
-    found_.push_back(std::move(found));
   }
 
   void keep_common(std::vector<store_on_path>& stores, const std::vector<store_on_path>& others) const {
@@ -141,9 +124,13 @@ class walker {
 
     for (auto& [variable, form] : now_.variables) {
       if (variable > at || form == taken.variables[variable]) continue;
-      const value_range both = now_.facts.bounds(form).hull(taken.facts.bounds(taken.variables[variable]));
-      const value_range any = value_range::of(kernel_[variable].type);
-      form = values_.unknown(both.within(any) ? both : any);
+      const scalar type = kernel_[variable].type;
+      const value_range in_taken = taken.facts.bounds(taken.variables[variable]);
+      const value_range in_other = now_.facts.bounds(form);
+      const value_range both = in_taken.hull(in_other);
+      form = values_.selected({kernel_[at].a, {taken.variables[variable], form}, type},
+                              both.within(value_range::of(type)) ? both : value_range::of(type),
+                              in_taken.is_apart_from(in_other));
     }
     keep_common(now_.stores, taken.stores);
     now_.facts = before.facts;
@@ -232,7 +219,7 @@ class walker {
   void loop(id at) {
     const path_state before = now_;
     const wide endless = wide{1} << 64;
-    const symbol passes = values_.add_symbol({{0, endless}});
+    const symbol passes = values_.add_symbol({.range = {0, endless}, .traits = {.is_regular = true}});
     enter(at, passes);
     if (!has_loop_in_test(at)) bound_passes(at, passes);
     const bool counted = values_.symbols()[passes].range.high < endless && !shape_.breaks(at) && !shape_.finishes(at);
@@ -255,19 +242,31 @@ class walker {
   const function& kernel_;
   const outline& shape_;
   const bindings& bound_;
+  const bool in_detail_;
   symbolic_values values_;
+  piece_recorder pieces_{kernel_, values_};
   path_state now_;
   bool recording_ = true;
   std::optional<std::vector<store_on_path>> stores_of_all_;
-  std::vector<access> found_;
+  detailed_accesses found_;
 };
+
+detailed_accesses walk_kernel(const function& kernel, const outline& shape, const bindings& bound, const box& items,
+                              bool in_detail) {
+  const box members = members_of(kernel, items);
+  return walker(kernel, shape, bound, members, in_detail).run();
+}
 
 }  // namespace
 
 std::vector<access> find_accesses(const function& kernel, const outline& shape, const bindings& bound,
                                   const box& items) {
-  const box members = members_of(kernel, items);
-  return walker(kernel, shape, bound, members).run();
+  return walk_kernel(kernel, shape, bound, items, false).pieces;
+}
+
+detailed_accesses find_detailed_accesses(const function& kernel, const outline& shape, const bindings& bound,
+                                         const box& items) {
+  return walk_kernel(kernel, shape, bound, items, true);
 }
 
 }  // namespace yoke::ir

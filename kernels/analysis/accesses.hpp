@@ -29,10 +29,25 @@ struct access {
   /// An item touches Σ step × its index + one of `offsets`.
   std::array<wide, dimensions> steps{};
   value_range offsets{};
+  /// detailed_accesses::by_colour says more exactly what the instruction touches.
+  bool has_colours = false;
 };
 
 /// The accesses that a box of items may make, given the launch's values, loop bounds and guards. No access is missed.
 std::vector<access> find_accesses(const function& kernel, const outline& shape, const bindings& bound,
                                   const box& items);
+
+/// The accesses to a launch's arrays, as closely as they can be had. One instruction may have several entries.
+struct detailed_accesses {
+  /// An index that wraps round has a piece for each side, and one that runs along rows has pieces for its two ends.
+  std::vector<access> pieces;
+  /// For arrays that change in place: only the elements of the right colour, if an access has one. Of each, only `at`,
+  /// `first`, `axes` and `bounds` have a meaning.
+  std::vector<access> by_colour;
+};
+
+/// As find_accesses, for regions. `is_inside` is not worked out.
+detailed_accesses find_detailed_accesses(const function& kernel, const outline& shape, const bindings& bound,
+                                         const box& items);
 
 }  // namespace yoke::ir

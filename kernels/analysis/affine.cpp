@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace yoke::ir {
+namespace {
+
+bool have_opposite_terms(const affine& a, const affine& b) {
+  return std::equal(a.terms.begin(), a.terms.end(), b.terms.begin(), b.terms.end(),
+                    [](const auto& x, const auto& y) { return x.of == y.of && x.coefficient == -y.coefficient; });
+}
+
+}  // namespace
 
 wide affine::coefficient(symbol s) const {
   const auto found = std::find_if(terms.begin(), terms.end(), [&](const term& t) { return t.of == s; });
@@ -14,6 +22,10 @@ bool affine::manageable() const {
   return terms.size() <= most_terms && magnitude(constant) <= wide{1} << 70 &&
          std::all_of(terms.begin(), terms.end(),
                      [](const term& t) { return magnitude(t.coefficient) <= largest_coefficient; });
+}
+
+bool affine::moves_in_steps_of(wide divisor) const {
+  return std::all_of(terms.begin(), terms.end(), [&](const term& t) { return t.coefficient % divisor == 0; });
 }
 
 affine affine::plus(const affine& other, wide factor) const {
@@ -51,6 +63,10 @@ value_range path_facts::plain_bounds(const affine& form) const {
 // bound loose.
 wide path_facts::highest(affine form) const {
   wide best = plain_bounds(form).high;
+  wide stated = best;
+  for (const affine& constraint : constraints_) {
+    if (have_opposite_terms(constraint, form)) stated = std::min(stated, form.constant + constraint.constant);
+  }
   for (const affine& constraint : constraints_) {
     for (const auto& [s, coefficient] : constraint.terms) {
       const wide own = form.coefficient(s);
@@ -62,7 +78,7 @@ wide path_facts::highest(affine form) const {
       break;
     }
   }
-  return best;
+  return std::min(best, stated);
 }
 
 value_range path_facts::bounds(const affine& form) const {
@@ -75,8 +91,41 @@ bool path_facts::all_free(const affine& form) const {
                      [&](const affine::term& t) { return (*symbols_)[t.of].free; });
 }
 
+wide path_facts::step_of(symbol s) const {
+  for (const auto& [which, values] : steps_) {
+    if (which == s) return values.step;
+  }
+  return 1;
+}
+
+progression path_facts::progression_of(const affine& form) const {
+  progression values{form.constant, 0};
+  for (const auto& [s, coefficient] : form.terms) {
+    const value_range range = range_of(s);
+    values.start += coefficient * range.low;
+    if (range.low < range.high) values.step = greatest_common_divisor(magnitude(coefficient) * step_of(s), values.step);
+  }
+  return values;
+}
+
+void path_facts::narrow_to_steps(symbol s, const progression& to) {
+  if (to.step == 0) return narrow(s, {to.start, to.start});
+  const wide known = step_of(s);
+  if ((to.start - range_of(s).low) % greatest_common_divisor(known, to.step) != 0) reachable = false;
+  // Only one step is kept, so a new one must be a multiple of the old.
+  if (!reachable || to.step == known || to.step % known != 0) return;
+  std::erase_if(steps_, [&](const auto& entry) { return entry.first == s; });
+  steps_.emplace_back(s, to);
+  narrow(s, range_of(s));
+}
+
 void path_facts::narrow(symbol s, const value_range& to) {
-  const value_range range = range_of(s).meet(to);
+  value_range range = range_of(s).meet(to);
+  for (const auto& [which, values] : steps_) {
+    if (which != s) continue;
+    range = {values.start + divide_up(range.low - values.start, values.step) * values.step,
+             values.start + divide_down(range.high - values.start, values.step) * values.step};
+  }
   if (range.empty()) {
     reachable = false;
     return;

@@ -36,6 +36,13 @@ void append(region& to, const region& more) { to.insert(to.end(), more.begin(), 
 void tidy(alias_footprint& alias) {
   for (region* sets : {&alias.reads, &alias.writes, &alias.overwritten, &alias.unvouched})
     *sets = merged(std::move(*sets));
+  if (!alias.by_colour) return;
+  for (region* sets : {&alias.by_colour->reads, &alias.by_colour->unvouched}) *sets = merged(std::move(*sets));
+}
+
+/// Whether a write causes no conflict, wherever it is.
+bool is_vouched_for(const function& kernel, const bindings& bound, id write) {
+  return bound.arrays[kernel[write].immediate].vouched_disjoint || kernel.array_of(write).is_accumulator();
 }
 
 wide bytes_in(const region& sets) {
@@ -86,6 +93,35 @@ std::vector<box> cut_at_multiples(std::span<const box> chunk, const std::set<wid
     }
   }
   return pieces;
+}
+
+void add_colours(footprint& aliases, const function& kernel, const bindings& bound,
+                 std::span<const detailed_accesses> parts) {
+  const auto add = [&](const access& found) {
+    std::optional<alias_footprint::colouring>& colours = aliases[kernel.array_of(found.at).alias].by_colour;
+    if (!colours) return;
+    const detail::memory& array = bound.arrays[kernel[found.at].immediate];
+    bool exact = false;
+    const region bytes = bytes_of(found, array, exact);
+    if (kernel[found.at].code != op::store) append(colours->reads, bytes);
+    if (kernel[found.at].code != op::load && !is_vouched_for(kernel, bound, found.at))
+      append(colours->unvouched, bytes);
+  };
+  for (const detailed_accesses& part : parts) {
+    for (const access& found : part.by_colour) aliases[kernel.array_of(found.at).alias].by_colour.emplace();
+  }
+  for (const detailed_accesses& part : parts) {
+    for (const access& found : part.by_colour) add(found);
+    for (const access& found : part.pieces) {
+      if (!found.has_colours) add(found);
+    }
+  }
+}
+
+/// Whether one chunk may change what the other reads.
+bool may_change_reads(const alias_footprint& writer, const alias_footprint& reader) {
+  return may_overlap(writer.by_colour ? writer.by_colour->unvouched : writer.unvouched,
+                     reader.by_colour ? reader.by_colour->reads : reader.reads);
 }
 
 /// A foreign kernel's regions are what its user declared.
@@ -141,9 +177,9 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
         !kernel.array_of(at).is_accumulator())
       aliases[kernel.array_of(at).alias].vouched = true;
   }
+  std::vector<detailed_accesses> parts;
   for (const box& items : cut_at_multiples(chunk, column_divisors(kernel, bound))) {
-    for (const access& found : find_accesses(kernel, shape, bound, items)) {
-      if (kernel.array_of(found.at).is_private()) continue;
+    for (const access& found : parts.emplace_back(find_detailed_accesses(kernel, shape, bound, items)).pieces) {
       const detail::memory& array = bound.arrays[kernel[found.at].immediate];
       alias_footprint& alias = aliases[kernel.array_of(found.at).alias];
       bool exact = found.certain;
@@ -153,11 +189,12 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
       if (code == op::load) continue;
       append(alias.writes, bytes);
       if (exact && code == op::store) append(alias.overwritten, bytes);
-      if (array.vouched_disjoint || kernel.array_of(found.at).is_accumulator()) continue;
+      if (is_vouched_for(kernel, bound, found.at)) continue;
       append(alias.unvouched, bytes);
       append(alias.unvouched_stores[found.at], bytes);
     }
   }
+  add_colours(aliases, kernel, bound, parts);
   for (alias_footprint& alias : aliases) tidy(alias);
   return aliases;
 }
@@ -180,7 +217,7 @@ std::optional<id> find_conflict(std::span<const footprint* const> chunks) {
         const auto collides = [&](const region& writes) {
           return may_overlap(writes, theirs.unvouched) || may_overlap(writes, theirs.reads);
         };
-        if (!collides(own.unvouched)) continue;
+        if (!may_overlap(own.unvouched, theirs.unvouched) && !may_change_reads(own, theirs)) continue;
         // The widest store is the likeliest to be the one that the analysis could not follow.
         std::pair<wide, id> blamed{0, own.unvouched_stores.begin()->first};
         for (const auto& [store, writes] : own.unvouched_stores) {

@@ -21,6 +21,14 @@ struct alias_footprint {
   bool vouched = false;
   op accumulates = op::nothing;  ///< As in array_info.
 
+  /// A red-black sweep's `writes` hold both colours, since whole rows move faster than every other element. These are
+  /// `reads` and `unvouched` without the elements of the wrong colour. They decide conflicts, and nothing else.
+  struct colouring {
+    region reads;
+    region unvouched;
+  };
+  std::optional<colouring> by_colour{};
+
   /// What a device must be given: the reads, and whatever might be written but might also have to keep its value.
   [[nodiscard]] region inputs() const;
   /// From the first byte that it touches to the last.
@@ -37,7 +45,8 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
 footprint find_footprint(const function& kernel, const outline& shape, const bindings& bound, const box& range,
                          std::int64_t from, std::int64_t to);
 
-/// A store by which one of the chunks may write what another touches, unless the user vouched for it.
+/// A store by which one of the chunks may write what another touches, unless the user vouched for it. If there is none,
+/// no two chunks' `unvouched` overlap, and what a chunk reads of another's is not changed there.
 std::optional<id> find_conflict(std::span<const footprint* const> chunks);
 
 }  // namespace yoke::ir

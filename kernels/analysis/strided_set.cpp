@@ -7,11 +7,6 @@
 namespace yoke::ir {
 namespace {
 
-wide common_divisor(wide a, wide b) {
-  while (b != 0) a = std::exchange(b, a % b);
-  return a;
-}
-
 wide outer_stride(const strided_set& set) { return set.axes.empty() ? 0 : set.axes.back().stride; }
 
 /// Gives up, with true, when `budget` runs out.
@@ -101,7 +96,7 @@ bool strided_set::repeat(const axis& along) {
     axes.push_back(along);
   } else {
     wide step = along.stride;
-    for (const axis& a : axes) step = common_divisor(step, a.stride);
+    for (const axis& a : axes) step = greatest_common_divisor(step, a.stride);
     const wide last_start = extent() - run + added;
     axes.clear();
     repeat({step, last_start / step + 1});

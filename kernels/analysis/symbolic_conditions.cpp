@@ -1,8 +1,55 @@
 // The part of symbolic_values that turns booleans into facts.
 
 #include "analysis/symbolic_values.hpp"
+#include "ir/evaluate.hpp"
 
 namespace yoke::ir {
+namespace {
+
+/// Conditions share their parts, so following each part every time would take exponential time.
+constexpr unsigned deepest_condition = 6;
+
+}  // namespace
+
+value_traits symbolic_values::traits_of_test(const instruction& in) const {
+  if (!is_pure(in.code) || in.a == none) return {};
+  value_traits traits{.is_regular = true};
+  for (const id operand : in.operands()) {
+    if (operand == none) continue;
+    if (is_float(kernel_[operand].type)) return {};
+    traits = traits.with(is_integer(kernel_[operand].type) ? traits_of(forms_[operand]) : test_traits_[operand]);
+  }
+  return traits;
+}
+
+void symbolic_values::find_colours(id condition, std::vector<symbol>& out, unsigned depth) const {
+  if (!test_traits_[condition].has_colours || depth > deepest_condition) return;
+  for (const id operand : kernel_[condition].operands()) {
+    if (operand == none) continue;
+    if (kernel_[operand].type == scalar::boolean) find_colours(operand, out, depth + 1);
+    for (const affine::term& t : forms_[operand].terms) {
+      if (symbols_[t.of].traits.has_colours) out.push_back(t.of);
+    }
+  }
+}
+
+std::optional<bool> symbolic_values::decide_again(id condition, const path_facts& path, unsigned depth) {
+  if (!test_traits_[condition].has_colours || depth > deepest_condition) return decided(condition);
+  const instruction& in = kernel_[condition];
+  if (is_integer(kernel_[in.a].type)) {
+    if (in.code != op::cast) return truth(in, path);
+    const value_range range = path.bounds(exact(in.a, path));
+    if (range.low > 0 || range.high < 0) return true;
+    return range.low == range.high ? std::optional(false) : std::nullopt;
+  }
+  const std::optional<bool> a = decide_again(in.a, path, depth + 1);
+  if (in.code == op::select) return a ? decide_again(*a ? in.b : in.c, path, depth + 1) : std::nullopt;
+  const std::optional<bool> b = in.b == none ? false : decide_again(in.b, path, depth + 1);
+  if (a && b) return evaluate(in.code, in.type, scalar::boolean, *a ? 1 : 0, *b ? 1 : 0) != 0;
+  const bool decisive = in.code == op::logical_or;
+  if ((decisive || in.code == op::logical_and) && (a == decisive || b == decisive)) return decisive;
+  return std::nullopt;
+}
 
 std::optional<bool> symbolic_values::decided(id condition) const { return truths_[condition]; }
 
@@ -73,6 +120,7 @@ bool symbolic_values::implications(id condition, bool holds, const path_facts& p
 
 void symbolic_values::assume(id condition, bool holds, path_facts& path) {
   if (decided(condition) == !holds) path.reachable = false;
+  if (test_traits_[condition].has_colours) path.colour_tests.emplace_back(condition, holds);
   std::vector<inequality> implied;
   if (!implications(condition, holds, path, implied)) path.certain = false;
   for (const inequality& fact : implied) {

@@ -14,22 +14,40 @@ affine constant_form(scalar type, std::uint64_t bits) {
   return {static_cast<std::int64_t>(bits << spare) >> spare};
 }
 
-bool divides_every_term(wide divisor, const affine& form) {
-  return std::all_of(form.terms.begin(), form.terms.end(), [&](const auto& t) { return t.coefficient % divisor == 0; });
-}
-
-wide greatest_common_divisor(wide a, wide b) { return b == 0 ? a : greatest_common_divisor(b, a % b); }
-
 }  // namespace
 
 symbolic_values::symbolic_values(const function& kernel, const bindings& bound, const box& items)
-    : kernel_(kernel), bound_(bound), forms_(kernel.size()), truths_(kernel.size()) {
-  for (unsigned d = 0; d < dimensions; ++d) add_symbol({{items.first[d], items.last[d] - 1}, true});
+    : kernel_(kernel), bound_(bound), forms_(kernel.size()), truths_(kernel.size()), test_traits_(kernel.size()) {
+  for (unsigned d = 0; d < dimensions; ++d)
+    add_symbol({.range = {items.first[d], items.last[d] - 1}, .free = true, .traits = {.is_regular = true}});
 }
 
 symbol symbolic_values::add_symbol(symbol_info info) {
   symbols_.push_back(std::move(info));
   return static_cast<symbol>(symbols_.size() - 1);
+}
+
+std::uint32_t symbolic_values::add_definition(definition made) {
+  definitions_.push_back(std::make_unique<const definition>(std::move(made)));
+  return static_cast<std::uint32_t>(definitions_.size() - 1);
+}
+
+const symbolic_values::definition* symbolic_values::definition_of(symbol s) const {
+  return symbols_[s].definition ? definitions_[*symbols_[s].definition].get() : nullptr;
+}
+
+value_traits symbolic_values::traits_of(const affine& form) const {
+  value_traits traits{.is_regular = true};
+  for (const affine::term& t : form.terms) traits = traits.with(symbols_[t.of].traits);
+  return traits;
+}
+
+affine symbolic_values::selected(selection made, const value_range& range, bool are_apart) {
+  const value_traits test = made.condition == none ? traits_of(made.sign) : test_traits_[made.condition];
+  value_traits traits = test.with(traits_of(made.values[0])).with(traits_of(made.values[1]));
+  if (!traits.is_regular) return unknown(range);
+  traits.has_gaps = traits.has_gaps || are_apart;
+  return affine::of(add_symbol({.range = range, .traits = traits, .definition = add_definition(std::move(made))}));
 }
 
 std::optional<affine> symbolic_values::fitted(const affine& form, scalar type, const path_facts& path) {
@@ -56,7 +74,7 @@ affine symbolic_values::address(id at, const path_facts& path) {
   for (auto d = divisions_.rbegin(); d != divisions_.rend(); ++d) {
     const wide factor = form.coefficient(d->remainder);
     if (factor == 0 || form.coefficient(d->quotient) != factor * d->divisor) continue;
-    affine joined = form.plus(d->dividend, factor).plus({0, {{d->quotient, d->divisor}, {d->remainder, 1}}}, -factor);
+    affine joined = form.plus(d->dividend, factor).plus(d->recombined(), -factor);
     if (joined.manageable()) form = std::move(joined);
   }
   return form;
@@ -64,7 +82,10 @@ affine symbolic_values::address(id at, const path_facts& path) {
 
 void symbolic_values::define(id at, const path_facts& path) {
   const instruction& in = kernel_[at];
-  if (in.type == scalar::boolean) truths_[at] = truth(in, path);
+  if (in.type == scalar::boolean) {
+    truths_[at] = truth(in, path);
+    test_traits_[at] = truths_[at] ? value_traits{.is_regular = true} : traits_of_test(in);
+  }
   if (!is_integer(in.type)) return;
   forms_[at] = compute(in, path);
   if (!forms_[at].manageable()) forms_[at] = unknown(value_range::of(in.type));
@@ -83,12 +104,13 @@ affine symbolic_values::compute(const instruction& in, const path_facts& path) {
     case op::argument: return constant_form(in.type, bound_.values[in.immediate]);
     case op::index: return affine::of(static_cast<symbol>(in.immediate));
     case op::cast:
-      if (kernel_[in.a].type == scalar::boolean) return unknown({0, 1});
+      // A flag is there to be multiplied, as in i + 1 - n * (i == n - 1), which sets its two values apart.
+      if (kernel_[in.a].type == scalar::boolean) return selected({in.a, {affine{1}, affine{0}}, in.type}, {0, 1}, true);
       if (is_float(kernel_[in.a].type)) break;
       return size_of(in.type) <= size_of(kernel_[in.a].type) ? forms_[in.a] : exact(in.a, path);
     case op::column: return forms_[in.a];
     case op::add: return forms_[in.a].plus(forms_[in.b]);
-    case op::subtract: return forms_[in.a].minus(forms_[in.b]);
+    case op::subtract: return difference(in);
     case op::negate: return affine{}.minus(forms_[in.a]);
     case op::bit_not: return affine{-1}.minus(forms_[in.a]);
     case op::multiply:
@@ -133,70 +155,6 @@ affine symbolic_values::product(const instruction& in, const path_facts& path) {
   return unknown(value_range::of(in.type));
 }
 
-affine symbolic_values::quotient_or_remainder(const instruction& in, const path_facts& path) {
-  const affine dividend = exact(in.a, path);
-  const value_range range = path.bounds(dividend);
-  const affine right = exact(in.b, path);
-  if (in.code == op::shift_right && right.terms.empty()) {
-    return divide(dividend, wide{1} << (right.constant & (bits_of(in.type) - 1)), false, path);
-  }
-  if (in.code != op::shift_right && right.terms.empty() && right.constant > 0 && range.low >= 0) {
-    return divide(dividend, right.constant, in.code == op::remainder, path);
-  }
-  // Neither result is further from zero than the dividend, and only a negative divisor changes the sign.
-  const value_range divisor = path.bounds(right);
-  value_range result = range.hull({0, 0});
-  if (in.code == op::divide && divisor.low < 0) result = result.hull({-result.high, -result.low});
-  if (in.code == op::remainder && divisor.low > 0) result = result.meet({1 - divisor.high, divisor.high - 1});
-  return unknown(result);
-}
-
-// Rounds down.
-affine symbolic_values::divide(const affine& dividend, wide divisor, bool remainder, const path_facts& path) {
-  if (divides_every_term(divisor, dividend)) {
-    affine quotient{divide_down(dividend.constant, divisor), dividend.terms};
-    for (affine::term& t : quotient.terms) t.coefficient /= divisor;
-    return remainder ? affine{dividend.constant - quotient.constant * divisor} : quotient;
-  }
-  // (8 k + 3) % 32 is 8 (k % 4) + 3.
-  wide common = divisor;
-  for (const affine::term& t : dividend.terms) common = greatest_common_divisor(common, magnitude(t.coefficient));
-  if (common > 1 && common <= largest_coefficient) {
-    const affine part = divide(divide(dividend, common, false, path), divisor / common, remainder, path);
-    return remainder ? divide(dividend, common, true, path).plus(part, common) : part;
-  }
-  const value_range range = path.bounds(dividend);
-  const value_range quotients{divide_down(range.low, divisor), divide_down(range.high, divisor)};
-  if (quotients.low == quotients.high)
-    return remainder ? dividend.shifted(-quotients.low * divisor) : affine{quotients.low};
-  if (divisor > largest_coefficient) return unknown(remainder ? value_range{0, divisor - 1} : quotients);
-
-  auto found = std::find_if(divisions_.begin(), divisions_.end(), [&](const division& d) {
-    return d.divisor == divisor && d.dividend == dividend && quotients.within(symbols_[d.quotient].range);
-  });
-  if (found == divisions_.end()) {
-    constexpr std::size_t most_divisions = 64;
-    if (divisions_.size() == most_divisions) divisions_.pop_back();
-    found = divisions_.insert(divisions_.end(),
-                              {dividend, divisor, add_symbol({quotients}), add_symbol({{0, divisor - 1}})});
-    if (path_facts(symbols_).bounds(dividend).low >= 0) symbols_[found->remainder].at_most = {dividend};
-  }
-  return affine::of(remainder ? found->remainder : found->quotient);
-}
-
-affine symbolic_values::masked(const instruction& in, const path_facts& path) {
-  value_range result = value_range::of(in.type);
-  for (const auto& [value, mask] : {std::pair(in.a, in.b), std::pair(in.b, in.a)}) {
-    const value_range range = path.bounds(exact(mask, path));
-    if (range.low < 0) continue;
-    if (range.low == range.high && std::has_single_bit(static_cast<std::uint64_t>(range.low + 1))) {
-      return divide(forms_[value], range.low + 1, true, path);
-    }
-    result = result.meet({0, range.high});
-  }
-  return unknown(result);
-}
-
 // (row << 5) | col is a sum, if col is below 32.
 affine symbolic_values::joined_bits(const instruction& in, const path_facts& path) {
   for (const auto& [high, low] : {std::pair(in.a, in.b), std::pair(in.b, in.a)}) {
@@ -204,8 +162,11 @@ affine symbolic_values::joined_bits(const instruction& in, const path_facts& pat
     if (!small || !path.bounds(*small).within({0, largest_coefficient})) continue;
     const wide unit = wide{1} << std::bit_width(static_cast<std::uint64_t>(path.bounds(*small).high));
     const affine& form = forms_[high];
-    if (form.constant % unit == 0 && divides_every_term(unit, form)) return form.plus(*small);
+    if (form.constant % unit == 0 && form.moves_in_steps_of(unit)) return form.plus(*small);
   }
+  const value_range both = path.bounds(forms_[in.a]).hull(path.bounds(forms_[in.b]));
+  if (both.within({0, highest_of(in.type)}))
+    return unknown({0, (wide{1} << std::bit_width(static_cast<std::uint64_t>(both.high))) - 1});
   return unknown(value_range::of(in.type));
 }
 
@@ -218,9 +179,11 @@ affine symbolic_values::extreme(const instruction& in, const path_facts& path) {
   if (gap.low >= 0) return lesser ? b : a;
   const value_range x = path.bounds(a);
   const value_range y = path.bounds(b);
-  if (lesser)
-    return affine::of(add_symbol({.range = {std::min(x.low, y.low), std::min(x.high, y.high)}, .at_most = {a, b}}));
-  return affine::of(add_symbol({.range = {std::max(x.low, y.low), std::max(x.high, y.high)}, .at_least = {a, b}}));
+  symbol_info result{.range = lesser ? value_range{std::min(x.low, y.low), std::min(x.high, y.high)}
+                                     : value_range{std::max(x.low, y.low), std::max(x.high, y.high)},
+                     .traits = {.is_regular = traits_of(a).with(traits_of(b)).is_regular}};
+  (lesser ? result.at_most : result.at_least) = {std::move(a), std::move(b)};
+  return affine::of(add_symbol(std::move(result)));
 }
 
 affine symbolic_values::choice(const instruction& in, const path_facts& path) {
@@ -232,7 +195,8 @@ affine symbolic_values::choice(const instruction& in, const path_facts& path) {
     if (!taken.reachable) continue;
     const id chosen = side ? in.b : in.c;
     const value_range own = taken.bounds(exact(chosen, taken));
-    if (range && forms_[chosen] != form) return unknown(range->hull(own));
+    if (range && forms_[chosen] != form)
+      return selected({in.a, {form, forms_[chosen]}, in.type}, range->hull(own), range->is_apart_from(own));
     range = own;
     form = forms_[chosen];
   }

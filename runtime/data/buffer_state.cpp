@@ -115,7 +115,7 @@ void buffer_state::host_wrote(const interval_set& part) {
   wrote(nullptr, part);
 }
 
-void buffer_state::host_will_write(const interval_set& part, fetch_count& fetched) {
+void buffer_state::try_to_bring_home(const interval_set& part, fetch_count& fetched) {
   const std::lock_guard lock(mutex_);
   for (replica& copy : replicas_) fetch(copy, part, fetched);
 }
@@ -268,6 +268,16 @@ devices::accelerator* buffer_state::holder_of(ir::interval part) {
   if (on_host_.overlaps(part)) return nullptr;
   const auto holder = std::ranges::find_if(replicas_, [&](const replica& copy) { return copy.valid.contains(part); });
   return holder == replicas_.end() ? nullptr : holder->device;
+}
+
+std::vector<buffer_state::holding> buffer_state::holdings_of(ir::interval part) {
+  const std::lock_guard lock(mutex_);
+  std::vector<holding> holdings;
+  for (const replica& copy : replicas_) {
+    interval_set held = copy.valid & part;
+    if (!on_host_.contains(held)) holdings.push_back({copy.device, std::move(held)});
+  }
+  return holdings;
 }
 
 void buffer_state::count_launch() {

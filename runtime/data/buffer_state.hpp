@@ -43,9 +43,8 @@ class buffer_state {
   /// Throws data_lost_error, with a message that follows the name of whoever asked.
   void bring_home(const ir::interval_set& needed, fetch_count& fetched);
   void host_wrote(const ir::interval_set& part);
-  /// For a writer in the host's memory that may fail: fetches the old values that can be had, which then stay if it
-  /// does.
-  void host_will_write(const ir::interval_set& part, fetch_count& fetched);
+  /// Fetches those of the bytes that can be had.
+  void try_to_bring_home(const ir::interval_set& part, fetch_count& fetched);
   void forget_on_devices(const ir::interval_set& part);
   /// The program itself reads or writes here, which is not to be expected of a buffer that should stay on a device.
   void note_access(ir::interval part, bool writes);
@@ -90,6 +89,12 @@ class buffer_state {
 
   /// The device with the only copy of all those bytes, or null.
   devices::accelerator* holder_of(ir::interval part);
+  struct holding {
+    devices::accelerator* device;
+    ir::interval_set bytes;
+  };
+  /// The devices that have the only copy of some of those bytes, each with all that it has of them.
+  std::vector<holding> holdings_of(ir::interval part);
   void count_launch();
   /// Fills in where the interval is.
   void describe(ir::interval used, scheduler::data_use& into);

@@ -85,6 +85,22 @@ void placer::close() {
 
 bool placer::holds(const ir::footprint& regions) const { return plan.fits(regions, chunk_room_); }
 
+void placer::fetch_borders(const variant& code, const launch_request& call, const devices::chunk_plan& chunk,
+                           fetch_count& fetched) const {
+  std::vector<ir::footprint> others;
+  for (std::size_t alias = 0; alias < blocks_.size(); ++alias) {
+    const transfer_plan& transfers = chunk.transfers[alias];
+    const alias_plan& own = plan.aliases[alias];
+    if (!own.has_shared_borders || !own.is_kept() || transfers.where != place::resident) continue;
+    if (others.empty()) {
+      others.push_back(code.footprint(call, 0, chunk.items.first));
+      others.push_back(code.footprint(call, chunk.items.last, call.range.items()));
+    }
+    for (const ir::footprint& regions : others)
+      buffers_->of(alias)->try_to_bring_home(transfers.written & ir::intervals_around(regions[alias].reads), fetched);
+  }
+}
+
 void placer::prepare(placed_chunk& chunk, fetch_count& fetched) {
   for (std::size_t alias = 0; alias < blocks_.size(); ++alias) {
     chunk.placements[alias].missing.clear();
@@ -114,7 +130,8 @@ void placer::prepare(placed_chunk& chunk, fetch_count& fetched) {
     }
     if (buffer != nullptr && buffer->needs_care()) {
       buffer->bring_home(transfers.needed, fetched);
-      buffer->host_will_write(transfers.written, fetched);
+      // The writer may fail, and the old values then stay.
+      buffer->try_to_bring_home(transfers.written, fetched);
     }
     if (transfers.where == place::host_memory && protects) at.saved = transfers.written;
     if (transfers.where == place::resident) {

@@ -30,6 +30,10 @@ class placer {
   [[nodiscard]] devices::connection& link() const { return *link_; }
   /// Whether there is room for such a chunk.
   [[nodiscard]] bool holds(const ir::footprint& regions) const;
+  /// Before prepare(), for a chunk with siblings. Brings to the host what they may read among the elements that it
+  /// writes, since those cannot be fetched while it runs.
+  void fetch_borders(const variant& code, const launch_request& call, const devices::chunk_plan& chunk,
+                     fetch_count& fetched) const;
   /// Brings what the chunk needs to the host, and fills in its placements. Throws data_lost_error or device_error.
   void prepare(placed_chunk& chunk, fetch_count& fetched);
   /// One of these two follows, and lets go of the chunk's memory.

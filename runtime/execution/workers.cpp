@@ -80,6 +80,7 @@ class accelerator_worker {
     flight& next = fresh.emplace_back(std::move(plan), taken_.size() == 0);
     while (!queue_.claim(context_.index, next.claim, flying_.empty())) retire();
     flying_.splice(flying_.end(), fresh);
+    if (context_.has_siblings) data_.fetch_borders(context_.code, context_.call, next.chunk.plan, context_.fetched);
     data_.prepare(next.chunk, context_.fetched);
     next.running.emplace(data_.link(), compiled_, next.chunk.plan, next.chunk.placements, context_.call.bound);
     // Nothing may follow a chunk that failed to start, since it might rely on that one's uploads.

@@ -151,6 +151,7 @@ memory_plan plan_memory(const variant& code, const launch_request& call, const s
          .is_written = !data.whole[alias].writes.empty(),
          .is_accumulator = data.whole[alias].accumulates != ir::op::nothing,
          .is_interleaved = seen.is_interleaved,
+         .has_shared_borders = seen.has_shared_borders,
          .needs_saved_copy = seen.is_in_out && !call.given->in_place && (limits.saves_copies || !limits.copies)});
   }
   for (std::size_t k = 0; code.kernel.foreign && k < plan.aliases.size(); ++k) {

@@ -32,6 +32,7 @@ struct alias_plan {
   bool is_written = false;
   bool is_accumulator = false;
   bool is_interleaved = false;
+  bool has_shared_borders = false;
   /// Where it is, for a foreign kernel. A window begins at the chunk's first element, and so is aligned.
   bool is_misaligned = false;
   bool needs_saved_copy = false;

@@ -31,7 +31,12 @@ void compare_halves(alias_survey& seen, const ir::alias_footprint& lower, const 
                 .common = seen.is_common ? in_twice : 0,
                 .per_chunk = seen.is_common ? 0 : in_twice + out_twice,
                 .per_chunk_read = seen.is_common ? 0 : in_twice};
-  seen.is_interleaved |= ir::intervals_around(lower.writes).overlaps(ir::intervals_around(upper.writes));
+  if (out == 0) return;
+  const ir::interval_set lower_writes = ir::intervals_around(lower.writes);
+  const ir::interval_set upper_writes = ir::intervals_around(upper.writes);
+  seen.is_interleaved |= lower_writes.overlaps(upper_writes);
+  seen.has_shared_borders = lower_writes.overlaps(ir::intervals_around(upper.reads)) ||
+                            upper_writes.overlaps(ir::intervals_around(lower.reads));
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ struct alias_survey {
   /// Chunks write among each other's elements, so none can own an interval of it.
   bool is_interleaved = false;
   bool is_in_out = false;
+  /// Chunks read among the elements that their neighbours write, as in a red-black sweep.
+  bool has_shared_borders = false;
 };
 
 struct survey {
