@@ -9,6 +9,8 @@ yoke_layer(yoke_runtime
   algorithms/steps.cpp
   algorithms/users_operator.cpp
   api/captured_buffers.cpp
+  api/copy.cpp
+  api/element_grids.cpp
   api/foreign_launch.cpp
   api/launching.cpp
   api/machine.cpp

@@ -5,6 +5,7 @@
 #include <yoke/algorithms.hpp>
 #include <yoke/buffer.hpp>
 #include <yoke/cache.hpp>
+#include <yoke/copy.hpp>
 #include <yoke/kernel.hpp>
 #include <yoke/language.hpp>
 #include <yoke/machine.hpp>
