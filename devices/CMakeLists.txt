@@ -31,6 +31,7 @@ yoke_layer(yoke_devices
   opencl/foreign_module.cpp
   opencl/foreign_signature.cpp
   opencl/foreign_source.cpp
+  opencl/foreign_types.cpp
   opencl/opencl_driver.cpp
   opencl/platforms.cpp
   opencl/programs.cpp

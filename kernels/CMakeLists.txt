@@ -6,6 +6,7 @@ yoke_layer(yoke_kernels
   analysis/certain_races.cpp
   analysis/characteristics.cpp
   analysis/deciding_slots.cpp
+  analysis/declared_regions.cpp
   analysis/float_operations.cpp
   analysis/footprint.cpp
   analysis/index_cases.cpp

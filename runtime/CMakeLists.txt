@@ -27,6 +27,7 @@ yoke_layer(yoke_runtime
   execution/declared_parts.cpp
   execution/device_state.cpp
   execution/guarded_copies.cpp
+  execution/disjoint_claims.cpp
   execution/dispatch.cpp
   execution/fitness.cpp
   execution/host_run.cpp

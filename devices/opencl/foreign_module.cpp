@@ -47,11 +47,13 @@ class foreign_module final : public opencl_module {
     auto offset_position = static_cast<cl_uint>(foreign_->parameters.size());
     std::uint64_t local_bytes = 0;
     for (cl_uint k = 0; k < foreign_->parameters.size(); ++k) {
-      const auto& [kind, type] = foreign_->parameters[k];
-      if (kind == role::value) {
+      const ir::foreign_parameter& given = foreign_->parameters[k];
+      if (given.is_struct_value()) {
+        entry_.setArg(k, static_cast<std::size_t>(given.struct_bytes), values.struct_of(k));
+      } else if (given.kind == role::value) {
         const std::uint64_t bits = values.word_of(k);
-        entry_.setArg(k, ir::size_of(*type), &bits);
-      } else if (kind == role::local) {
+        entry_.setArg(k, ir::size_of(*given.type), &bits);
+      } else if (given.kind == role::local) {
         local_bytes += std::min(values.word_of(k), local_memory_bytes_ + 1);
         if (local_bytes > local_memory_bytes_)
           throw device_error(fmt::format("it has only {} bytes of local memory", local_memory_bytes_));
@@ -77,10 +79,26 @@ class foreign_module final : public opencl_module {
   cl::Kernel entry_;
 };
 
+/// Not every driver refuses a kernel whose arguments exceed its limit.
+void check_room_for_structs(const target& on, const ir::foreign_kernel& kernel) {
+  std::uint64_t bytes = 0;
+  for (const ir::foreign_parameter& given : kernel.parameters) {
+    if (given.is_struct_value()) bytes += static_cast<std::uint64_t>(given.struct_bytes);
+  }
+  if (bytes == 0) return;
+  const std::size_t most = on.device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>();
+  if (bytes > most) {
+    throw device_error(fmt::format(
+        "its kernels take at most {} bytes of arguments, and the structs have {}: pass the largest in an array", most,
+        bytes));
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<opencl_module> build_foreign(const target& on, const ir::function& kernel,
                                              const listing_sink& listings) {
+  check_room_for_structs(on, *kernel.foreign);
   const foreign_signature signature = inspect(on, *kernel.foreign);
   const std::string text = source_for_chunks(*kernel.foreign, signature, foreign_group_on(on.info, *kernel.foreign));
   return load_or_build(on, text, kernel.foreign->build_options, listings, [&](const cl::Program& program) {

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iomanip>
 #include <sstream>
 #include <yoke/error.hpp>
 
 #include "disk_cache.hpp"
+#include "opencl/foreign_types.hpp"
 #include "opencl/programs.hpp"
 #include "opencl_c/expressions.hpp"
 
@@ -14,51 +16,6 @@ namespace yoke::devices::opencl {
 namespace {
 
 using role = ir::foreign_parameter::role;
-
-/// A built-in type, such as the one of "uchar4*". Other names have no `element`.
-struct named_type {
-  std::optional<ir::scalar> element{};
-  std::int64_t lanes = 1;
-  std::int64_t bytes = 0;  ///< 0 if they are not known.
-};
-
-named_type read_type(std::string name) {
-  std::erase_if(name, [](char c) { return c == '*' || c == ' '; });
-  for (auto k = static_cast<int>(ir::scalar::i8); k <= static_cast<int>(ir::scalar::f64); ++k) {
-    const auto type = static_cast<ir::scalar>(k);
-    for (const int lanes : {1, 2, 3, 4, 8, 16}) {
-      const std::int64_t stored = lanes == 3 ? 4 : lanes;
-      if (name == fmt::format("{}{}", ir::opencl::type_name(type), lanes == 1 ? "" : std::to_string(lanes)))
-        return {type, stored, stored * ir::size_of(type)};
-    }
-  }
-  return {};
-}
-
-/// For a typedef or a struct. A driver tells only a type's name, but it does tell the size of work-group that a kernel
-/// requires, and that may be any constant expression.
-named_type ask_compiler(const target& on, const ir::foreign_kernel& kernel, std::string name) {
-  std::erase(name, '*');
-  if (name == "void") return {};
-  std::string which = "1";
-  for (auto k = static_cast<int>(ir::scalar::i8); k <= static_cast<int>(ir::scalar::f64); ++k) {
-    const auto type = static_cast<ir::scalar>(k);
-    if (type == ir::scalar::f64 && !on.info.double_precision) continue;
-    which += fmt::format(" + {} * __builtin_types_compatible_p({}, {})", k + 1, name, ir::opencl::type_name(type));
-  }
-  try {
-    const cl::Program program(
-        on.context,
-        fmt::format("{}\n\n__kernel __attribute__((reqd_work_group_size(sizeof({}), {}, 1))) void yoke_type() {{}}\n",
-                    kernel.source, name, which));
-    program.build({on.device}, kernel.build_options.c_str());
-    const auto told = cl::Kernel(program, "yoke_type").getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(on.device);
-    return {told[1] > 1 ? std::optional(static_cast<ir::scalar>(told[1] - 2)) : std::nullopt, 1,
-            static_cast<std::int64_t>(told[0])};
-  } catch (const cl::Error&) {
-    return {};
-  }
-}
 
 /// Several numbers may make up a declared struct or vector, and a given struct may hold several declared numbers.
 bool sizes_agree(const named_type& declared, const ir::foreign_parameter& given, std::int64_t given_bytes) {
@@ -69,49 +26,106 @@ bool sizes_agree(const named_type& declared, const ir::foreign_parameter& given,
 }
 
 std::string describe_argument(const ir::foreign_parameter& given) {
+  if (given.lane_type) return fmt::format("a vector of {}", ir::opencl::type_name(*given.lane_type));
+  if (given.is_struct_value()) return "a struct";
   const std::string_view type = given.type ? ir::opencl::type_name(*given.type) : "struct";
   if (given.kind == role::value) return fmt::format("a value of type {}", type);
   return fmt::format("{} of {}", given.kind == role::local ? "local memory" : "an array", type);
 }
 
-declared_parameter check_parameter(const target& on, const cl::Kernel& built, const ir::foreign_kernel& kernel,
-                                   cl_uint k) {
-  const ir::foreign_parameter& given = kernel.parameters[k];
-  const std::string type = built.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k);
-  const cl_uint space = built.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(k);
-  const bool is_pointer = type.ends_with('*');
-  const bool is_local = space == CL_KERNEL_ARG_ADDRESS_LOCAL;
-  const bool is_constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
-  const bool is_read_only =
-      is_constant || (built.getArgInfo<CL_KERNEL_ARG_TYPE_QUALIFIER>(k) & CL_KERNEL_ARG_TYPE_CONST) != 0;
-  const auto refuse = [&](std::string_view argument, std::string_view remedy) {
-    const char* prefix = !is_pointer ? "" : is_local ? "__local " : is_constant ? "__constant " : "__global ";
-    throw usage_error(fmt::format("{} takes `{}{}{} {}` as argument {}, and is given {}.\n{}.", kernel.described_as,
-                                  prefix, is_pointer && is_read_only && !is_constant ? "const " : "", type,
-                                  built.getArgInfo<CL_KERNEL_ARG_NAME>(k), k + 1, argument, remedy));
-  };
+/// Compares one parameter with its argument.
+class parameter_check {
+ public:
+  parameter_check(const target& on, const cl::Kernel& built, const ir::foreign_kernel& kernel, cl_uint k)
+      : on_(on),
+        kernel_(kernel),
+        k_(k),
+        name_(built.getArgInfo<CL_KERNEL_ARG_NAME>(k)),
+        type_(built.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k)),
+        space_(built.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(k)),
+        is_const_((built.getArgInfo<CL_KERNEL_ARG_TYPE_QUALIFIER>(k) & CL_KERNEL_ARG_TYPE_CONST) != 0) {}
 
-  named_type declared = read_type(type);
-  if (!declared.element && given.is_array() && is_pointer) declared = ask_compiler(on, kernel, type);
-  if (!is_pointer &&
-      (declared.lanes > 1 || type.starts_with("image") || type.starts_with("struct ") || type == "sampler_t"))
-    refuse(describe_argument(given), "Yoke passes only numbers and pointers: put other data in an array");
-  if (is_pointer != (given.kind != role::value) || is_local != (given.kind == role::local)) {
-    refuse(describe_argument(given), !is_pointer ? "Pass a number"
-                                     : is_local  ? "Pass yoke::arg::local"
-                                                 : "Pass yoke::arg::in, out or in_out");
+  [[nodiscard]] declared_parameter run() const {
+    const bool is_image =
+        type_.starts_with("image") && type_.ends_with("_t") && space_ != CL_KERNEL_ARG_ADDRESS_PRIVATE;
+    if (is_image || type_ == "sampler_t") refuse("Yoke passes no images or samplers: put the data in an array");
+    if (is_pointer() != (given_.kind != role::value) || is_local() != (given_.kind == role::local)) {
+      refuse(!is_pointer() ? "Pass a number, a vector or a struct"
+             : is_local()  ? "Pass yoke::arg::local"
+                           : "Pass yoke::arg::in, out or in_out");
+    }
+    if (is_pointer()) return {name_, type_, is_constant(), check_elements()};
+    check_value();
+    return {name_, type_};
   }
-  if (declared.element && given.type && declared.element != given.type)
-    refuse(describe_argument(given), given.kind == role::value ? "Cast the value" : "Give elements of that type");
-  if (!sizes_agree(declared, given, kernel.element_sizes[k])) {
-    refuse(fmt::format("elements of {} bytes, where that type has {}", kernel.element_sizes[k], declared.bytes),
-           "Give both the same members and padding: in OpenCL C a float3 takes 16 bytes, and a vector is aligned to "
-           "its size");
+
+ private:
+  static constexpr std::string_view same_layout =
+      "Give both the same members and padding: in OpenCL C a float3 takes 16 bytes, and a vector is aligned to its "
+      "size";
+
+  [[nodiscard]] bool is_pointer() const { return type_.ends_with('*'); }
+  [[nodiscard]] bool is_local() const { return space_ == CL_KERNEL_ARG_ADDRESS_LOCAL; }
+  [[nodiscard]] bool is_constant() const { return space_ == CL_KERNEL_ARG_ADDRESS_CONSTANT; }
+
+  [[noreturn]] void refuse(std::string_view remedy) const { refuse(describe_argument(given_), remedy); }
+  [[noreturn]] void refuse(std::string_view argument, std::string_view remedy) const {
+    const char* prefix = !is_pointer() ? "" : is_local() ? "__local " : is_constant() ? "__constant " : "__global ";
+    throw usage_error(fmt::format("{} takes `{}{}{} {}` as argument {}, and is given {}.\n{}.", kernel_.described_as,
+                                  prefix, is_pointer() && is_const_ && !is_constant() ? "const " : "", type_, name_,
+                                  k_ + 1, argument, remedy));
   }
-  if (is_read_only && given.kind >= role::out) refuse("an array to write", "Mark it yoke::arg::in");
-  return {built.getArgInfo<CL_KERNEL_ARG_NAME>(k), is_constant,
-          declared.element ? declared.lanes * ir::size_of(*declared.element) : 1};
-}
+
+  void check_value() const {
+    const named_type built_in = read_type(type_);
+    const named_type declared = built_in.element ? built_in : ask_compiler(on_, kernel_, type_);
+    if (declared.bytes == 0) {
+      if (given_.type) return;
+      throw device_error(
+          fmt::format("its compiler does not tell the size of `{}`: pass argument {} in an array", type_, k_ + 1));
+    }
+    const bool is_number = declared.element && declared.lanes == 1;
+    if (is_number && !given_.type) refuse("Pass a number");
+    if (is_number) {
+      // Behind a name there may be an enum, whose sign C and C++ choose differently.
+      const bool is_like_enum =
+          !built_in.element && declared.element == ir::scalar::u32 && given_.type == ir::scalar::i32;
+      if (declared.element != given_.type && !is_like_enum) refuse("Cast the value");
+      return;
+    }
+    if (given_.type)
+      refuse(declared.element ? "Pass a vector, such as a std::array" : "Pass a struct with the same members");
+    if (declared.element && given_.lane_type && declared.element != given_.lane_type)
+      refuse("Give components of that type");
+    if (declared.bytes != given_.struct_bytes)
+      refuse(fmt::format("{} bytes, where that type has {}", given_.struct_bytes, declared.bytes), same_layout);
+  }
+
+  /// Returns their alignment.
+  [[nodiscard]] std::int64_t check_elements() const {
+    const std::int64_t given_bytes = is_local() ? given_.struct_bytes : kernel_.element_sizes[k_];
+    named_type declared = read_type(type_);
+    if (!declared.element && given_bytes != 0) {
+      declared = ask_compiler(on_, kernel_, type_);
+      // A vector with a name of its own is held only to its size, like a struct.
+      if (declared.lanes > 1) declared = {.bytes = declared.bytes};
+    }
+    if (declared.element && given_.type && declared.element != given_.type) refuse("Give elements of that type");
+    if (!sizes_agree(declared, given_, given_bytes))
+      refuse(fmt::format("elements of {} bytes, where that type has {}", given_bytes, declared.bytes), same_layout);
+    if ((is_const_ || is_constant()) && given_.kind >= role::out) refuse("an array to write", "Mark it yoke::arg::in");
+    return declared.element ? declared.bytes : 1;
+  }
+
+  const target& on_;
+  const ir::foreign_kernel& kernel_;
+  cl_uint k_;
+  const ir::foreign_parameter& given_ = kernel_.parameters[k_];
+  std::string name_;
+  std::string type_;
+  cl_uint space_;
+  bool is_const_;
+};
 
 /// What a driver reports as a kernel's local memory includes its own needs, which a kernel that declares none shows.
 bool has_local_variables(const target& on, const cl::Kernel& built) {
@@ -146,7 +160,7 @@ foreign_signature build_and_check(const target& on, const ir::foreign_kernel& ke
                                   fmt::join(required.rend() - kernel.rank, required.rend(), ", ")));
   }
   foreign_signature signature{{}, has_local_variables(on, built)};
-  for (cl_uint k = 0; k < count; ++k) signature.parameters.push_back(check_parameter(on, built, kernel, k));
+  for (cl_uint k = 0; k < count; ++k) signature.parameters.push_back(parameter_check(on, built, kernel, k).run());
   return signature;
 }
 
@@ -161,13 +175,14 @@ foreign_signature inspect(const target& on, const ir::foreign_kernel& kernel) {
   if (const auto known = support::read_cache(support::entry_kind::opencl_binary, key)) {
     std::istringstream words(*known);
     words >> signature.has_local_variables;
-    for (auto& [name, is_constant, alignment] : signature.parameters) words >> name >> is_constant >> alignment;
+    for (auto& [name, type, is_constant, alignment] : signature.parameters)
+      words >> name >> std::quoted(type) >> is_constant >> alignment;
     return signature;
   }
   signature = build_and_check(on, kernel);
   std::string words = fmt::format("{:d}", signature.has_local_variables);
-  for (const auto& [name, is_constant, alignment] : signature.parameters)
-    words += fmt::format(" {} {:d} {}", name, is_constant, alignment);
+  for (const auto& [name, type, is_constant, alignment] : signature.parameters)
+    words += fmt::format(R"( {} "{}" {:d} {})", name, type, is_constant, alignment);
   support::write_cache(support::entry_kind::opencl_binary, key, words);
   return signature;
 }

@@ -8,6 +8,7 @@ namespace yoke::devices::opencl {
 /// A parameter as the source declares it.
 struct declared_parameter {
   std::string name;
+  std::string type;
   bool is_constant = false;    ///< It points to __constant memory.
   std::int64_t alignment = 1;  ///< Of what it points to, where that is a built-in type.
 };

@@ -51,11 +51,12 @@ std::string with_caller(const ir::foreign_kernel& kernel, const foreign_signatur
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
   for (std::size_t k = 0; k < kernel.parameters.size(); ++k) {
-    const auto& [kind, type] = kernel.parameters[k];
-    if (kind == role::value) {
-      parameters.push_back(fmt::format("{} yoke_{}", ir::opencl::type_name(*type), k));
+    const ir::foreign_parameter& given = kernel.parameters[k];
+    if (given.kind == role::value) {
+      const std::string_view type = given.type ? ir::opencl::type_name(*given.type) : signature.parameters[k].type;
+      parameters.push_back(fmt::format("{} yoke_{}", type, k));
       arguments.push_back(fmt::format("yoke_{}", k));
-    } else if (kind == role::local) {
+    } else if (given.kind == role::local) {
       // Of a type whose alignment suits the others.
       parameters.push_back(fmt::format("__local int16* yoke_{}", k));
       arguments.push_back(fmt::format("(__local void*)yoke_{}", k));

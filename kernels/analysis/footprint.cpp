@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "ir/foreign.hpp"
+#include "analysis/declared_regions.hpp"
 
 namespace yoke::ir {
 namespace {
@@ -130,17 +130,16 @@ footprint declared_footprint(const function& kernel, const bindings& bound, std:
   for (id at = 0; at < kernel.size() && from < to; ++at) {
     const std::size_t k = kernel[at].immediate;
     const detail::memory& array = bound.arrays[k];
-    const auto [per_slab, halo] = foreign_values(bound).split_of(k);
+    const foreign_values::split parts = foreign_values(bound).split_of(k);
     const bool reads = kernel[at].code == op::load;
-    const wide margin = reads ? halo : 0;
-    const wide first = per_slab == 0 ? 0 : std::max<wide>(wide{from} * per_slab - margin, 0);
-    const wide last = per_slab == 0 ? array.count : std::min<wide>(wide{to} * per_slab + margin, array.count);
-    if (first >= last) continue;
-    const region bytes{{address_of(array) + first * array.stride, (last - first) * array.stride}};
+    const region bytes = declared_region(array, parts, from, to, reads);
+    if (bytes.empty()) continue;
     alias_footprint& alias = aliases[kernel.array_of(at).alias];
     append(reads ? alias.reads : alias.writes, bytes);
     if (reads) continue;
-    if (per_slab != 0) append(alias.overwritten, bytes);
+    if (parts.per_slab != 0) append(alias.overwritten, bytes);
+    alias.vouched |= array.vouched_disjoint;
+    if (array.vouched_disjoint) continue;
     append(alias.unvouched, bytes);
     append(alias.unvouched_stores[at], bytes);
   }

@@ -19,8 +19,10 @@ std::int64_t widest_vector_in(std::string_view text) {
 std::string serialize(const foreign_kernel& kernel) {
   std::string text = fmt::format("{} {} {} {} {}\n", kernel.name, kernel.rank, kernel.long_extent,
                                  fmt::join(kernel.group, " "), kernel.build_options.size());
-  for (const foreign_parameter& parameter : kernel.parameters)
-    text += fmt::format("{}{} ", static_cast<int>(parameter.kind), parameter.type ? name_of(*parameter.type) : "");
+  for (const auto& [kind, type, struct_bytes, lane_type] : kernel.parameters) {
+    text += fmt::format("{}{}:{}{} ", static_cast<int>(kind), type ? name_of(*type) : "", struct_bytes,
+                        lane_type ? name_of(*lane_type) : "");
+  }
   return fmt::format("{}{}\n{}{}", text, fmt::join(kernel.element_sizes, " "), kernel.build_options, kernel.source);
 }
 
@@ -35,6 +37,17 @@ function stand_in_for(std::shared_ptr<const foreign_kernel> kernel, std::span<co
   }
   result.foreign = std::move(kernel);
   return result;
+}
+
+std::array<std::uint64_t, foreign_values::words_per_parameter> foreign_values::words_for(const split& parts) {
+  using detail::to_bits;
+  return {to_bits(parts.per_slab), to_bits(parts.halo), to_bits(parts.pitch), to_bits(parts.width),
+          to_bits(parts.is_strided)};
+}
+
+foreign_values::split foreign_values::split_of(std::size_t parameter) const {
+  const auto at = [&](std::size_t k) { return static_cast<std::int64_t>(words_[position_of(parameter) + k]); };
+  return {at(0), at(1), at(2), at(3), at(4) != 0};
 }
 
 }  // namespace yoke::ir

@@ -42,23 +42,34 @@ std::string serialize(const foreign_kernel& kernel);
 /// `aliases` has, for each parameter, the first whose memory overlaps its own.
 function stand_in_for(std::shared_ptr<const foreign_kernel> kernel, std::span<const std::uint32_t> aliases);
 
-/// A launch's values: the range's extents in OpenCL's order, then two words for each parameter.
+/// A launch's values: the range's extents in OpenCL's order, then a few words for each parameter, then the structs
+/// that are passed by value.
 class foreign_values {
  public:
-  /// Of an array. With 0 elements for each slab, every slab may touch all of it.
+  /// Of an array, in bytes.
   struct split {
-    std::int64_t per_slab;
-    std::int64_t halo;
+    std::int64_t per_slab = 0;  ///< If it is 0, every slab may touch all of the array.
+    std::int64_t halo = 0;
+    std::int64_t pitch = 0;   ///< From one row to the next. It is 0 if the array has no rows.
+    std::int64_t width = 0;   ///< What may be touched of each row.
+    bool is_strided = false;  ///< The slabs divide each row between them, and not the array as a whole.
   };
+  static constexpr std::size_t words_per_parameter = 5;
+
+  /// An array's words.
+  static std::array<std::uint64_t, words_per_parameter> words_for(const split& parts);
 
   explicit foreign_values(const bindings& bound) : words_(bound.values) {}
 
   [[nodiscard]] std::uint64_t extent(unsigned dimension) const { return words_[dimension]; }
-  /// A value's bits, or the bytes of local memory.
-  [[nodiscard]] std::uint64_t word_of(std::size_t parameter) const { return words_[dimensions + 2 * parameter]; }
-  [[nodiscard]] split split_of(std::size_t parameter) const {
-    return {static_cast<std::int64_t>(word_of(parameter)),
-            static_cast<std::int64_t>(words_[dimensions + 2 * parameter + 1])};
+  /// A number's bits, the bytes of local memory, or the position of a struct among the words.
+  [[nodiscard]] std::uint64_t word_of(std::size_t parameter) const { return words_[position_of(parameter)]; }
+  [[nodiscard]] const void* struct_of(std::size_t parameter) const { return &words_[word_of(parameter)]; }
+  [[nodiscard]] split split_of(std::size_t parameter) const;
+
+  /// Where a parameter's words begin.
+  static constexpr std::size_t position_of(std::size_t parameter) {
+    return dimensions + words_per_parameter * parameter;
   }
 
  private:

@@ -73,8 +73,8 @@ class foreign_launch {
     choose_group();
     const std::int64_t rows_per_slab = is_own() ? 1 : group_[rank_ - 1];
     slabs_ = extent(rank_ - 1) / rows_per_slab;
-    values_.reserve(ir::dimensions + 2 * call_.arguments.size());
-    for (unsigned d = 0; d < ir::dimensions; ++d) values_.push_back(static_cast<std::uint64_t>(extent(d)));
+    values_.resize(ir::foreign_values::position_of(call_.arguments.size()));
+    for (unsigned d = 0; d < ir::dimensions; ++d) values_[d] = static_cast<std::uint64_t>(extent(d));
     for (const foreign_argument& argument : call_.arguments) add(argument, rows_per_slab);
   }
   foreign_launch(const foreign_launch&) = delete;
@@ -130,36 +130,63 @@ class foreign_launch {
   }
 
   void add(const foreign_argument& argument, std::int64_t rows_per_slab) {
-    using unit = arg::split::unit;
+    const auto own = static_cast<std::ptrdiff_t>(ir::foreign_values::position_of(arrays_.size()));
     arrays_.push_back(argument.bytes);
-    const std::size_t number = arrays_.size();
-    const auto [per, elements, halo] = argument.split;
-    if (argument.parameter.kind == foreign_parameter::role::local && argument.word == 0)
-      refuse(fmt::format("has no local memory in argument {}.\nAsk for at least one element.", number));
-    if (!argument.parameter.is_array() || per == unit::whole) {
-      values_.insert(values_.end(), {argument.parameter.is_array() ? 0 : argument.word, 0});
-      return;
+    if (argument.parameter.is_array()) {
+      std::ranges::copy(ir::foreign_values::words_for(split_of(argument, rows_per_slab)), values_.begin() + own);
+    } else if (argument.parameter.kind == foreign_parameter::role::local && argument.word == 0) {
+      refuse(fmt::format("has no local memory in argument {}.\nAsk for at least one element.", arrays_.size()));
+    } else {
+      values_.begin()[own] = argument.parameter.is_struct_value() ? values_.size() : argument.word;
+      values_.insert(values_.end(), argument.struct_words.begin(), argument.struct_words.end());
     }
-    if (elements < 1 || halo < 0)
+  }
+
+  /// For the argument that was added last.
+  void check_split(const foreign_argument& argument) const {
+    const auto& [per, elements, halo, stride] = argument.split;
+    const std::size_t number = arrays_.size();
+    if (per != arg::split::unit::whole && (elements < 1 || halo < 0))
       refuse(
           fmt::format("splits argument {} into parts of {} with a halo of {}.\nParts have at least one element, and "
                       "halos are not negative.",
                       number, elements, halo));
+    if (stride && *stride < 1)
+      refuse(fmt::format("gives argument {} a stride of {}.\nGive the elements from one row to the next.", number,
+                         *stride));
+    if (argument.pitch == argument.cols) return;
+    if (stride ? *stride != argument.pitch : elements % argument.pitch != 0) {
+      refuse(
+          fmt::format("splits argument {0} across the rows of its view2, whose pitch is {1}.\nSplit it into rows with "
+                      "yoke::arg::per_row({1}), or into columns with yoke::arg::strided({1}).",
+                      number, argument.pitch));
+    }
+  }
+
+  [[nodiscard]] ir::foreign_values::split split_of(const foreign_argument& argument, std::int64_t rows_per_slab) const {
+    using unit = arg::split::unit;
+    check_split(argument);
+    const auto& [per, elements, halo, stride] = argument.split;
+    const ir::wide size = argument.word;
+    const ir::wide count = argument.bytes.count / size;
+    const auto in_bytes = [&](ir::wide length) { return static_cast<std::int64_t>(std::min(length, count) * size); };
+    const std::int64_t pitch = stride.value_or(argument.pitch);
+    const std::int64_t width = argument.pitch == argument.cols ? pitch : argument.cols;
+    if (per == unit::whole) return {.pitch = in_bytes(pitch), .width = in_bytes(width)};
+
     const std::int64_t items = items_.items() / slabs_;
     const std::int64_t groups = items / (group_[0] * group_[1] * group_[2]);
     const ir::wide per_slab = ir::wide{elements} * (per == unit::item  ? items
                                                     : per == unit::row ? rows_per_slab
                                                                        : groups);
-    const ir::wide size = argument.word;
-    const ir::wide count = argument.bytes.count / size;
-    if (count <= std::min(per_slab, count) * (slabs_ - 1)) {
+    const ir::wide divided = stride ? std::min<ir::wide>(width, count) : count;
+    if (divided <= std::min(per_slab, count) * (slabs_ - 1)) {
       throw bounds_error(fmt::format(
-          "{} has {} elements in argument {}, and its split gives the last work-groups none of them.\nCheck the split, "
-          "or shorten the range.",
-          source_.prefix(), count, number));
+          "{} has {} elements in {}argument {}, and its split gives the last work-groups none of them.\nCheck the "
+          "split, or shorten the range.",
+          source_.prefix(), divided, stride ? "each row of " : "", arrays_.size()));
     }
-    for (const ir::wide length : {per_slab, ir::wide{halo}})
-      values_.push_back(static_cast<std::uint64_t>(std::min(length, count) * size));
+    return {in_bytes(per_slab), in_bytes(halo), in_bytes(pitch), in_bytes(width), stride.has_value()};
   }
 
   void run_on_host(std::int64_t from, std::int64_t to) const {

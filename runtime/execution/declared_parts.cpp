@@ -15,6 +15,7 @@
 #include "accelerator/driver_set_up.hpp"
 #include "data/launch_buffers.hpp"
 #include "execution/device_state.hpp"
+#include "execution/disjoint_claims.hpp"
 #include "execution/guarded_copies.hpp"
 #include "execution/named_devices.hpp"
 #include "ir/foreign.hpp"
@@ -22,23 +23,46 @@
 namespace yoke::runtime {
 namespace {
 
+void append_runs(std::vector<ir::interval>& runs, const ir::strided_set& set) {
+  if (set.axes.empty()) {
+    runs.push_back({static_cast<std::int64_t>(set.first), static_cast<std::int64_t>(set.end())});
+    return;
+  }
+  for (ir::wide k = 0; k < set.axes.back().count; ++k) append_runs(runs, set.slice(k));
+}
+
+/// One kind of region, exactly and however many runs it has.
+std::vector<ir::interval> runs_of(std::span<const ir::footprint> parts, std::size_t alias,
+                                  ir::region ir::alias_footprint::* kind) {
+  std::vector<ir::interval> runs;
+  for (const ir::footprint& part : parts) {
+    for (const ir::strided_set& set : part[alias].*kind) append_runs(runs, set);
+  }
+  return runs;
+}
+
+template <class Intervals = std::vector<ir::interval>>
+ir::interval_set all_except(ir::interval_set all, std::vector<ir::interval> runs, const Intervals& more = {}) {
+  runs.insert(runs.end(), more.begin(), more.end());
+  // A set changes quickly only at its end.
+  std::ranges::sort(runs, {}, &ir::interval::first);
+  for (const ir::interval& run : runs) all.remove(run);
+  return all;
+}
+
 class rehearsal {
  public:
   rehearsal(const kernel_state& code, const launch& call, const guarded_copies& copies, ir::interval_set items)
       : code_(code), call_(call), copies_(copies), items_(std::move(items)) {
-    for (std::size_t alias = 0; alias < count_; ++alias)
-      unreadable_[alias] = unwritable_[alias] = copies.addresses(alias);
-    for (const ir::interval& part : items_) {
-      const ir::footprint regions = code.footprint(call, part.first, part.last);
-      for (std::size_t alias = 0; alias < count_; ++alias) {
-        unreadable_[alias] -= ir::intervals_around(regions[alias].reads);
-        unwritable_[alias] -= ir::intervals_around(regions[alias].writes);
-        promised_[alias] |= ir::intervals_around(regions[alias].overwritten);
-      }
-    }
+    std::vector<ir::footprint> parts;
+    for (const ir::interval& part : items_) parts.push_back(code.footprint(call, part.first, part.last));
     for (std::size_t alias = 0; alias < count_; ++alias) {
-      promised_[alias] = promised_[alias] & unreadable_[alias];
-      unreadable_[alias] -= promised_[alias];
+      const ir::interval all = copies.addresses(alias);
+      const std::vector<ir::interval> reads = runs_of(parts, alias, &ir::alias_footprint::reads);
+      const std::vector<ir::interval> overwritten = runs_of(parts, alias, &ir::alias_footprint::overwritten);
+      unreadable_[alias] = all_except(all, reads, overwritten);
+      unwritable_[alias] = all_except(all, runs_of(parts, alias, &ir::alias_footprint::writes));
+      promised_[alias] = all_except(all, reads, all_except(all, overwritten));
     }
   }
 
@@ -109,7 +133,7 @@ class rehearsal {
       const ir::interval all = copies_.addresses(alias);
       const auto matters_below = [&](std::int64_t end) {
         std::vector<ir::interval_set> altered(count_);
-        altered[alias] = among[alias] & ir::interval{all.first, end};
+        altered[alias] = among[alias] - ir::interval{end, all.last};
         return differ(plain, run(altered));
       };
       if (all.size() == 0 || !matters_below(all.last)) continue;
@@ -160,12 +184,19 @@ class rehearsal {
     const std::size_t k = argument_at(alias, address, forbidding);
     const std::int64_t size = code_.kernel.foreign->element_sizes[k];
     const std::int64_t offset = address - bytes_of(k).first;
+    const ir::foreign_values::split parts = ir::foreign_values(call_.bound).split_of(k);
     std::string fault;
     if (offset < 0 || offset >= bytes_of(k).size()) {
       fault = fmt::format("which has {} elements.\nGuard the access in the source, or pass a longer array",
                           bytes_of(k).size() / size);
     } else if (role_of(k) == forbidding) {
       fault = fmt::format("which is marked yoke::arg::{}.\nMark it yoke::arg::in_out", writes ? "in" : "out");
+    } else if (parts.pitch != 0 && offset % parts.pitch >= parts.width) {
+      fault = "between the rows of its view2.\nGuard the access in the source, or pass a wider block";
+    } else if (parts.is_strided) {
+      fault = fmt::format(
+          "outside the columns that its split gives the work-group.\nCheck the stride, {}, or use yoke::arg::whole",
+          writes ? "give each part more elements" : "widen the halo");
     } else {
       fault = fmt::format("outside the part that its split gives the work-group.\n{}, or use yoke::arg::whole",
                           writes ? "Give each part more elements" : "Give the split a wider halo");
@@ -199,13 +230,11 @@ void rehearse_pieces(const kernel_state& code, const launch& call, const guarded
     return;
   }
   for (std::int64_t bit = 1; bit < pieces; bit *= 2) {
-    for (const std::int64_t wanted : {std::int64_t{0}, bit}) {
-      ir::interval_set chosen;
-      for (std::int64_t piece = 0; piece < pieces; ++piece) {
-        if ((piece & bit) == wanted) chosen.add({start_of(piece), start_of(piece + 1)});
-      }
-      rehearsal(code, call, copies, std::move(chosen)).judge(true);
-    }
+    std::array<ir::interval_set, 2> halves;
+    for (std::int64_t piece = 0; piece < pieces; ++piece)
+      halves[(piece & bit) == 0 ? 0 : 1].add({start_of(piece), start_of(piece + 1)});
+    for (const ir::interval_set& half : halves) rehearsal(code, call, copies, half).judge(true);
+    check_disjoint_claims(code.kernel, call, copies, halves);
   }
 }
 

@@ -54,11 +54,11 @@ guarded_copies::guarded_copies(kernel_state& code, launch& call, devices::accele
 // A kernel may use what it reads as an index, so the other values are tame: 1 for a 0, and 0 for all else.
 void guarded_copies::fill_alternative(std::size_t array) {
   const std::size_t alias = kernel_.arrays[array].alias;
-  const auto& [kind, type] = kernel_.foreign->parameters[array];
+  const ir::foreign_parameter& given = kernel_.foreign->parameters[array];
   // Where a struct is only written, each byte must differ, since any may be padding.
-  const bool is_bytewise = !type && kind == ir::foreign_parameter::role::out;
+  const bool is_bytewise = !given.type && given.kind == ir::foreign_parameter::role::out;
   const auto size = static_cast<std::size_t>(is_bytewise ? 1 : kernel_.foreign->element_sizes[array]);
-  const std::uint64_t one = bits_of_one(type);
+  const std::uint64_t one = bits_of_one(given.type);
   const auto offset = static_cast<std::size_t>(ir::address_of(call_.bound.arrays[array]) - addresses_[alias].first);
   for (std::size_t at = offset % size; at + size <= original_[alias].size(); at += size) {
     std::byte* const element = &alternative_[alias][at];

@@ -125,8 +125,10 @@ void round_division::decide(scheduler::history& known) {
 
 std::string round_division::why_idle(std::size_t position) const {
   if (conflict_ && code_.kernel.foreign) {
-    return fmt::format("argument {} is written where other work-groups read or write, so one device runs the launch",
-                       code_.kernel[*conflict_].immediate + 1);
+    return fmt::format(
+        "argument {} is written where other work-groups may read or write, so one device runs the launch; if they do "
+        "not, give it a split or say so with yoke::disjoint",
+        code_.kernel[*conflict_].immediate + 1);
   }
   if (conflict_) {
     const detail::site& where = code_.kernel[*conflict_].where;

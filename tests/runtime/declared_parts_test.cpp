@@ -24,6 +24,18 @@ kernel void rows(global const float* in, global padded* out, global int* calls, 
 }
 kernel void tally(global const int* in, global int* bins, global int* order) {
   order[get_global_id(0)] = atomic_inc(&bins[in[get_global_id(0)] % 4]);
+}
+kernel void columns(global const int* in, global int* out, int rows, int pitch, int from, int to, int skipped) {
+  int i = get_global_id(0);
+  for (int row = 0; row < rows; ++row) {
+    int at = row * pitch + i;
+    if (at != skipped) out[at] = in[at == 75 * pitch + 3 ? at + from : at];
+  }
+  if (i == 3 && to != 0) out[75 * pitch + 3 + to] = -1;
+}
+kernel void scatter(global const int* from, global const int* to, global int* x, int step) {
+  int i = get_global_id(0);
+  x[to[i]] = x[from[i]] + 1 + step * i;
 })";
 
 class declared_parts : public ::testing::Test {
@@ -112,6 +124,49 @@ TEST_F(declared_parts, the_source_is_checked_although_auto_would_take_the_host) 
                         });
   EXPECT_THAT(message_of<bounds_error>([&] { parallel_for(64, call); }), HasSubstr("writes element 64"));
   EXPECT_THAT(parallel_for(64, call, {.devices = "host"}).notes, ElementsAre(HasSubstr("could not check")));
+}
+
+TEST_F(declared_parts, columns_are_held_to_their_split_however_many_and_short_the_rows_are) {
+  const std::vector<int> in = counting<int>(1000, 1);
+  std::vector<int> out(1000);
+  const opencl_kernel columns{copying_source, "columns"};
+  const auto launch = [&](int from, int to, int skipped) {
+    const auto call = columns(arg::in(in, arg::strided(10)), arg::out(view2{out, 100, 8, 10}, arg::strided(10)), 100,
+                              10, from, to, skipped);
+    return message_of<error>([&] { parallel_for(8, call.in_groups(2)); });
+  };
+  EXPECT_THAT(launch(1, 0, -1),
+              AllOf(HasSubstr("reads element 754 of argument 1, outside the columns"), HasSubstr("halo")));
+  EXPECT_THAT(launch(0, 11, -1), HasSubstr("writes element 764 of argument 2, outside the columns"));
+  EXPECT_THAT(launch(0, 5, -1), HasSubstr("writes element 758 of argument 2, between the rows of its view2"));
+  EXPECT_THAT(launch(0, 0, 995), HasSubstr("does not write element 995 of argument 2"));
+  EXPECT_THAT(out, Each(0));
+  EXPECT_EQ(launch(0, 0, -1), "nothing was thrown");
+  EXPECT_EQ(out, tabulate<int>(1000, [](auto k) { return k % 10 < 8 ? k + 1 : 0; }));
+}
+
+TEST_F(declared_parts, a_false_claim_of_disjointness_is_found_but_writes_of_one_value_pass) {
+  const std::vector<int> own = tabulate<int>(64, [](auto k) { return k * 37 % 101; });
+  const opencl_kernel scatter{copying_source, "scatter"};
+  // Item 50 reads or writes the element of item 2, which is element 74.
+  const auto launch = [&](bool reads_it, bool writes_it, int step) {
+    std::vector<int> from = own;
+    std::vector<int> to = own;
+    from[2] = reads_it ? 74 : 101;
+    if (reads_it) from[50] = 74;
+    if (writes_it) to[50] = 74;
+    std::vector<int> x(102);
+    const auto call = scatter(arg::in(from), arg::in(to), arg::in_out(disjoint(view{x})), step);
+    const std::string message = message_of<race_error>([&] { parallel_for(64, call.in_groups(4)); });
+    return message + ", leaving " + std::to_string(x[74]);
+  };
+  const auto found =
+      AllOf(HasSubstr("writes element 74 of argument 3"), HasSubstr("yoke::disjoint"), HasSubstr("leaving 0"));
+  EXPECT_THAT(launch(true, false, 0), found);
+  EXPECT_THAT(launch(false, true, 1), found);
+  EXPECT_THAT(launch(true, true, 0), found);
+  EXPECT_EQ(launch(false, true, 0), "nothing was thrown, leaving 1");
+  EXPECT_EQ(launch(false, false, 1), "nothing was thrown, leaving 3");
 }
 
 }  // namespace

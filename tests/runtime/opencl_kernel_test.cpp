@@ -219,6 +219,163 @@ TEST(opencl_c, elements_are_checked_against_typedefs_and_structs) {
   EXPECT_THAT(launch(eights, fours, std::vector<float>(8)), HasSubstr("argument 3, and is given an array of float"));
 }
 
+const char* const by_value_source = R"(
+typedef struct { char tag; float2 shift; long step; } motion;
+struct single { float scale; };
+typedef float3 colour;
+typedef double real;
+typedef enum { off, on } state;
+kernel void move(motion m, global float4* x, const struct single s, int4 whole, colour c, real r, state st) {
+  x[get_global_id(0)] = (float4)(m.tag + m.shift.y, m.step * s.scale, whole.w + c.z, r * st);
+}
+kernel void staged(global float4* x, motion m, local motion* shared, uchar2 pair) {
+  local int first;
+  if (get_local_id(0) == 0) first = pair.y, *shared = m;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  x[get_global_id(0)] = (float4)(first, shared->step, shared->shift);
+}
+typedef struct { int words[2000]; } huge;
+kernel void large(huge h, global float4* x) { x[0].x = h.words[1999]; })";
+
+struct motion {
+  std::int8_t tag;
+  alignas(8) std::array<float, 2> shift;
+  std::int64_t step;
+};
+struct single {
+  float scale;
+};
+using four_floats = std::array<float, 4>;
+
+TEST(opencl_c, structs_and_vectors_are_passed_by_value) {
+  if (!in_new_process(two_devices)) return;
+  std::vector<four_floats> x(96);
+  const auto all = arg::out(x, arg::per_item());
+  const opencl_kernel move{by_value_source, "move"};
+  for (const int step : {5, 6}) {
+    const auto call =
+        move(motion{1, {2, 3}, step}, all, single{0.5F}, std::array{0, 0, 0, 7}, four_floats{0, 0, 8, 0}, 9.0, 1)
+            .on_host([](std::int64_t i, const motion& m, std::span<four_floats> out, single s, auto...) {
+              out[static_cast<std::size_t>(i)] = {4, static_cast<float>(m.step) * s.scale, 15, 9};
+            });
+    const report done = parallel_for(96, call.in_groups(8), {.devices = "all"});
+    EXPECT_EQ(shares_of(done), "host=32 opencl:0=32 opencl:1=32");
+    EXPECT_EQ(done.compilations == 0, step == 6 || done.cache_hits > 0);
+    EXPECT_THAT(x, Each(four_floats{4, 0.5F * static_cast<float>(step), 15, 9}));
+  }
+  const opencl_kernel staged{by_value_source, "staged"};
+  parallel_for(
+      96, staged(all, motion{1, {2, 3}, 4}, arg::local<motion>(1), std::array<std::uint8_t, 2>{5, 6}).in_groups(8));
+  EXPECT_THAT(x, Each(four_floats{6, 4, 2, 3}));
+}
+
+TEST(opencl_c, a_value_of_another_layout_is_refused) {
+  std::vector<four_floats> x(8);
+  const auto all = arg::out(x);
+  const auto refusal = [](const auto& call) { return message_of<error>([&] { parallel_for(8, call); }); };
+  const opencl_kernel staged{by_value_source, "staged"};
+  const auto shared = arg::local<motion>(1);
+  const std::array<std::uint8_t, 2> pair{};
+  EXPECT_THAT(
+      refusal(staged(all, single{}, shared, pair)),
+      AllOf(HasSubstr("`motion m` as argument 2, and is given 4 bytes, where that type has 24"), HasSubstr("padding")));
+  EXPECT_THAT(refusal(staged(all, 1.0, shared, pair)), HasSubstr("Pass a struct"));
+  EXPECT_THAT(refusal(staged(all, motion{}, arg::local<single>(6), pair)), HasSubstr("is given elements of 4 bytes"));
+  EXPECT_THAT(refusal(staged(all, motion{}, shared, std::array<std::int8_t, 2>{})),
+              HasSubstr("`uchar2 pair` as argument 4, and is given a vector of char"));
+  EXPECT_THAT(refusal(staged(motion{}, motion{}, shared, pair)), HasSubstr("Pass yoke::arg::in"));
+
+  const opencl_kernel move{by_value_source, "move"};
+  const auto with = [&](auto colour, auto real) {
+    return refusal(move(motion{}, all, single{}, std::array<int, 4>{}, colour, real, 0));
+  };
+  EXPECT_THAT(with(std::array<float, 3>{}, 1.0), HasSubstr("is given 12 bytes, where that type has 16"));
+  EXPECT_THAT(with(four_floats{}, 1.0F), HasSubstr("`real r` as argument 6, and is given a value of type float"));
+  EXPECT_THAT(refusal(opencl_kernel(by_value_source, "large")(std::array<int, 2000>{}, all)),
+              HasSubstr("the structs have 8000: pass the largest in an array"));
+}
+
+const char* const layouts_source = R"(
+kernel void running_sums(global const int* in, global int* out, int columns, int rows, int pitch) {
+  int i = get_global_id(0), sum = 0;
+  for (int row = 0; row < rows && i < columns; ++row) out[row * pitch + i] = sum += in[row * pitch + max(i - 1, 0)];
+}
+kernel void transpose(global const int* in, global int* out, int in_pitch, int out_pitch) {
+  int row = get_global_id(1), column = get_global_id(0);
+  out[column * out_pitch + row] = in[row * in_pitch + column];
+}
+kernel void scatter(global const int* places, global int* out, global int* flag) {
+  out[places[get_global_id(0)]] += get_global_id(0);
+  *flag = 1;
+})";
+
+TEST(opencl_c, columns_are_split_and_only_they_are_copied) {
+  if (!on_two_devices()) return;
+  const opencl_kernel running_sums{layouts_source, "running_sums"};
+  // Few long rows, and many short ones. The range is rounded up.
+  for (const auto& [columns, rows] : {std::pair{1020, 3}, {7, 200}}) {
+    const int group = columns > 7 ? 64 : 4;
+    const std::vector<int> in = counting<int>(static_cast<std::size_t>(columns * rows));
+    buffer<int> out(in.size());
+    const auto call = running_sums(arg::in(in, arg::strided(columns, arg::per_item(1, 1))),
+                                   arg::out(out, arg::strided(columns)), columns, rows, columns);
+    const report done = parallel_for((columns / group + 1) * group, call.in_groups(group));
+    ASSERT_EQ(done.shares.size(), 2);
+    if (rows == 3) {
+      EXPECT_LE(done.shares[0].bytes_to_device, 3 * 513 * 4);
+    }
+    EXPECT_EQ(out.to_vector(), tabulate<int>(std::ssize(in), [width = columns](std::int64_t k) {
+                const std::int64_t row = k / width;
+                return (row + 1) * std::max<std::int64_t>(k % width - 1, 0) + width * row * (row + 1) / 2;
+              }));
+  }
+}
+
+TEST(opencl_c, blocks_of_one_matrix_are_split_by_rows_and_by_columns) {
+  if (!on_two_devices()) return;
+  std::vector<int> cells = counting<int>(std::size_t{12} * 40);
+  const view2 matrix{cells, 12, 40};
+  const opencl_kernel transpose{layouts_source, "transpose"};
+  const auto launch = [&](arg::split of_input, arg::split of_output) {
+    const auto call = transpose(arg::in(matrix.block(1, 2, 8, 10), of_input),
+                                arg::out(matrix.block(1, 20, 10, 8), of_output), 40, 40);
+    return parallel_for(range2{8, 10}, call.in_groups(2, 5));
+  };
+  const arg::split columns = arg::strided(40, arg::per_row(1));
+  EXPECT_EQ(launch(arg::per_row(40), columns).shares.size(), 2);
+  EXPECT_EQ(cells, tabulate<int>(480, [](auto k) {
+              const bool is_written = k / 40 >= 1 && k / 40 < 11 && k % 40 >= 20 && k % 40 < 28;
+              return is_written ? (k % 40 - 19) * 40 + k / 40 + 1 : k;
+            }));
+  EXPECT_EQ(launch(arg::whole, columns).shares.size(), 2);
+
+  const auto refusal = [&](arg::split of_output) { return message_of<error>([&] { launch(arg::whole, of_output); }); };
+  EXPECT_THAT(refusal(arg::per_item()), HasSubstr("argument 2 across the rows of its view2, whose pitch is 40"));
+  EXPECT_THAT(refusal(arg::strided(8)), HasSubstr("yoke::arg::strided(40)"));
+  EXPECT_THAT(refusal(arg::strided(0)), HasSubstr("a stride of 0"));
+  EXPECT_THAT(refusal(arg::strided(40)), HasSubstr("8 elements in each row of argument 2"));
+}
+
+TEST(opencl_c, scattered_writes_split_if_they_are_marked_disjoint) {
+  if (!on_two_devices()) return;
+  const std::vector<int> places = tabulate<int>(512, [](auto k) { return k * 389 % 1009; });
+  std::vector<int> expected(1009, 7);
+  buffer<int> out(expected);
+  std::vector<int> flag(1);
+  const opencl_kernel scatter{layouts_source, "scatter"};
+  const auto launch = [&](view<int> target) {
+    for (std::size_t k = 0; k < places.size(); ++k)
+      expected[static_cast<std::size_t>(places[k])] += static_cast<int>(k);
+    const auto call = scatter(arg::in(places, arg::per_item()), arg::in_out(target), arg::out(disjoint(view{flag})));
+    return parallel_for(512, call.in_groups(16));
+  };
+  EXPECT_THAT(reason_for(launch(out.all()), "opencl:1"), AllOf(HasSubstr("argument 2"), HasSubstr("yoke::disjoint")));
+  flag[0] = 0;
+  EXPECT_EQ(shares_of(launch(disjoint(out))), "opencl:0=256 opencl:1=256");
+  EXPECT_EQ(out.to_vector(), expected);
+  EXPECT_EQ(flag[0], 1);
+}
+
 TEST(opencl_c, wrong_arguments_are_named) {
   std::vector<float> floats(64);
   std::vector<int> ints(64);
