@@ -57,6 +57,8 @@ void probe_arithmetic_in(integer_sample& sample, const i64& i) {
   sample.keep(i, x / T{7} + x % T{10});
   sample.keep(i, cast<T>(x << (y & T{31})) | x >> (y & T{7}));
   sample.keep(i, select(x < y, max(x, T{5}), min(y, T{100})));
+  sample.keep(i, mul_hi(x, y));
+  sample.keep(i, countl_zero(x) + 100 * countr_zero(x) + 10'000 * popcount(x));
 }
 
 template <class... Types>

@@ -124,6 +124,8 @@ affine symbolic_values::compute(const instruction& in, const path_facts& path) {
     case op::min:
     case op::max: return extreme(in, path);
     case op::select: return choice(in, path);
+    case op::countl_zero:
+    case op::countr_zero:
     case op::popcount: return unknown({0, bits_of(in.type)});
     case op::abs: {
       const value_range range = path.bounds(exact(in.a, path));

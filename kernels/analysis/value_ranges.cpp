@@ -20,6 +20,9 @@ value_range unwrapped_range(const function& kernel, const instruction& in, const
     case op::subtract: return {a.low - b.high, a.high - b.low};
     case op::negate: return {-a.high, -a.low};
     case op::abs: return {0, std::max(-a.low, a.high)};
+    case op::popcount:
+    case op::countl_zero:
+    case op::countr_zero: return {0, bits_of(in.type)};
     case op::multiply: {
       if (!a.within(small) || !b.within(small)) return any;
       const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});

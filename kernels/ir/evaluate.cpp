@@ -76,6 +76,12 @@ bits on_floats(op code, scalar type, bits first, bits second, bits third) {
   }
 }
 
+template <class T>
+bits high_product(T x, T y, unsigned width) {
+  // The product of two u64 needs the sign bit of a `wide` too.
+  return static_cast<bits>(static_cast<__uint128_t>(x) * static_cast<__uint128_t>(y) >> width);
+}
+
 /// T is the 64-bit type with the operands' signedness. The caller wraps the result.
 template <class T>
 bits on_integers(op code, scalar type, bits a, bits b) {
@@ -90,9 +96,12 @@ bits on_integers(op code, scalar type, bits a, bits b) {
     case op::logical_not: return ~a;
     case op::abs: return x > 0 ? a : -a;
     case op::popcount: return static_cast<bits>(std::popcount(wrap(unsigned_of(type), a)));
+    case op::countl_zero: return bits_of(type) - static_cast<bits>(std::bit_width(wrap(unsigned_of(type), a)));
+    case op::countr_zero: return a == 0 ? bits_of(type) : static_cast<bits>(std::countr_zero(a));
     case op::add: return a + b;
     case op::subtract: return a - b;
     case op::multiply: return a * b;
+    case op::mul_hi: return high_product(x, y, bits_of(type));
     case op::divide:
       if (b == 0) return 0;
       return by_minus_one ? -a : to_bits(x / y);

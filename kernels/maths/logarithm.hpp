@@ -57,6 +57,15 @@ var<T> binary_logarithm(const var<T>& x) {
   return within_domain<T>(x, fma(rest, constants<T>::log2e[0], fma(rest, constants<T>::log2e[1], n)));
 }
 
+template <class T>
+var<T> decimal_logarithm(const var<T>& x) {
+  using c = constants<T>;
+  const auto [n, d] = split_exponent(x);
+  const var<T> rest = logarithm_near_one(d);
+  const var<T> low = fma(rest, c::log10e[1], n * c::log10_2[1]);
+  return within_domain<T>(x, fma(n, c::log10_2[0], fma(rest, c::log10e[0], low)));
+}
+
 /// What the rounding of 1 + x lost comes back through the derivative.
 template <class T>
 var<T> logarithm_of_one_plus(const var<T>& x) {

@@ -81,28 +81,20 @@ reduced_angle<T> reduce(const var<T>& x) {
   return angle;
 }
 
-/// The bits of sin(|x| + `extra_quarters` π/2).
+/// Both come from one reduction and the same two polynomials.
 template <class T>
-auto shifted_sine_bits(const var<T>& x, unsigned extra_quarters) {
+std::array<var<T>, 2> sine_and_cosine(const var<T>& x) {
   using word = typename format<T>::word;
+  constexpr word sign = std::bit_cast<word>(-T{0});
   const reduced_angle<T> angle = reduce<T>(abs(x));
-  const var<word> quarters = angle.quarters + extra_quarters;
   const var<T> square = angle.rest * angle.rest;
   const var<T> sine = fma(polynomial(square, constants<T>::sin) * square, angle.rest, angle.rest);
   const var<T> cosine = fma(polynomial(square, constants<T>::cos), square, T{1});
-  return bit_cast<word>(select((quarters & 1U) == 0U, sine, cosine)) ^ (quarters & 2U) << (8 * sizeof(T) - 2);
-}
-
-template <class T>
-var<T> sine(const var<T>& x) {
-  using word = typename format<T>::word;
-  constexpr word sign = std::bit_cast<word>(-T{0});
-  return bit_cast<T>(shifted_sine_bits(x, 0) ^ (bit_cast<word>(x) & sign));
-}
-
-template <class T>
-var<T> cosine(const var<T>& x) {
-  return bit_cast<T>(shifted_sine_bits(x, 1));
+  const auto bits_of_sine = [&](const var<word>& quarters) {
+    return bit_cast<word>(select((quarters & 1U) == 0U, sine, cosine)) ^ (quarters & 2U) << (8 * sizeof(T) - 2);
+  };
+  return {bit_cast<T>(bits_of_sine(angle.quarters) ^ (bit_cast<word>(x) & sign)),
+          bit_cast<T>(bits_of_sine(angle.quarters + 1U))};
 }
 
 template <class T>

@@ -41,4 +41,16 @@ twofold<T> product(const twofold<T>& a, const twofold<T>& b) {
   return {leading.high, fma(a.high, b.low, fma(a.low, b.high, leading.low))};
 }
 
+template <class T>
+twofold<T> sum_of(const twofold<T>& a, const twofold<T>& b) {
+  const twofold<T> leading = exact_sum(a.high, b.high);
+  return {leading.high, leading.low + (a.low + b.low)};
+}
+
+template <class T>
+twofold<T> quotient(const twofold<T>& a, const var<T>& b) {
+  const var<T> rounded = a.high / b;
+  return {rounded, (fma(-rounded, b, a.high) + a.low) / b};
+}
+
 }  // namespace yoke::maths

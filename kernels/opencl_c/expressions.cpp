@@ -72,6 +72,10 @@ std::string expression(const instruction& in) {
     case op::trunc:
     case op::round:
     case op::sqrt: return fmt::format("{}(v{})", name_of(in.code), in.a);
+    case op::countl_zero: return fmt::format("clz(v{})", in.a);
+    // OpenCL C 1.2 has no ctz, so the bits below the lowest set one are counted.
+    case op::countr_zero: return fmt::format("popcount(({0})(~v{1} & (({0})v{1} - 1)))", plain, in.a);
+    case op::mul_hi: return fmt::format("mul_hi(v{}, v{})", in.a, in.b);
     case op::lookup: return fmt::format("table{}[v{}]", in.immediate, in.a);
     case op::rotate_left: return fmt::format("({0})rotate(({1})v{2}, ({1})v{3})", type, plain, in.a, in.b);
     case op::min: return fmt::format("v{1} < v{0} ? v{1} : v{0}", in.a, in.b);

@@ -11,6 +11,32 @@ namespace {
 
 bool is_long(scalar type) { return type == scalar::i64 || type == scalar::u64; }
 
+/// No CPU multiplies vectors into 128 bits, so the product is put together from those of the halves.
+Value* multiply_high_by_halves(vector_builder& out, scalar type, Value* a, Value* b) {
+  const auto low = [&](Value* x) { return out.CreateAnd(x, 0xffffffff); };
+  const auto high = [&](Value* x) { return out.CreateLShr(x, 32); };
+  const std::array of_a{low(a), high(a)};
+  const std::array of_b{low(b), high(b)};
+  const auto product_plus = [&](std::size_t j, std::size_t k, Value* carry) {
+    return out.CreateAdd(out.CreateMul(of_a[j], of_b[k]), carry);
+  };
+  Value* middle = product_plus(1, 0, high(out.CreateMul(of_a[0], of_b[0])));
+  Value* carry = high(product_plus(0, 1, low(middle)));
+  Value* result = out.CreateAdd(product_plus(1, 1, high(middle)), carry);
+  if (!is_signed(type)) return result;
+  // Read as unsigned, a negative factor is 2⁶⁴ too large, which adds the other factor to the high half.
+  result = out.CreateSub(result, out.CreateAnd(out.CreateAShr(a, 63), b));
+  return out.CreateSub(result, out.CreateAnd(out.CreateAShr(b, 63), a));
+}
+
+Value* multiply_high(vector_builder& out, scalar type, Value* a, Value* b) {
+  if (is_long(type) && a->getType()->isVectorTy()) return multiply_high_by_halves(out, type, a, b);
+  llvm::Type* twice = a->getType()->getWithNewBitWidth(2 * bits_of(type));
+  Value* wide_a = out.CreateIntCast(a, twice, is_signed(type));
+  Value* product = out.CreateMul(wide_a, out.CreateIntCast(b, twice, is_signed(type)));
+  return out.CreateTrunc(out.CreateLShr(product, bits_of(type)), a->getType());
+}
+
 }  // namespace
 
 lane_values::lane_values(vector_builder& builder, const function& kernel, const uniformity& lanes)
@@ -185,6 +211,8 @@ Value* lane_values::operate(op code, scalar type, scalar from, Value* a, Value* 
       return real ? b_.CreateUnaryIntrinsic(intrinsic::fabs, a)
                   : b_.CreateBinaryIntrinsic(intrinsic::abs, a, b_.getFalse());
     case op::popcount: return b_.CreateUnaryIntrinsic(intrinsic::ctpop, a);
+    case op::countl_zero: return b_.CreateBinaryIntrinsic(intrinsic::ctlz, a, b_.getFalse());
+    case op::countr_zero: return b_.CreateBinaryIntrinsic(intrinsic::cttz, a, b_.getFalse());
     case op::floor: return b_.CreateUnaryIntrinsic(intrinsic::floor, a);
     case op::ceil: return b_.CreateUnaryIntrinsic(intrinsic::ceil, a);
     case op::trunc: return b_.CreateUnaryIntrinsic(intrinsic::trunc, a);
@@ -193,6 +221,7 @@ Value* lane_values::operate(op code, scalar type, scalar from, Value* a, Value* 
     case op::add: return real ? b_.CreateFAdd(a, b) : b_.CreateAdd(a, b);
     case op::subtract: return real ? b_.CreateFSub(a, b) : b_.CreateSub(a, b);
     case op::multiply: return real ? b_.CreateFMul(a, b) : b_.CreateMul(a, b);
+    case op::mul_hi: return multiply_high(b_, type, a, b);
     case op::divide:
     case op::remainder: return divide(code, type, a, b);
     case op::bit_and:

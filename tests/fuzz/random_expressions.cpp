@@ -187,6 +187,11 @@ expression random_expressions::operation(int depth) {
     default: break;
   }
   if (type == scalar::boolean) return condition(depth);
+  if (ir::is_float(type) && one_in(24)) {
+    const auto code = static_cast<op>(static_cast<int>(exp) + below(static_cast<int>(add) - static_cast<int>(exp)));
+    if (code == ldexp) return make(code, type, {next(), make(cast, scalar::i32, {next()})});
+    return code < fmod ? make(code, type, {next()}) : make(code, type, {next(), next()});
+  }
   if (ir::is_float(type)) {
     const auto code = any_of<op>({add, add, subtract, multiply, multiply, divide, copysign, fma, negate, abs, floor,
                                   ceil, trunc, round, sqrt, bit_cast});
@@ -195,8 +200,10 @@ expression random_expressions::operation(int depth) {
     if (code == fma) return make(code, type, {next(), next(), next()});
     return code < add ? make(code, type, {next()}) : make(code, type, {next(), next()});
   }
-  if (one_in(8))
-    return one_in(2) ? make(popcount, ir::unsigned_of(type), {next()}) : make(rotate_left, type, {next(), next()});
+  if (one_in(8)) {
+    const auto code = any_of<op>({popcount, countl_zero, countr_zero, rotate_left, rotate_left, mul_hi, mul_hi});
+    return code < add ? make(code, ir::unsigned_of(type), {next()}) : make(code, type, {next(), next()});
+  }
   if (ir::size_of(type) < 4) type = scalar::i32;
   if (one_in(12) && types_.back() == scalar::f64) {
     return make(bit_cast, type,

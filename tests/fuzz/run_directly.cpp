@@ -1,13 +1,29 @@
 #include <cstring>
+#include <map>
 #include <stdexcept>
 
 #include "fuzz/random_kernel.hpp"
+#include "interpreter/interpreter.hpp"
 #include "ir/evaluate.hpp"
+#include "maths/library.hpp"
 
 namespace yoke::fuzz {
 namespace {
 
 using kind = statement::kind;
+
+/// A maths function means what its definition gives when that runs by itself.
+std::uint64_t result_of_call(op code, scalar type, std::uint64_t a, std::uint64_t b) {
+  static std::map<std::tuple<op, scalar, std::uint64_t, std::uint64_t>, std::array<std::uint64_t, 2>> known;
+  const auto [entry, is_new] = known.try_emplace({code, type, a, b});
+  std::array<std::uint64_t, 2>& results = entry->second;
+  if (is_new) {
+    const std::array values{a, b};
+    const std::array arrays{detail::memory{results.data(), 2, sizeof results[0], type}};
+    ir::interpret(maths::definition(code, type), {values, arrays}, {}, {}, ir::races::ignore);
+  }
+  return results[code == op::cos ? 1 : 0];
+}
 
 class runner {
  public:
@@ -46,6 +62,7 @@ class runner {
 
   std::uint64_t value(const expression& e) {
     const auto in = [&](std::size_t k) { return k < e.operands.size() ? value(e.operands[k], e.type) : 0; };
+    if (ir::is_library_call(e.code)) return result_of_call(e.code, e.type, in(0), in(1));
     switch (e.code) {
       case op::constant: return e.number;
       case op::index: return static_cast<std::uint64_t>(item_[e.number]);

@@ -198,5 +198,74 @@ TEST_P(values, structs_functions_and_containers_of_traced_values_work) {
   EXPECT_EQ(out.to_vector(), tabulate<float>(20, [](auto i) { return i > 9 ? i * i * i * i : -i * i; }));
 }
 
+template <class T>
+void expect_bit_counts_and_high_products() {
+  using limits = std::numeric_limits<T>;
+  using plain = std::make_unsigned_t<T>;
+  std::vector<T> xs{0, 1, limits::min(), limits::max(), static_cast<T>(-1), 96};
+  for (std::uint64_t k = 1; xs.size() < 40; ++k)
+    xs.push_back(static_cast<T>(static_cast<plain>(k * 0x9e3779b97f4a7c15) >> k % 8 << k % 5));
+  const auto count = std::ssize(xs);
+  const view x{xs};
+  buffer<T> products(xs.size() * xs.size());
+  buffer<int> zeros(products.size());
+  parallel_for(range2{count, count}, [&](auto row, auto col) {
+    products[row * count + col] = mul_hi(x[row], x[col]) ^ mul_hi(x[row], x[row]);
+    zeros[row * count + col] = 100 * countl_zero(x[col]) + countr_zero(x[col]);
+  });
+  const auto at = [&](std::int64_t k) { return xs[static_cast<std::size_t>(k)]; };
+  const auto high = [](T a, T b) { return static_cast<__uint128_t>(a) * static_cast<__uint128_t>(b) >> 8 * sizeof(T); };
+  EXPECT_EQ(products.to_vector(), tabulate<T>(count * count, [&](auto k) {
+              return high(at(k / count), at(k % count)) ^ high(at(k / count), at(k / count));
+            }));
+  EXPECT_EQ(zeros.to_vector(), tabulate<int>(count * count, [&](auto k) {
+              const auto bits = static_cast<plain>(at(k % count));
+              return 100 * std::countl_zero(bits) + std::countr_zero(bits);
+            }));
+}
+
+// The random kernels have every width.
+TEST_P(values, zeros_are_counted_and_high_products_taken_in_the_operands_own_width) {
+  static_assert(std::is_same_v<decltype(mul_hi(u8(), u8())), u8> && std::is_same_v<decltype(mul_hi(u64(), 3)), u64>);
+  expect_bit_counts_and_high_products<std::int8_t>();
+  expect_bit_counts_and_high_products<std::uint32_t>();
+  expect_bit_counts_and_high_products<std::int64_t>();
+  expect_bit_counts_and_high_products<std::uint64_t>();
+}
+
+TEST_P(values, numbers_are_classified_and_taken_apart) {
+  using limits = std::numeric_limits<float>;
+  const buffer in(std::vector{-12.0F, limits::max(), limits::denorm_min(), -limits::infinity(), limits::quiet_NaN()});
+  buffer<int> kinds(5);
+  buffer<int> exponents(5);
+  buffer<float> scaled(5);
+  parallel_for(5, [&](auto i) {
+    kinds[i] = 10 * isinf(in[i]) + isfinite(in[i]);
+    i32 exponent;
+    const f32 fraction = frexp(in[i], &exponent);
+    exponents[i] = exponent;
+    scaled[i] = select(i == 4, ldexp(1.0F, ~u64()), ldexp(fraction, exponent));
+  });
+  EXPECT_THAT(kinds.to_vector(), ElementsAre(1, 1, 1, 10, 0));
+  EXPECT_THAT(exponents.to_vector(), ElementsAre(4, 128, -148, 0, 0));
+  EXPECT_THAT(scaled.to_vector(),
+              ElementsAre(-12, limits::max(), limits::denorm_min(), -limits::infinity(), limits::infinity()));
+}
+
+TEST_P(values, a_sine_and_a_cosine_are_right_in_one_block_and_in_different_ones) {
+  const buffer angles(std::vector{0.5F, -2.0F, 4.0F, 1e20F});
+  buffer<float> out(12);
+  parallel_for(4, [&](auto i) {
+    const f32 angle = angles[i];
+    if_(i % 2 == 0, [&] { out[3 * i] = sin(angle); }).else_([&] { out[3 * i] = cos(angle); });
+    sincos(angle, &out[3 * i + 1], &out[3 * i + 2]);
+  });
+  const auto expected = tabulate<float>(12, [all = angles.to_vector()](auto k) {
+    const float angle = all[static_cast<std::size_t>(k / 3)];
+    return k % 3 == 1 || k % 6 == 0 ? std::sin(angle) : std::cos(angle);
+  });
+  EXPECT_THAT(out.to_vector(), ::testing::Pointwise(::testing::FloatEq(), expected));
+}
+
 }  // namespace
 }  // namespace yoke::testing
