@@ -187,7 +187,8 @@ expression random_expressions::operation(int depth) {
     default: break;
   }
   if (type == scalar::boolean) return condition(depth);
-  if (ir::is_float(type) && one_in(24)) {
+  // Flawed kernels are interpreted anew for each item, which would expand their calls each time.
+  if (ir::is_float(type) && kernel_.allowed == flaw::none && one_in(24)) {
     const auto code = static_cast<op>(static_cast<int>(exp) + below(static_cast<int>(add) - static_cast<int>(exp)));
     if (code == ldexp) return make(code, type, {next(), make(cast, scalar::i32, {next()})});
     return code < fmod ? make(code, type, {next()}) : make(code, type, {next(), next()});
