@@ -89,12 +89,14 @@ std::array<std::vector<T>, 2> pairs(std::uint64_t each) {
   return {xs, ys};
 }
 
-/// Every power of `base` that a T holds.
+/// Every power of `base`, itself a power of 2, that a T holds.
 template <class T>
 std::vector<T> powers_of(T base) {
+  using limits = std::numeric_limits<T>;
   std::vector<T> powers;
-  for (T x = 1; std::isfinite(x); x *= base) powers.push_back(x);
-  for (T x = 1 / base; x > 0; x /= base) powers.push_back(x);
+  for (int exponent = limits::min_exponent - limits::digits; exponent < limits::max_exponent; ++exponent) {
+    if (exponent % std::ilogb(base) == 0) powers.push_back(std::ldexp(T{1}, exponent));
+  }
   return powers;
 }
 
@@ -232,9 +234,10 @@ TYPED_TEST(maths, log10_is_within_4_ulp_and_whole_for_the_number_nearest_to_each
 
 TYPED_TEST(maths, cbrt_is_within_4_ulp_and_exact_for_cubes) {
   std::vector<TypeParam> cubes = powers_of<TypeParam>(8);
-  for (double root = 1; root < (sizeof(TypeParam) == 4 ? 256 : 208'000); root += std::ceil(root / 500))
-    cubes.insert(cubes.end(),
-                 {static_cast<TypeParam>(root * root * root), static_cast<TypeParam>(-root * root * root / 512)});
+  for (std::int64_t root = 1; root < (sizeof(TypeParam) == 4 ? 256 : 208'000); root += (root + 499) / 500) {
+    const auto cube = static_cast<TypeParam>(root * root * root);
+    cubes.insert(cubes.end(), {cube, -cube / 512});
+  }
   expect_within_4_ulp<TypeParam>(&mpfr_cbrt, [](const auto& x, const auto& /*y*/) { return cbrt(x); }, cubes);
 }
 

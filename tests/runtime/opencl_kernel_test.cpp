@@ -315,7 +315,7 @@ TEST(opencl_c, columns_are_split_and_only_they_are_copied) {
   // Few long rows, and many short ones. The range is rounded up.
   for (const auto& [columns, rows] : {std::pair{1020, 3}, {7, 200}}) {
     const int group = columns > 7 ? 64 : 4;
-    const std::vector<int> in = counting<int>(static_cast<std::size_t>(columns * rows));
+    const std::vector<int> in = tabulate<int>(std::int64_t{columns} * rows, [](auto k) { return k; });
     buffer<int> out(in.size());
     const auto call = running_sums(arg::in(in, arg::strided(columns, arg::per_item(1, 1))),
                                    arg::out(out, arg::strided(columns)), columns, rows, columns);
