@@ -44,6 +44,10 @@ add_executable(host_algorithms_bench algorithms_on_host.cpp)
 target_link_libraries(host_algorithms_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(host_algorithms_bench PRIVATE -O3 -march=native)
 
+add_executable(teams_bench teams.cpp)
+target_link_libraries(teams_bench PRIVATE one_core_each TBB::tbb)
+target_compile_options(teams_bench PRIVATE -O3 -march=native -ffp-contract=off)
+
 add_executable(guards_bench guards.cpp)
 target_link_libraries(guards_bench PRIVATE one_core_each)
 

@@ -12,14 +12,17 @@ yoke_layer(yoke_kernels
   analysis/index_cases.cpp
   analysis/index_offsets.cpp
   analysis/interval_set.cpp
+  analysis/phase_races.cpp
   analysis/rehearsal.cpp
   analysis/strided_set.cpp
   analysis/symbolic_conditions.cpp
   analysis/symbolic_divisions.cpp
   analysis/symbolic_values.cpp
+  analysis/team_zeros.cpp
   analysis/uniformity.cpp
   analysis/value_ranges.cpp
   interpreter/interpreter.cpp
+  interpreter/narration.cpp
   interpreter/race_detector.cpp
   ir/accumulate.cpp
   ir/builder.cpp
@@ -29,12 +32,14 @@ yoke_layer(yoke_kernels
   ir/function.cpp
   ir/launch.cpp
   ir/outline.cpp
+  ir/print_log.cpp
   ir/types.cpp
   maths/library.cpp
   maths/random.cpp
   opencl_c/atomics.cpp
   opencl_c/expressions.cpp
   opencl_c/opencl_source.cpp
+  opencl_c/vector_team.cpp
   passes/expand_maths.cpp
   passes/find_accumulators.cpp
   passes/guard_accesses.cpp
@@ -48,6 +53,7 @@ yoke_layer(yoke_kernels
   passes/remove_dead_code.cpp
   passes/share_loads.cpp
   passes/split_loops.cpp
+  passes/spread_members.cpp
   passes/stage_loads.cpp
   simd/cost_model.cpp
   simd/item_vector.cpp
@@ -60,6 +66,7 @@ yoke_layer(yoke_kernels
   simd/vector_builder.cpp
   trace/compounds.cpp
   trace/counted_loops.cpp
+  trace/debugging.cpp
   trace/matrices.cpp
   trace/narrow_floats.cpp
   trace/operands.cpp
@@ -67,5 +74,6 @@ yoke_layer(yoke_kernels
   trace/record.cpp
   trace/repeatable.cpp
   trace/replay.cpp
+  trace/teams.cpp
 )
 target_link_libraries(yoke_kernels PUBLIC yoke_support PRIVATE yoke_llvm ${CMAKE_DL_LIBS})

@@ -1,5 +1,8 @@
 yoke_layer(yoke_runtime
   algorithms/copy_if.cpp
+  algorithms/fold_operator.cpp
+  algorithms/fold_tree.cpp
+  algorithms/host_scan.cpp
   algorithms/host_sort.cpp
   algorithms/item_function.cpp
   algorithms/reduce.cpp
@@ -7,11 +10,13 @@ yoke_layer(yoke_runtime
   algorithms/smallest.cpp
   algorithms/sort.cpp
   algorithms/steps.cpp
+  algorithms/team_sorts.cpp
   algorithms/users_operator.cpp
   api/captured_buffers.cpp
   api/copy.cpp
   api/element_grids.cpp
   api/foreign_launch.cpp
+  api/inspection.cpp
   api/launching.cpp
   api/machine.cpp
   api/parallel_for.cpp

@@ -26,17 +26,18 @@ function(yoke_test folder)
 endfunction()
 
 yoke_test(fuzz flawed_kernels_test.cpp random_expressions.cpp random_kernels_test.cpp random_statements.cpp
-  random_stencils_test.cpp random_structs_test.cpp run_directly.cpp trace_kernel.cpp)
-yoke_test(kernels atomics_test.cpp control_test.cpp counted_loops_test.cpp errors_test.cpp guards_test.cpp
-  host_passes_test.cpp interpreter_test.cpp maths_test.cpp matrices_test.cpp memory_test.cpp operands_test.cpp
-  plain_code_test.cpp races_test.cpp random_test.cpp values_test.cpp number_types_test.cpp structs_test.cpp)
+  random_stencils_test.cpp random_structs_test.cpp random_teams_test.cpp run_directly.cpp trace_kernel.cpp)
+yoke_test(kernels atomics_test.cpp control_test.cpp counted_loops_test.cpp debugging_test.cpp errors_test.cpp
+  guards_test.cpp host_passes_test.cpp interpreter_test.cpp maths_test.cpp matrices_test.cpp memory_test.cpp
+  number_types_test.cpp operands_test.cpp plain_code_test.cpp races_test.cpp random_test.cpp structs_test.cpp
+  teams_test.cpp values_test.cpp)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 target_link_libraries(kernels_tests PRIVATE PkgConfig::mpfr)
 add_test(NAME oclgrind.generated_code_has_no_race_and_stays_in_its_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:kernels_tests>
-          --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl:*/atomics.*/opencl:*/guards.*/opencl)
+          --gtest_filter=*/control.*/opencl:*/memory.*/opencl:*/shapes.*/opencl:*/atomics.*/opencl:*/guards.*/opencl:*/teamwork.*/opencl-*other_teams_are_changing*)
 
-yoke_test(algorithms operators_test.cpp reduce_test.cpp scan_test.cpp sort_test.cpp)
+yoke_test(algorithms compound_folds_test.cpp operators_test.cpp reduce_test.cpp scan_test.cpp sort_test.cpp)
 # Oclgrind's device counts as a GPU, so it gets the code that works in local memory.
 add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:algorithms_tests>
@@ -109,7 +110,7 @@ if(TARGET yoke_mpi)
 endif()
 
 set(pages README.md docs/kernels.md docs/devices.md docs/data.md docs/failures.md docs/tools.md
-  docs/algorithms.md docs/opencl.md docs/porting.md docs/structs.md)
+  docs/teams.md docs/debugging.md docs/algorithms.md docs/opencl.md docs/porting.md docs/structs.md)
 list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
 set(manual_examples ${CMAKE_CURRENT_BINARY_DIR}/manual_examples.cpp)
 add_custom_command(OUTPUT ${manual_examples} DEPENDS ${pages} docs/extract_examples.cmake VERBATIM

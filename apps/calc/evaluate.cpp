@@ -235,9 +235,7 @@ class evaluator {
       const std::string title =
           title_of(*tasks[static_cast<std::size_t>(members[0])].subject) + (members.size() > 1 ? " and others" : "");
       launch(title + ", in order", {0, 1}, work, [&](const i64& /*item*/) {
-        yoke::for_(0, std::ssize(part), [&](const i64& k) {
-          dispatch(tasks, members, part.field(&step::member)[k], part.field(&step::row)[k]);
-        });
+        yoke::for_(0, std::ssize(part), [&](const i64& k) { dispatch(tasks, members, part[k].member, part[k].row); });
       });
     }
     for (const std::size_t number : serial.groups) is_pending_[number] = false;

@@ -2,6 +2,8 @@
 
 // The order in which formulas are computed.
 
+#include <yoke/structs.hpp>
+
 #include "calc/book.hpp"
 #include "calc/expression.hpp"
 
@@ -28,6 +30,7 @@ struct step {
   std::int32_t member;  ///< The position of its group in the stage.
   std::int32_t row;
 };
+YOKE_STRUCT(step, member, row);
 
 /// A serial stage's cells, each after those that it refers to. Throws a std::runtime_error that names a cycle.
 std::vector<step> order_cells(const book& within, const plan& whole, const stage& serial);

@@ -111,11 +111,10 @@ std::string buffers(const options& settings) {
   yoke::buffer<std::uint32_t> next(now.size());
   for (int step = 0; step < 4; ++step, std::swap(now, next)) {
     const auto kernel = [&](const i64& row, const i64& col) {
-      const i64 at = (row + 1) * side + col + 1;
-      next[step % 2 == 0 ? at : (col + 1) * side + row + 1] =
-          now[at - side] + now[at + side] + (now[at - 1] ^ now[at + 1]);
+      const i64 at = row * side + col;
+      next[step % 2 == 0 ? at : col * side + row] = now[at - side] + now[at + side] + (now[at - 1] ^ now[at + 1]);
     };
-    yoke::parallel_for(yoke::range2{side - 2, side - 2}, kernel, settings);
+    yoke::parallel_for(yoke::range2{yoke::range{1, side - 1}, yoke::range{1, side - 1}}, kernel, settings);
   }
   return bytes_of(now.to_vector());
 }
@@ -129,6 +128,25 @@ std::string atomics(const options& settings) {
   yoke::parallel_for(
       count, [&](const i64& i) { atomic_add(sums[in[i] & 15], 1), atomic_max(maxima[i & 15], in[i]); }, settings);
   return bytes_of(results);
+}
+
+std::string teams(const options& settings) {
+  constexpr std::int64_t members = 300;
+  std::vector<std::uint32_t> values = samples<std::uint32_t>(8 * members);
+  const yoke::view2 rows{values, 8, members};
+  const auto kernel = [&](const yoke::team<1>& team, const i64& row) {
+    yoke::team_array<std::uint32_t, 16> bits;
+    yoke::per_member<std::uint32_t> own;
+    team.each([&](const i64& member) { own = rows(row, member); });
+    yoke::for_(0, row % 3, [&](const i64& /*pass*/) {
+      team.each([&](const i64& /*member*/) { atomic_xor(bits[own % 16], own); });
+      team.each([&](const i64& member) { own += bits[member % 16]; });
+    });
+    const yoke::u32 total = team.exclusive_scan(own, yoke::sum);
+    team.each([&](const i64& member) { rows(row, member) = own ^ total; });
+  };
+  yoke::parallel_for(yoke::teams{8, members}, kernel, settings);
+  return bytes_of(values);
 }
 
 std::string reductions(const options& settings) {
@@ -167,6 +185,7 @@ std::span<const check> all_checks() {
                                       {"branches and loops", control},
                                       {"buffers and halos", buffers},
                                       {"atomics", atomics},
+                                      {"teams", teams},
                                       {"reductions", reductions, true},
                                       {"scans", scans},
                                       {"sorts", sorts}};

@@ -93,10 +93,11 @@ yoke::report solve(stencil& p, const yoke::options& settings) {
   const view in{p.in};
   const view out{p.out};
   const auto kernel = [&](auto row, auto col) {
-    const auto at = (row + 1) * p.side + col + 1;
+    const auto at = row * p.side + col;
     out[at] = 0.2F * (in[at] + in[at - 1] + in[at + 1] + in[at - p.side] + in[at + p.side]);
   };
-  return yoke::parallel_for(yoke::range2{p.side - 2, p.side - 2}, kernel, settings);
+  const yoke::range inside{1, p.side - 1};
+  return yoke::parallel_for(yoke::range2{inside, inside}, kernel, settings);
 }
 
 yoke::report solve(spmv& p, const yoke::options& settings) {

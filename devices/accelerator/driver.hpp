@@ -95,12 +95,13 @@ class kernel_module {
  public:
   virtual ~kernel_module() = default;
 
-  std::int64_t largest_group = 1;
+  std::int64_t largest_group = 1;   ///< For a kernel of teams, each group has just this many work-items.
   std::uint64_t private_bytes = 0;  ///< Of one item.
   bool from_cache = false;
 };
 
 /// One command's items, and its work-groups' extents with the columns first. The groups may reach beyond the items.
+/// Where the items are teams, each is one group.
 struct launch_shape {
   ir::box items;
   ir::point group{1, 1, 1};

@@ -19,16 +19,13 @@ std::int64_t power_of_two_within(std::int64_t number) {
   return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(number)));
 }
 
-/// A CPU's driver runs a group as a loop, which should be long if the items are light. It keeps the whole group's
-/// private arrays on one thread's stack, and PoCL many of its values too. A GPU has those in its own memory.
+/// A CPU's driver runs a group as a loop, which should be long if the items are light.
 std::int64_t largest_useful_group(const ir::function& kernel, bool is_cpu) {
   constexpr std::int64_t usual = 256;
-  constexpr std::int64_t stack_bytes = std::int64_t{512} * 1024;
   if (!is_cpu) return usual;
   const characteristics traits = ir::characterise(kernel);
   const std::int64_t useful = !traits.has_open_loop && traits.operations_per_item < 1000 ? 4096 : usual;
-  return std::clamp<std::int64_t>(stack_bytes / (ir::private_bytes(kernel) + 8 * std::ssize(kernel.code) + 1), 1,
-                                  useful);
+  return std::min(useful, largest_group_on_a_stack(kernel));
 }
 
 /// A GPU needs whole warps. On a CPU, starting a group costs as much as dozens of the lightest items.
@@ -39,28 +36,27 @@ std::int64_t smallest_useful_group(const ir::function& kernel, bool is_cpu) {
 }
 
 /// Adds the box in pieces that any device takes.
-void add_commands(std::vector<launch_shape>& into, launch_shape shape, unsigned dimension) {
+void add_commands(std::vector<launch_shape>& into, launch_shape shape, std::int64_t columns, unsigned dimension) {
   if (dimension == ir::dimensions) return into.push_back(shape);
   const std::int64_t longest =
-      dimension == column_dimension ? most_columns : most_upper_groups * shape.group[column_dimension - dimension];
+      dimension == column_dimension ? columns : most_upper_groups * shape.group[column_dimension - dimension];
   ir::box& items = shape.items;
   for (const std::int64_t end = items.last[dimension]; items.first[dimension] < end;
        items.first[dimension] = items.last[dimension]) {
     items.last[dimension] = items.first[dimension] + std::min(longest, end - items.first[dimension]);
-    add_commands(into, shape, dimension + 1);
+    add_commands(into, shape, columns, dimension + 1);
   }
 }
 
 }  // namespace
 
-ir::point foreign_group_on(const device_info& info, const ir::foreign_kernel& kernel) {
-  if (!kernel.is_yokes_own) return kernel.group;
-  const std::int64_t largest = power_of_two_within(static_cast<std::int64_t>(info.largest_work_group));
-  return {info.type == device_type::cpu ? 1 : std::min(kernel.group[0], largest), 1, 1};
+std::int64_t largest_group_on_a_stack(const ir::function& kernel) {
+  constexpr std::int64_t stack_bytes = std::int64_t{512} * 1024;
+  return std::max<std::int64_t>(stack_bytes / (ir::private_bytes(kernel) + 8 * std::ssize(kernel.code) + 1), 1);
 }
 
-std::int64_t slabs_per_command(const ir::foreign_kernel& kernel, const ir::point& group) {
-  return kernel.rank == 1 ? std::max<std::int64_t>(most_columns / group[0], 1) : most_upper_groups;
+std::int64_t slabs_per_command(const ir::foreign_kernel& kernel) {
+  return kernel.rank == 1 ? std::max<std::int64_t>(most_columns / kernel.group[0], 1) : most_upper_groups;
 }
 
 launch_shapes::launch_shapes(const device_info& info, const ir::function& kernel, std::int64_t largest_group)
@@ -68,18 +64,18 @@ launch_shapes::launch_shapes(const device_info& info, const ir::function& kernel
       units_(std::ssize(info.units)),
       smallest_group_(smallest_useful_group(kernel, is_cpu_)),
       largest_group_(std::min(largest_group, largest_useful_group(kernel, is_cpu_))),
-      team_(kernel.team) {
+      team_workers_(kernel.has_teams() ? largest_group : 0) {
   for (std::size_t d = 0; d < std::min(largest_extents_.size(), info.largest_work_group_extents.size()); ++d)
     largest_extents_[d] = static_cast<std::int64_t>(info.largest_work_group_extents[d]);
   if (!kernel.foreign) return;
-  foreign_group_ = foreign_group_on(info, *kernel.foreign);
-  slabs_per_command_ = slabs_per_command(*kernel.foreign, foreign_group_);
+  foreign_group_ = kernel.foreign->group;
+  slabs_per_command_ = slabs_per_command(*kernel.foreign);
 }
 
 // Drivers compile once more for each shape of work-group, so there are only a few, and all chunks of a launch share
 // one.
 ir::point launch_shapes::group_for(const ir::box& range) const {
-  if (team_ != 0) return {power_of_two_within(std::min({team_, largest_group_, largest_extents_[0]})), 1, 1};
+  if (team_workers_ != 0) return {team_workers_, 1, 1};
   // Each unit needs several groups, and on a CPU so does each of many chunks.
   const auto too_few = [&](std::int64_t size) {
     return range.items() / size < units_ * (is_cpu_ && size > 16 ? 256 : 8);
@@ -111,15 +107,16 @@ grain launch_shapes::grain_for(const ir::box& range) const {
   const std::int64_t size = group[0] * group[1] * group[2];
   const std::int64_t step = group[1] == 1 ? size : group[1] * range.extent(column_dimension);
   const std::int64_t fill = units_ * (is_cpu_ ? size : items_to_hide_latency);
-  return team_ == 0 ? grain{step, fill} : grain{1, fill / size};
+  return team_workers_ == 0 ? grain{step, fill} : grain{1, std::max(fill / size, units_)};
 }
 
 std::vector<launch_shape> launch_shapes::commands_for(const ir::box& range, ir::interval positions) const {
   std::vector<launch_shape> commands;
   if (slabs_per_command_ == 0) {
     const ir::point group = group_for(range);
+    const std::int64_t columns = most_columns / std::max<std::int64_t>(team_workers_, 1);
     ir::for_each_box(range, positions.first, positions.last,
-                     [&](const ir::box& items) { add_commands(commands, {items, group}, 0); });
+                     [&](const ir::box& items) { add_commands(commands, {items, group}, columns, 0); });
     return commands;
   }
   const std::int64_t end = range.first[column_dimension] + positions.last;

@@ -8,11 +8,12 @@
 
 namespace yoke::devices {
 
-/// The extents of a foreign kernel's work-groups on a device.
-ir::point foreign_group_on(const device_info& info, const ir::foreign_kernel& kernel);
+/// A CPU's driver keeps a whole group's private arrays on one thread's stack, and PoCL many of its values too. A GPU
+/// has those in its own memory.
+std::int64_t largest_group_on_a_stack(const ir::function& kernel);
 
 /// One command runs at most this many slabs of a foreign kernel, and never crosses a multiple of the number.
-std::int64_t slabs_per_command(const ir::foreign_kernel& kernel, const ir::point& group);
+std::int64_t slabs_per_command(const ir::foreign_kernel& kernel);
 
 /// One kernel on one device.
 class launch_shapes {
@@ -32,7 +33,7 @@ class launch_shapes {
   ir::point largest_extents_{1, 1, 1};
   std::int64_t smallest_group_;
   std::int64_t largest_group_;
-  std::int64_t team_;
+  std::int64_t team_workers_;  ///< 0 unless the items are teams.
   ir::point foreign_group_{};
   std::int64_t slabs_per_command_ = 0;  ///< 0 for a traced kernel.
 };

@@ -44,9 +44,8 @@ class simd_executable final : public executable {
       : code_(object),
         general_(code_.find<simd::entry_point>(entry_name)),
         jammed_(plan.jammed ? code_.find<simd::entry_point>(simd::jammed_name(entry_name)) : nullptr),
-        team_(kernel.team),
-        lanes_(team_ == 0 ? plan.lanes : 1),
-        tail_lanes_(team_ == 0 ? plan.tail_lanes : 1),
+        lanes_(kernel.has_teams() ? 1 : plan.lanes),
+        tail_lanes_(kernel.has_teams() ? 1 : plan.tail_lanes),
         tile_rows_(plan.rows),
         tile_columns_(plan.jammed_lanes),
         smallest_task_(smallest_task(kernel, plan)),
@@ -101,14 +100,12 @@ class simd_executable final : public executable {
     const auto scratch =
         scratch_bytes_ == 0 ? nullptr : std::make_unique_for_overwrite<lines>(scratch_bytes_ / sizeof(scratch_line));
     ir::point stopped{};
-    const auto completes = [&](simd::entry_point* entry, ir::box part) {
-      if (team_ != 0) part.last[column_dimension] = team_;
+    const auto completes = [&](simd::entry_point* entry, const ir::box& part) {
       return part.items() == 0 || entry(bound.values.data(), bound.arrays.data(), &part,
                                         reinterpret_cast<std::byte*>(scratch.get()), &stopped);
     };
     const auto run_in_order = [&](const ir::box& part) {
       if (completes(general_, part)) return;
-      if (team_ != 0) stopped[column_dimension] = part.first[column_dimension];
       ir::for_each_box(part, part.position_of(stopped), part.items(),
                        [&](const ir::box& rest) { run_guarded(bound, rest); });
     };
@@ -147,7 +144,6 @@ class simd_executable final : public executable {
   loaded_code code_;
   simd::entry_point* general_;
   simd::entry_point* jammed_;
-  std::int64_t team_;
   std::int64_t lanes_;  ///< The items in a vector.
   std::int64_t tail_lanes_;
   std::int64_t tile_rows_;

@@ -26,8 +26,7 @@ class foreign_module final : public opencl_module {
     largest_group = static_cast<std::int64_t>(
         on.is_nvidias ? on.info.largest_work_group : entry_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(on.device));
     private_bytes = entry_.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(on.device);
-    const ir::point group = foreign_group_on(on.info, *foreign_);
-    if (group[0] * group[1] * group[2] > largest_group)
+    if (foreign_->group_items() > largest_group)
       throw device_error(fmt::format("its work-groups hold at most {} items of this kernel", largest_group));
   }
 
@@ -100,7 +99,7 @@ std::unique_ptr<opencl_module> build_foreign(const target& on, const ir::functio
                                              const listing_sink& listings) {
   check_room_for_structs(on, *kernel.foreign);
   const foreign_signature signature = inspect(on, *kernel.foreign);
-  const std::string text = source_for_chunks(*kernel.foreign, signature, foreign_group_on(on.info, *kernel.foreign));
+  const std::string text = source_for_chunks(*kernel.foreign, signature);
   return load_or_build(on, text, kernel.foreign->build_options, listings, [&](const cl::Program& program) {
     return std::make_unique<foreign_module>(on, kernel, signature, program);
   });

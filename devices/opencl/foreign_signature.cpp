@@ -168,7 +168,6 @@ foreign_signature build_and_check(const target& on, const ir::foreign_kernel& ke
 
 foreign_signature inspect(const target& on, const ir::foreign_kernel& kernel) {
   foreign_signature signature{std::vector<declared_parameter>(kernel.parameters.size())};
-  if (kernel.is_yokes_own) return signature;
   if (reads_other_files(kernel.source, kernel.build_options)) return build_and_check(on, kernel);
 
   const std::string key = fmt::format("signature\n{}\n{}", cache_key_of(on.info), ir::serialize(kernel));

@@ -47,7 +47,7 @@ std::string offset_parameters(const ir::foreign_kernel& kernel) {
 }
 
 /// The text as it is, and a kernel that calls the user's. This works whatever macros made that.
-std::string with_caller(const ir::foreign_kernel& kernel, const foreign_signature& signature, const ir::point& group) {
+std::string with_caller(const ir::foreign_kernel& kernel, const foreign_signature& signature) {
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
   for (std::size_t k = 0; k < kernel.parameters.size(); ++k) {
@@ -67,7 +67,7 @@ std::string with_caller(const ir::foreign_kernel& kernel, const foreign_signatur
     }
   }
   return fmt::format("{}\n\n__kernel __attribute__((reqd_work_group_size({}))) void {}({}{}) {{\n  {}({});\n}}\n",
-                     kernel.source, fmt::join(group, ", "), entry_kernel_of(kernel, signature),
+                     kernel.source, fmt::join(kernel.group, ", "), entry_kernel_of(kernel, signature),
                      fmt::join(parameters, ", "), offset_parameters(kernel), kernel.name, fmt::join(arguments, ", "));
 }
 
@@ -143,8 +143,8 @@ std::array<std::size_t, 3> offsets_for(const ir::foreign_kernel& kernel, const l
                                        const ir::foreign_values& values) {
   const unsigned split = kernel.rank - 1;
   const std::int64_t slab = shape.items.first[ir::column_dimension];
-  const std::int64_t commands_before = kernel.long_extent == 0 ? 0 : slab / slabs_per_command(kernel, shape.group);
-  const std::int64_t slab_in_text = commands_before * slabs_per_command(kernel, shape.group);
+  const std::int64_t commands_before = kernel.long_extent == 0 ? 0 : slab / slabs_per_command(kernel);
+  const std::int64_t slab_in_text = commands_before * slabs_per_command(kernel);
   std::array<std::size_t, 3> offsets{};
   offsets[split] = static_cast<std::size_t>((slab - slab_in_text) * shape.group[split]);
   offsets[carrier_of(kernel)] =
@@ -156,24 +156,21 @@ std::string entry_kernel_of(const ir::foreign_kernel& kernel, const foreign_sign
   return signature.has_local_variables ? kernel.name : "yoke_foreign_kernel";
 }
 
-std::string source_for_chunks(const ir::foreign_kernel& kernel, const foreign_signature& signature,
-                              const ir::point& group) {
-  const std::int64_t size = group[kernel.rank - 1];
+std::string source_for_chunks(const ir::foreign_kernel& kernel, const foreign_signature& signature) {
+  const std::int64_t size = kernel.group[kernel.rank - 1];
   const std::string carried = fmt::format("get_global_offset({})", carrier_of(kernel));
   const bool is_long = kernel.long_extent != 0;
   std::string text = fmt::format(
       whole_launch_functions, fmt::arg("carrier", carrier_of(kernel)), fmt::arg("split", kernel.rank - 1),
       fmt::arg("carriers_id", kernel.rank == 3 ? "get_global_id(d) - get_global_offset(d)" : "0"),
       fmt::arg("extent", is_long ? fmt::format("{}UL", kernel.long_extent) : carried),
-      fmt::arg("skipped", is_long ? fmt::format("{} * {}UL", carried, slabs_per_command(kernel, group) * size) : "0"),
+      fmt::arg("skipped", is_long ? fmt::format("{} * {}UL", carried, slabs_per_command(kernel) * size) : "0"),
       fmt::arg("size", size), fmt::arg("rank", kernel.rank));
   for (const char* name :
        {"global_id", "global_size", "group_id", "num_groups", "global_offset", "work_dim", "global_linear_id"})
     text += fmt::format("#undef get_{0}\n#define get_{0} yoke_{0}\n", name);
-  if (kernel.is_yokes_own) text += fmt::format("#define GROUP {}\n", group[0]);
   return text + "#line 1\n" +
-         (signature.has_local_variables ? with_moved_pointers(kernel, signature)
-                                        : with_caller(kernel, signature, group));
+         (signature.has_local_variables ? with_moved_pointers(kernel, signature) : with_caller(kernel, signature));
 }
 
 }  // namespace yoke::devices::opencl

@@ -6,8 +6,7 @@ namespace yoke::devices::opencl {
 
 /// The user's text, made to see a chunk as a part of the whole launch. Its entry takes the user's parameters, and then
 /// for each array where element 0 is, or would be, in bytes from the start of its buffer. Throws device_error.
-std::string source_for_chunks(const ir::foreign_kernel& kernel, const foreign_signature& signature,
-                              const ir::point& group);
+std::string source_for_chunks(const ir::foreign_kernel& kernel, const foreign_signature& signature);
 
 std::string entry_kernel_of(const ir::foreign_kernel& kernel, const foreign_signature& signature);
 

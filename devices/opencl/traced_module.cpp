@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "accelerator/launch_shapes.hpp"
 #include "opencl/errors.hpp"
 #include "opencl/programs.hpp"
 #include "opencl_c/opencl_source.hpp"
@@ -20,24 +21,25 @@ class traced_module final : public opencl_module {
   traced_module(const target& on, const ir::function& kernel, ir::opencl_source source, const cl::Program& program)
       : context_(on.context),
         arrays_(kernel.arrays),
-        members_(std::max<std::int64_t>(kernel.team, 1)),
         source_(std::move(source)),
         guarded_{{program, ir::guarded_kernel}},
-        unguarded_{{program, on.info.type == device_type::cpu ? ir::unguarded_kernel : ir::guarded_kernel}} {
+        unguarded_{{program, on.info.type == device_type::cpu && !kernel.has_teams() ? ir::unguarded_kernel
+                                                                                     : ir::guarded_kernel}} {
     largest_group =
         static_cast<std::int64_t>(std::min(guarded_.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(on.device),
                                            unguarded_.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(on.device)));
+    if (kernel.has_teams()) largest_group = std::min(largest_group, source_.team_workers);
     private_bytes = guarded_.kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(on.device);
   }
 
   nd_range prepare(const launch_shape& shape, const ir::bindings& bound, std::span<const array_place> places) override {
     nd_range range;
     for (unsigned d = 0; d < ir::dimensions; ++d) {
-      const std::int64_t groups = (shape.items.extent(ir::column_dimension - d) - 1) / shape.group[d] + 1;
+      const std::int64_t extent = shape.items.extent(ir::column_dimension - d);
+      const std::int64_t groups = source_.team_workers != 0 ? extent : (extent - 1) / shape.group[d] + 1;
       range.items[d] = static_cast<std::size_t>(groups * shape.group[d]);
     }
-    const bool fills_its_groups =
-        std::cmp_equal(range.items[0] * range.items[1] * range.items[2], shape.items.items() * members_);
+    const bool fills_its_groups = std::cmp_equal(range.items[0] * range.items[1] * range.items[2], shape.items.items());
     entry_point& entry = fills_its_groups ? unguarded_ : guarded_;
     range.kernel = entry.kernel();
 
@@ -89,7 +91,6 @@ class traced_module final : public opencl_module {
 
   cl::Context context_;
   const std::vector<ir::array_info> arrays_;
-  const std::int64_t members_;
   const ir::opencl_source source_;
   /// Where the source has no unguarded kernel, both are the guarded one.
   entry_point guarded_;
@@ -99,17 +100,33 @@ class traced_module final : public opencl_module {
   std::vector<cl_long> words_in_pack_;
 };
 
+/// The most work-items for a team. One alone keeps the team's arrays in private memory, which has more room.
+std::int64_t most_workers(const device_info& info, const ir::function& kernel) {
+  // The values that go from one work-item to all take local memory too, and so may the driver.
+  constexpr std::int64_t spare_bytes = 1024;
+  constexpr std::uint64_t usual = 256;
+  if (std::cmp_greater(ir::shared_bytes(kernel) + spare_bytes, info.local_memory_bytes)) return 1;
+  const auto most =
+      static_cast<std::int64_t>(std::min({usual, info.largest_work_group, info.largest_work_group_extents.at(0)}));
+  return info.type == device_type::cpu ? std::min(most, largest_group_on_a_stack(kernel)) : most;
+}
+
 }  // namespace
 
 std::unique_ptr<opencl_module> build_traced(const target& on, const ir::function& kernel,
                                             const listing_sink& listings) {
-  const ir::opencl_source source = ir::to_opencl(kernel, on.info.type == device_type::cpu);
   // Asking for correct rounding is an error on a device that does not declare it.
   const bool rounds = (on.device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   const char* options = rounds ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL1.2 -w";
-  return load_or_build(on, source.text, options, listings, [&](const cl::Program& program) {
-    return std::make_unique<traced_module>(on, kernel, source, program);
-  });
+  // Only a built kernel tells how many work-items its registers leave room for.
+  for (std::int64_t workers = most_workers(on.info, kernel);;) {
+    const ir::opencl_source source = ir::to_opencl(kernel, on.info.type == device_type::cpu, workers);
+    std::unique_ptr<opencl_module> built = load_or_build(
+        on, source.text, options, listings,
+        [&](const cl::Program& program) { return std::make_unique<traced_module>(on, kernel, source, program); });
+    if (built->largest_group >= source.team_workers || workers == 1) return built;
+    workers = std::max<std::int64_t>(built->largest_group, 1);
+  }
 }
 
 }  // namespace yoke::devices::opencl

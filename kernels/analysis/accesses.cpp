@@ -251,22 +251,16 @@ class walker {
   detailed_accesses found_;
 };
 
-detailed_accesses walk_kernel(const function& kernel, const outline& shape, const bindings& bound, const box& items,
-                              bool in_detail) {
-  const box members = members_of(kernel, items);
-  return walker(kernel, shape, bound, members, in_detail).run();
-}
-
 }  // namespace
 
 std::vector<access> find_accesses(const function& kernel, const outline& shape, const bindings& bound,
                                   const box& items) {
-  return walk_kernel(kernel, shape, bound, items, false).pieces;
+  return walker(kernel, shape, bound, items, false).run().pieces;
 }
 
 detailed_accesses find_detailed_accesses(const function& kernel, const outline& shape, const bindings& bound,
                                          const box& items) {
-  return walk_kernel(kernel, shape, bound, items, true);
+  return walker(kernel, shape, bound, items, true).run();
 }
 
 }  // namespace yoke::ir

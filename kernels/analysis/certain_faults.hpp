@@ -25,4 +25,7 @@ void refuse_out_of_bounds(const analysed_launch& launch);
 /// both use atomics, or one goes through yoke::racy.
 void refuse_races(const analysed_launch& launch);
 
+/// The same for two members of a team in one phase.
+void refuse_races_in_phases(const analysed_launch& launch);
+
 }  // namespace yoke::ir

@@ -39,15 +39,8 @@ std::optional<double> fixed_passes(const function& kernel, const outline& shape,
 characteristics guess_about(const foreign_kernel& kernel) {
   const auto items = static_cast<double>(kernel.group_items());
   const auto mentions = [&](const char* word) { return kernel.source.find(word) != std::string::npos; };
-  const bool may_loop =
-      !kernel.is_yokes_own && std::ranges::any_of(std::array{"for", "while", "goto", "include"}, mentions);
-  characteristics guess{
-      .operations_per_item = guessed_operations * items, .bytes_per_item = 8 * items, .has_open_loop = may_loop};
-  for (const foreign_parameter& parameter : kernel.parameters) {
-    guess.uses_double |= kernel.is_yokes_own && parameter.type == scalar::f64;
-    guess.uses_floating_point |= kernel.is_yokes_own && parameter.type && is_float(*parameter.type);
-  }
-  return guess;
+  const bool may_loop = std::ranges::any_of(std::array{"for", "while", "goto", "include"}, mentions);
+  return {.operations_per_item = guessed_operations * items, .bytes_per_item = 8 * items, .has_open_loop = may_loop};
 }
 
 }  // namespace
@@ -72,11 +65,9 @@ characteristics characterise(const function& kernel) {
   if (kernel.foreign) return guess_about(*kernel.foreign);
   const frequencies runs = estimate_frequencies(kernel, outline(kernel));
   characteristics result{.has_open_loop = runs.guessed};
-  auto members = static_cast<double>(std::max<std::int64_t>(kernel.team, 1));
   for (id at = 0; at < kernel.size(); ++at) {
     const instruction& in = kernel[at];
-    if (is_access(in.code) && kernel.array_of(at).of_team) members = 1;
-    const double times = members * runs.of[at];
+    const double times = runs.of[at];
     result.uses_double |= in.type == scalar::f64;
     result.uses_atomics |= is_atomic(in.code) && !kernel.array_of(at).holds_faults;
     result.uses_floating_point |= is_float(in.type);

@@ -56,12 +56,7 @@ float_operations operations_on_elements(scalar type) {
 
 float_operations float_operations_of(const function& kernel) {
   float_operations used;
-  if (kernel.foreign) {
-    for (const foreign_parameter& parameter : kernel.foreign->parameters) {
-      if (kernel.foreign->is_yokes_own && parameter.type) used |= operations_on_elements(*parameter.type);
-    }
-    return used;
-  }
+  if (kernel.foreign) return used;
   const function legal = legalize(expand_maths(kernel));
   for (const instruction& in : legal.code) add_operations(used, legal, in);
   for (const scalar type : {scalar::f32, scalar::f64}) {

@@ -37,7 +37,7 @@ constexpr std::size_t position_of(float_operation operation, scalar type) {
 /// is the user's affair, so it has none.
 float_operations float_operations_of(const function& kernel);
 
-/// Those with which Yoke's own OpenCL C moves, adds and compares elements of that type.
+/// Those with which a scan moves, adds and compares elements of that type.
 float_operations operations_on_elements(scalar type);
 
 /// "f32 division, f32 sqrt".

@@ -15,6 +15,8 @@ struct sure_access {
   std::int64_t element;
   /// For a store, if values are followed: equal for two that are certain to store the same value.
   std::uint64_t value;
+  std::optional<point> member{};
+  std::int64_t phase = 0;  ///< How many its team has begun.
 };
 
 /// Follows single items through a kernel without touching memory. What depends on an element's value is unknown, and a
@@ -22,8 +24,9 @@ struct sure_access {
 /// but every one that it lists does happen.
 class rehearsal {
  public:
-  /// Following what is stored as well as where takes many times as long.
-  enum class following : std::uint8_t { places, values };
+  /// Following what is stored as well as where takes many times as long. With `members`, that is done for a team's
+  /// middle and last members too.
+  enum class following : std::uint8_t { places, values, members };
 
   rehearsal(const function& kernel, const outline& shape, const bindings& bound, following what = following::places);
 
@@ -43,14 +46,18 @@ class rehearsal {
   std::optional<fault> touch(id at, std::vector<sure_access>& found);
   id control(id at);
   id skip(id construct);
+  void step_member(id loop);
+  [[nodiscard]] std::optional<point> member_at(id at) const;
 
   const function& kernel_;
   const outline& shape_;
   const bindings& bound_;
   const bool follows_values_;
+  const bool follows_members_;
   std::vector<id> next_needed_;  ///< For each instruction, the first from there on that matters.
   std::vector<value> values_;    ///< A loop's is its count of passes.
   point item_{};
+  std::int64_t phases_ = 0;
 };
 
 }  // namespace yoke::ir

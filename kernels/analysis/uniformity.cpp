@@ -76,7 +76,9 @@ class solver {
   }
 
   [[nodiscard]] lane_shape result_shape(const instruction& in) const {
-    if (in.code == op::index) return in.immediate == column_dimension ? linear(1, true) : lane_shape{};
+    if (in.code == op::worker) return linear(1, true);
+    if (in.code == op::index)
+      return in.immediate == column_dimension && !kernel_.has_teams() ? linear(1, true) : lane_shape{};
     if (in.code == op::get) return of(in.a);
     if (is_atomic(in.code)) return varying();
     // A guarded load's value is not used where its guard fails, so the guard does not make it vary.

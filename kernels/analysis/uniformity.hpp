@@ -1,6 +1,6 @@
 #pragma once
 
-// How values and control differ between SIMD lanes that hold consecutive columns.
+// How values and control differ between SIMD lanes that hold consecutive columns, or a team's workers.
 
 #include <vector>
 

@@ -15,6 +15,7 @@ value_range unwrapped_range(const function& kernel, const instruction& in, const
       constexpr wide spare_lanes = 64;
       return kernel.compact ? value_range{0, compact_limit + spare_lanes} : any;
     }
+    case op::worker: return {0, in.immediate - 1};
     case op::cast: return is_float(kernel[in.a].type) ? any : a;
     case op::add: return {a.low + b.low, a.high + b.high};
     case op::subtract: return {a.low - b.high, a.high - b.low};

@@ -24,6 +24,9 @@ class race_detector {
   /// bytes that are there does not race with the store that put them there.
   std::optional<touch> note(std::int64_t address, std::int64_t bytes, op code, bool repeats, touch now);
 
+  /// The items below this one no longer race with any.
+  void forget_before(std::int64_t item) { first_item_ = item; }
+
  private:
   /// The first of a kind is enough: if that is the item that runs now, no earlier item has made such an access.
   struct cell {
@@ -34,6 +37,7 @@ class race_detector {
   static constexpr std::int64_t page_cells = 1024;
 
   std::int64_t cell_bytes_;
+  std::int64_t first_item_ = 0;
   std::unordered_map<std::int64_t, std::array<cell, page_cells>> pages_;
 };
 

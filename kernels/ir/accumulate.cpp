@@ -19,7 +19,21 @@ std::uint64_t update_word(void* element, op effect, scalar type, std::uint64_t v
   return wrap(type, before);
 }
 
+template <class Word>
+std::uint64_t exchange_word(void* element, std::uint64_t value, std::optional<std::uint64_t> expected) {
+  const std::atomic_ref word(*static_cast<Word*>(element));
+  if (!expected) return word.exchange(static_cast<Word>(value), std::memory_order_relaxed);
+  auto before = static_cast<Word>(*expected);
+  word.compare_exchange_strong(before, static_cast<Word>(value), std::memory_order_relaxed);
+  return before;
+}
+
 }  // namespace
+
+std::uint64_t exchange(void* element, scalar type, std::uint64_t value, std::optional<std::uint64_t> expected) {
+  return wrap(type, (size_of(type) == 4 ? exchange_word<std::uint32_t> : exchange_word<std::uint64_t>)(element, value,
+                                                                                                       expected));
+}
 
 std::uint64_t update(void* element, op effect, scalar type, std::uint64_t value) {
   return (size_of(type) == 4 ? update_word<std::uint32_t> : update_word<std::uint64_t>)(element, effect, type, value);

@@ -5,8 +5,9 @@
 namespace yoke::ir {
 
 builder::builder(const function& like)
-    : result_{{},       like.arrays, like.tables, like.first_size_slot, like.rank, like.compact, like.owns_accumulators,
-              like.team} {}
+    : result_{
+          {},          like.arrays, like.tables, like.first_size_slot, like.rank, like.compact, like.owns_accumulators,
+          like.members} {}
 
 id builder::copy(instruction in, const std::vector<id>& renamed) {
   for (id* operand : {&in.a, &in.b, &in.c}) {
@@ -69,7 +70,9 @@ id builder::simplify_logic(const instruction& in) {
 }
 
 id builder::simplify(const instruction& in) {
-  if (in.a == none || in.code == op::lookup || in.code == op::column || is_library_call(in.code)) return none;
+  if (in.a == none || in.code == op::lookup || in.code == op::column || in.code == op::expecting ||
+      is_library_call(in.code))
+    return none;
   const auto fixed = [&](id at) { return at == none || result_.is_constant(at); };
   const auto bits = [&](id at) { return at == none ? 0 : result_[at].immediate; };
   if (fixed(in.a) && fixed(in.b) && fixed(in.c)) {

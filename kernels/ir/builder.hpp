@@ -31,6 +31,17 @@ class builder {
   /// An operation whose result has its first operand's type, or is a comparison's boolean.
   id apply(op code, id a, id b = none) { return add({code, is_comparison(code) ? scalar::boolean : type_of(a), a, b}); }
   id select(id condition, id a, id b) { return add({op::select, type_of(a), condition, a, b}); }
+  id variable(id start) { return add({op::variable, type_of(start), start}); }
+  id get(id variable) { return add({op::get, type_of(variable), variable}); }
+  void set(id variable, id value) { add({op::set, type_of(variable), variable, value}); }
+  /// A branch with one side, which `body()` adds.
+  template <class Body>
+  void if_holds(id condition, const Body& body, bool is_rare = false) {
+    add({.code = op::if_begin, .a = condition, .immediate = is_rare ? 1U : 0U});
+    body();
+    add({op::else_begin});
+    add({op::if_end});
+  }
   /// The number of an array's elements.
   id count_of(std::size_t array);
 

@@ -123,7 +123,7 @@ bits on_integers(op code, scalar type, bits a, bits b) {
 }  // namespace
 
 bits evaluate(op code, scalar type, scalar from, bits a, bits b, bits c) {
-  if (code == op::column) return a;
+  if (code == op::column || code == op::expecting) return a;
   if (code == op::select) return a != 0 ? b : c;
   if (code == op::bit_cast) return wrap(type, a);
   if (from == scalar::f32) return on_floats<float>(code, type, a, b, c);

@@ -32,8 +32,11 @@ struct bounds_guards {
 /// The values that follow the size of the array of faults, which is the function's last.
 enum class fault_value : std::uint8_t { first_position, plane_step, row_step, piece_bits };
 
+/// The positions that one item takes. A team's first is its own, and its members' follow.
+inline std::int64_t positions_per_item(const function& kernel) { return kernel.team_size() + 1; }
+
 /// Whether positions among that many items leave no room in words of 32 bits.
-inline bool needs_long_faults(std::int64_t items) { return items > std::int64_t{1} << 31; }
+inline bool needs_long_faults(wide items) { return items > wide{1} << 31; }
 
 /// The items that a launch's faults name.
 struct named_items {
@@ -56,8 +59,7 @@ class fault_record {
   [[nodiscard]] std::uint64_t word(std::size_t at) const;
 
   static constexpr std::size_t most_words = 1 + 2 * 64;
-  std::array<std::uint64_t, most_words> long_words_;
-  std::array<std::uint32_t, most_words> words_;
+  std::array<std::uint64_t, most_words> words_;  ///< Or twice as many short ones.
   bool is_long_ = false;
   unsigned piece_bits_ = 1;
   named_items items_;

@@ -20,9 +20,6 @@ struct foreign_kernel {
   std::vector<foreign_parameter> parameters;
   unsigned rank = 1;
   point group{1, 1, 1};  ///< A work-group's extents, in OpenCL's order: columns first.
-  /// Yoke's own kernels give the same results with any size of work-group, which they learn from the macro GROUP, and
-  /// have one slab for each. They never ask for the launch's size. A CPU runs them best with a size of 1.
-  bool is_yokes_own = false;
   /// The bytes of the widest vector type that its text names. Its code may assume that any array is aligned to that.
   std::int64_t alignment = 1;
   /// The work-items along the dimension that is split, if those are 2^31 or more, and otherwise 0.
@@ -30,6 +27,8 @@ struct foreign_kernel {
   std::vector<std::int64_t> element_sizes{};  ///< For each parameter. 0 unless it is an array.
   std::string described_as{};                 ///< The start of a message about it.
 
+  /// With no source, it is an algorithm's step in plain C++, and only declares what that touches.
+  [[nodiscard]] bool is_host_step() const { return source.empty(); }
   [[nodiscard]] std::int64_t group_items() const { return group[0] * group[1] * group[2]; }
 };
 

@@ -12,6 +12,13 @@ std::int64_t private_bytes(const function& kernel) {
   return bytes;
 }
 
+std::int64_t shared_bytes(const function& kernel) {
+  std::int64_t bytes = 0;
+  for (const array_info& array : kernel.arrays)
+    bytes += array.of_team && !array.per_member ? array.private_count * size_of(array.type) : 0;
+  return bytes;
+}
+
 std::vector<bool> written_arrays(const function& kernel) {
   std::vector<bool> written(kernel.arrays.size());
   for (id at = 0; at < kernel.size(); ++at) {
@@ -27,11 +34,11 @@ std::string serialize(const function& kernel) {
     (bytes.append(reinterpret_cast<const char*>(&fields), sizeof fields), ...);
   };
   add(kernel.code.size(), kernel.arrays.size(), kernel.first_size_slot, kernel.rank, kernel.compact,
-      kernel.owns_accumulators, kernel.team);
+      kernel.owns_accumulators, kernel.members);
   for (const instruction& in : kernel.code) add(in.code, in.type, in.a, in.b, in.c, in.immediate);
   for (const array_info& array : kernel.arrays)
-    add(array.type, array.stride, array.alias, array.private_count, array.accumulates, array.of_team,
-        array.holds_faults);
+    add(array.type, array.stride, array.alias, array.private_count, array.accumulates, array.of_team, array.per_member,
+        array.holds_faults, array.is_scratch);
   for (const std::span<const std::uint32_t> table : kernel.tables) {
     add(table.size());
     for (const std::uint32_t word : table) add(word);
@@ -49,7 +56,8 @@ std::string to_string(const function& kernel) {
     text.append(2 * (depth - (divides ? 1 : 0)), ' ');
     if (has_result(in.code) || in.code == op::variable) text += fmt::format("%{} = {} ", at, name_of(in.type));
     text += name_of(in.code);
-    if (in.code <= op::index || in.code == op::lookup) text += fmt::format(" {:#x}", in.immediate);
+    if (in.code <= op::worker || in.code == op::lookup || in.is_member_loop())
+      text += fmt::format(" {:#x}", in.immediate);
     if (is_access(in.code) || in.code == op::clear) text += fmt::format(" array{}", in.immediate);
     for (const id operand : in.operands()) {
       if (operand != none) text += fmt::format(" %{}", operand);

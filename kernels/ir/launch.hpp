@@ -15,8 +15,6 @@
 
 namespace yoke::ir {
 
-using point = std::array<std::int64_t, dimensions>;
-
 /// The items from `first` up to but not including `last`, in each dimension.
 struct box {
   point first{0, 0, 0};
@@ -56,12 +54,6 @@ void for_each_box(const box& whole, std::int64_t from, std::int64_t to, const Vi
   }
 }
 
-/// The indices that the kernel runs for, which are the items' own unless it has teams.
-inline box members_of(const function& kernel, box items) {
-  if (kernel.team != 0) items.last[column_dimension] = items.first[column_dimension] + kernel.team;
-  return items;
-}
-
 /// One launch's inputs. `arrays` runs parallel to the function's, with empty entries for private arrays.
 struct bindings {
   std::span<const std::uint64_t> values;
@@ -98,6 +90,7 @@ struct fault {
   std::optional<std::int64_t> columns{};
   std::optional<point> item{};
   unsigned rank = 1;
+  std::optional<point> member{};
 };
 
 [[noreturn]] void throw_out_of_bounds(const function& kernel, const bindings& bound, const origin& source,
@@ -107,6 +100,7 @@ struct fault {
 struct racing_access {
   id at;
   point item;
+  std::optional<point> member{};  ///< If both are of one team, in one phase.
 };
 
 /// Throws race_error. `element` is what `one` touches.

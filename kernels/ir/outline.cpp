@@ -11,6 +11,8 @@ outline::outline(const function& kernel) : entries_(kernel.size()) {
   for (id at = 0; at < kernel.size(); ++at) {
     entries_[at].parent = open;
     entries_[at].loop = loop;
+    if (loop != none)
+      entries_[at].phase = phase_of(loop) == none && kernel[loop].is_member_loop() ? loop : phase_of(loop);
     switch (const op code = kernel[at].code) {
       case op::loop_begin: loop = at; [[fallthrough]];
       case op::if_begin: open = at; break;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ir/function.hpp"
@@ -15,6 +16,8 @@ class outline {
   [[nodiscard]] id parent(id at) const { return entries_[at].parent; }
   /// The innermost loop around an instruction, or none.
   [[nodiscard]] id loop_of(id at) const { return entries_[at].loop; }
+  /// The outermost loop over members around an instruction, or none.
+  [[nodiscard]] id phase_of(id at) const { return entries_[at].phase; }
   /// A construct's else_begin or loop_next.
   [[nodiscard]] id middle(id construct) const { return entries_[construct].middle; }
   [[nodiscard]] id test(id loop) const { return entries_[loop].test; }
@@ -31,6 +34,7 @@ class outline {
   struct entry {
     id parent = none;
     id loop = none;
+    id phase = none;
     id middle = none;
     id test = none;
     id end = none;
@@ -40,6 +44,18 @@ class outline {
   };
   std::vector<entry> entries_;
 };
+
+/// The member that runs an instruction, if that is in a phase. `value_of(counter)` gives a loop's present count.
+template <class ValueOf>
+std::optional<point> member_of(const function& kernel, const outline& shape, id at, const ValueOf& value_of) {
+  if (shape.phase_of(at) == none) return std::nullopt;
+  point member{};
+  for (id loop = shape.loop_of(at); loop != none; loop = shape.loop_of(loop)) {
+    if (kernel[loop].is_member_loop())
+      member[kernel[loop].member_dimension()] = static_cast<std::int64_t>(value_of(kernel[loop].a));
+  }
+  return member;
+}
 
 /// A variable that changes once in every pass of a loop, by adding or subtracting a loop-invariant amount.
 struct induction {

@@ -49,10 +49,18 @@ constexpr bool is_pure(op code) { return code <= op::fma; }
 constexpr bool is_comparison(op code) { return code >= op::equal && code <= op::less_equal; }
 /// A function of the maths library, which expand_maths replaces.
 constexpr bool is_library_call(op code) { return code >= op::exp && code <= op::atan2; }
-constexpr bool is_atomic(op code) { return code >= op::atomic_add && code <= op::atomic_max; }
-/// The pure operation by which an atomic changes its element.
+constexpr bool is_atomic(op code) { return code >= op::atomic_add && code <= op::atomic_compare_exchange; }
+/// The pure operation by which an atomic changes its element. The two exchanges have none.
 constexpr op effect_of(op atomic) {
-  return atomic == op::atomic_add ? op::add : atomic == op::atomic_min ? op::min : op::max;
+  switch (atomic) {
+    case op::atomic_add: return op::add;
+    case op::atomic_min: return op::min;
+    case op::atomic_max: return op::max;
+    case op::atomic_and: return op::bit_and;
+    case op::atomic_or: return op::bit_or;
+    case op::atomic_xor: return op::bit_xor;
+    default: return op::nothing;
+  }
 }
 constexpr bool is_write(op code) { return code == op::store || is_atomic(code); }
 constexpr bool is_access(op code) { return code == op::load || is_write(code); }
@@ -60,7 +68,7 @@ constexpr bool is_control(op code) { return code >= op::if_begin && code <= op::
 constexpr bool is_jump(op code) { return code >= op::break_loop && code <= op::finish; }
 constexpr bool has_result(op code) { return code <= op::get || is_atomic(code); }
 
-/// The value that add, min or max combines with any other to give that other, bit for bit.
+/// The value that an atomic's effect combines with any other to give that other, bit for bit.
 std::uint64_t identity_of(op code, scalar type);
 
 std::string_view name_of(op code);

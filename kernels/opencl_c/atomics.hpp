@@ -6,8 +6,8 @@
 
 namespace yoke::ir::opencl {
 
-/// The function of an element's address and a value that carries out an atomic.
-std::string atomic_name(const instruction& in);
+/// The function that carries out an atomic. It takes the element's address, the value, and any expected value.
+std::string atomic_name(const function& kernel, id atomic);
 
 /// The definitions of those that the kernel uses, with the extension that they need.
 std::string atomic_functions(const function& kernel);

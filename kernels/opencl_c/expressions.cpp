@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 namespace yoke::ir::opencl {
-namespace {
 
 std::string_view infix(op code) {
   switch (code) {
@@ -29,6 +28,8 @@ std::string_view infix(op code) {
     default: throw std::logic_error(fmt::format("no OpenCL C for {}", name_of(code)));
   }
 }
+
+namespace {
 
 /// Signed overflow is undefined in OpenCL C too, so these go through the unsigned type.
 bool wraps(const instruction& in) {

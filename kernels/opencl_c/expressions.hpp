@@ -17,4 +17,7 @@ std::string from_word(scalar type, std::string_view word);
 /// A constant, or a legalized function of operands.
 std::string expression(const instruction& in);
 
+/// The sign of an operation that C writes between its operands.
+std::string_view infix(op code);
+
 }  // namespace yoke::ir::opencl

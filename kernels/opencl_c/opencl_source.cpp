@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
+#include <utility>
 
 #include "ir/faults.hpp"
 #include "ir/outline.hpp"
 #include "opencl_c/atomics.hpp"
 #include "opencl_c/expressions.hpp"
+#include "opencl_c/vector_team.hpp"
 #include "passes/passes.hpp"
 
 namespace yoke::ir {
@@ -21,14 +24,22 @@ constexpr std::size_t most_arguments = 96;
 
 class printer {
  public:
-  printer(const function& kernel, bool for_cpu)
-      : kernel_(legalize(expand_maths(kernel))),
-        shape_(kernel_),
-        written_(written_arrays(kernel_)),
-        for_cpu_(for_cpu) {}
+  printer(function kernel, bool for_cpu, std::int64_t team_workers)
+      : kernel_(std::move(kernel)), shape_(kernel_), written_(written_arrays(kernel_)), for_cpu_(for_cpu) {
+    out_.team_workers = team_workers;
+    find_inputs();
+  }
+
+  /// Makes the team's workers the lanes of one work-item, and returns the part of the work that vectors do.
+  double take_workers_as_lanes() {
+    std::vector<bool> are_volatile(kernel_.arrays.size());
+    for (const std::uint32_t array : out_.arrays) are_volatile[array] = is_volatile(array);
+    vectors_.emplace(kernel_, shape_, out_.team_workers, std::move(are_volatile));
+    lanes_ = std::exchange(out_.team_workers, 1);
+    return vectors_->part_in_vectors();
+  }
 
   opencl_source run() {
-    find_inputs();
     line("#pragma OPENCL FP_CONTRACT OFF");
     if (std::any_of(kernel_.code.begin(), kernel_.code.end(),
                     [](const instruction& in) { return in.type == scalar::f64; })) {
@@ -39,7 +50,7 @@ class printer {
     }
     out_.text += opencl::atomic_functions(kernel_);
     print_kernel(guarded_kernel, true);
-    if (for_cpu_) print_kernel(unguarded_kernel, false);
+    if (for_cpu_ && !kernel_.has_teams()) print_kernel(unguarded_kernel, false);
     return std::move(out_);
   }
 
@@ -84,56 +95,62 @@ class printer {
     std::vector<std::string> parameters;
     parameters.reserve(out_.aliases.size() + words.size());
     for (const std::uint32_t alias : out_.aliases) {
-      parameters.push_back(fmt::format("__global {}char* restrict memory{}", written_[alias] ? "" : "const ", alias));
+      // With `restrict`, a compiler may move accesses across a barrier.
+      const char* alone = written_[alias] && out_.team_workers > 1 ? "" : "restrict ";
+      parameters.push_back(fmt::format("__global {}char* {}memory{}", written_[alias] ? "" : "const ", alone, alias));
     }
     if (out_.packed) {
       parameters.emplace_back("__global const long* restrict words");
     } else {
       for (const std::string& word : words) parameters.push_back("long " + word);
     }
+    if (kernel_.has_teams()) line("__attribute__((reqd_work_group_size({}, 1, 1)))", out_.team_workers);
     line("__kernel void {}({}) {{", name, fmt::join(parameters, ", "));
     for (std::size_t k = 0; out_.packed && k < words.size(); ++k) line("const long {} = words[{}];", words[k], k);
   }
 
-  /// The type of a pointer to an array's elements. Where one memory is written under several types, C's aliasing rules
-  /// would let the compiler reorder the accesses, unless they are volatile.
-  [[nodiscard]] std::string pointer_type(std::uint32_t array) const {
+  /// Where one memory is written under several types, C's aliasing rules would let the compiler reorder the accesses.
+  [[nodiscard]] bool is_volatile(std::uint32_t array) const {
     const array_info& info = kernel_.arrays[array];
-    const bool punned = std::any_of(out_.arrays.begin(), out_.arrays.end(), [&](std::uint32_t other) {
-      return kernel_.arrays[other].alias == info.alias && kernel_.arrays[other].type != info.type;
-    });
-    const char* qualifier = punned ? "volatile " : "";
-    return fmt::format("__global {}{}*", written_[array] ? qualifier : "const ", type_name(info.type));
+    return written_[array] && std::ranges::any_of(out_.arrays, [&](std::uint32_t other) {
+             return kernel_.arrays[other].alias == info.alias && kernel_.arrays[other].type != info.type;
+           });
+  }
+
+  [[nodiscard]] std::string pointer_type(std::uint32_t array) const {
+    const char* qualifier = is_volatile(array) ? "volatile " : written_[array] ? "" : "const ";
+    return fmt::format("__global {}{}*", qualifier, type_name(kernel_.arrays[array].type));
   }
 
   void print_kernel(std::string_view name, bool guarded) {
     print_signature(name);
-    for (unsigned d = dimensions - kernel_.rank; guarded && kernel_.team == 0 && d < dimensions; ++d) {
+    for (unsigned d = dimensions - kernel_.rank; guarded && !kernel_.has_teams() && d < dimensions; ++d) {
       line("if ((long)get_global_id({}) >= extent{}) return;", column_dimension - d, d);
     }
     for (const std::uint32_t array : out_.arrays) {
       line("{0} array{1} = ({0})(memory{2} + offset{1});", pointer_type(array), array, kernel_.arrays[array].alias);
     }
-    if (kernel_.team != 0) open_team(guarded);
-    for (id at = 0; at < kernel_.size(); ++at) print(at);
-    if (kernel_.team != 0) close();
+    for (std::size_t k = 0; k < kernel_.arrays.size(); ++k) {
+      const array_info& array = kernel_.arrays[k];
+      const char* space = out_.team_workers > 1 || vectors_ ? "__local " : "";
+      if (array.of_team) line("{}{} array{}[{}];", space, type_name(array.type), k, array.private_count);
+    }
+    if (vectors_) {
+      const auto add_line = [&](const std::string& text) {
+        if (text == "}") return close();
+        line("{}", text);
+      };
+      const auto as_scalar = [&](id at) { print(at); };
+      vectors_->print({add_line, as_scalar});
+    } else {
+      for (id at = 0; at < kernel_.size(); ++at) print(at);
+    }
     close();
   }
 
-  void open_team(bool guarded) {
-    for (std::size_t k = 0; k < kernel_.arrays.size(); ++k) {
-      if (kernel_.arrays[k].of_team)
-        line("__local {} array{}[{}];", type_name(kernel_.arrays[k].type), k, kernel_.team);
-    }
-    if (guarded) {
-      line("for (int turn = 0; turn < {}; turn += get_local_size(0)) {{", kernel_.team);
-    } else {
-      line("{{");
-    }
-    line("const long member = {}get_local_id(0);", guarded ? "turn + " : "");
-  }
-
   [[nodiscard]] std::string element(id access) const {
+    if (vectors_ && kernel_.array_of(access).is_per_lane())
+      return fmt::format("array{}[v{} * {} + lane]", kernel_[access].immediate, kernel_[access].a, lanes_);
     const std::int64_t spacing = kernel_.array_of(access).spacing();
     return fmt::format("array{}[v{}{}]", kernel_[access].immediate, kernel_[access].a,
                        spacing == 1 ? "" : fmt::format(" * {}", spacing));
@@ -144,14 +161,17 @@ class printer {
     switch (in.code) {
       case op::argument: return opencl::from_word(in.type, fmt::format("value{}", in.immediate));
       case op::index:
-        if (kernel_.team != 0 && in.immediate == column_dimension) return "member";
-        return fmt::format("first{} + (long)get_global_id({})", in.immediate, column_dimension - in.immediate);
+        return fmt::format("first{} + (long)get_{}_id({})", in.immediate, kernel_.has_teams() ? "group" : "global",
+                           column_dimension - in.immediate);
+      case op::worker: return vectors_ ? "lane" : "get_local_id(0)";
+      case op::expecting:
       case op::get: return fmt::format("v{}", in.a);
       case op::load: return in.b == none ? element(at) : fmt::format("v{} ? {} : 0", in.b, element(at));
-      case op::atomic_add:
-      case op::atomic_min:
-      case op::atomic_max: return fmt::format("{}(&{}, v{})", opencl::atomic_name(in), element(at), in.b);
-      default: return opencl::expression(in);
+      case op::atomic_compare_exchange:
+        return fmt::format("{}(&{}, v{}, v{})", opencl::atomic_name(kernel_, at), element(at), in.b, kernel_[in.b].b);
+      default:
+        if (is_atomic(in.code)) return fmt::format("{}(&{}, v{})", opencl::atomic_name(kernel_, at), element(at), in.b);
+        return opencl::expression(in);
     }
   }
 
@@ -161,25 +181,18 @@ class printer {
     });
   }
 
-  [[nodiscard]] bool is_last_store_of_team(id at) const {
-    const auto is_one = [&](const instruction& in) {
-      return in.code == op::store && kernel_.arrays[in.immediate].of_team;
-    };
-    return is_one(kernel_[at]) && std::none_of(kernel_.code.begin() + at + 1, kernel_.code.end(), is_one);
-  }
-
   void print(id at) {
     const instruction& in = kernel_[at];
     switch (in.code) {
       case op::variable: return line("{} v{} = v{};", type_name(in.type), at, in.a);
       case op::set: return line("v{} = v{};", in.a, in.b);
-      case op::store:
-        line("{} = v{};", element(at), in.b);
-        if (is_last_store_of_team(at)) line("barrier(CLK_LOCAL_MEM_FENCE);");
+      case op::store: return line("{} = v{};", element(at), in.b);
+      case op::barrier:
+        if (!vectors_) line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
         return;
       case op::clear:
         return line("{} array{}[{}] = {{0}};", type_name(in.type), in.immediate,
-                    kernel_.arrays[in.immediate].private_count);
+                    kernel_.arrays[in.immediate].private_count * lanes_);
       case op::if_begin: return line("if (v{}) {{", in.a);
       case op::else_begin:
         if (kernel_[at + 1].code != op::if_end) close("} else {");
@@ -208,15 +221,41 @@ class printer {
   const outline shape_;
   const std::vector<bool> written_;
   const bool for_cpu_;
+  std::optional<opencl::vector_team> vectors_;
+  std::int64_t lanes_ = 1;
   opencl_source out_;
   std::size_t depth_ = 0;
 };
 
+/// Whether every barrier runs exactly once. A CPU's driver turns the code between two into a loop over the group, and
+/// PoCL 3.1 gets that wrong where they are in branches or loops.
+bool has_only_plain_barriers(const function& kernel) {
+  const outline shape(kernel);
+  bool may_have_ended = false;
+  for (id at = 0; at < kernel.size(); ++at) {
+    may_have_ended = may_have_ended || kernel[at].code == op::finish;
+    if (kernel[at].code == op::barrier && (may_have_ended || shape.parent(at) != none)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
-opencl_source to_opencl(const function& kernel, bool for_cpu) {
-  if (kernel.guards && kernel.guards->abrupt) return printer(*kernel.guards->abrupt, for_cpu).run();
-  return printer(kernel, for_cpu).run();
+opencl_source to_opencl(const function& kernel, bool for_cpu, std::int64_t most_workers) {
+  function legal = legalize(expand_maths(kernel.guards && kernel.guards->abrupt ? *kernel.guards->abrupt : kernel));
+  if (!kernel.has_teams()) return printer(std::move(legal), for_cpu, 0).run();
+  const point workers = workers_for(kernel, most_workers);
+  function in_group = spread_members(legal, workers);
+  const bool suits_group = !for_cpu || has_only_plain_barriers(in_group);
+  if (for_cpu && most_workers > 1 && kernel.members[column_dimension] % opencl::vector_team::vector_lanes == 0) {
+    // A short kernel has registers for a whole row of members, and then reads its memory in order.
+    const std::int64_t lanes = std::gcd(kernel.members[column_dimension], legal.size() < 200 ? 64 : 16);
+    printer in_vectors(spread_members(legal, {1, 1, lanes}), for_cpu, lanes);
+    // The driver may make vectors of a group too, and cannot of one item's loops.
+    if (in_vectors.take_workers_as_lanes() > (suits_group ? 0.8 : 0.3)) return in_vectors.run();
+  }
+  if (!suits_group) return printer(spread_members(legal, {1, 1, 1}), for_cpu, 1).run();
+  return printer(std::move(in_group), for_cpu, workers[0] * workers[1] * workers[2]).run();
 }
 
 }  // namespace yoke::ir

@@ -19,15 +19,15 @@ struct opencl_source {
   std::vector<std::uint32_t> arrays;
   std::vector<std::uint32_t> slots;
   bool packed = false;
+  std::int64_t team_workers = 0;  ///< For teams: the work-items of a group, all in dimension 0.
 };
 
-/// Ignores the work-items beyond the box, which fill the last work-groups. Where a work-group is a team,
-/// it may be smaller by a power of two, and the members then take turns.
+/// Ignores the work-items beyond the box, which fill the last work-groups. For teams, each work-group is one item.
 inline constexpr const char* guarded_kernel = "yoke_kernel";
 /// For boxes of whole work-groups. A GPU does not notice the guard, but a CPU pays for it with masked accesses.
 inline constexpr const char* unguarded_kernel = "yoke_unguarded_kernel";
 
-/// The text has the unguarded kernel only `for_cpu`.
-opencl_source to_opencl(const function& kernel, bool for_cpu);
+/// The text has the unguarded kernel only `for_cpu`, and not for teams. One worker keeps its team's arrays private.
+opencl_source to_opencl(const function& kernel, bool for_cpu, std::int64_t most_workers = 256);
 
 }  // namespace yoke::ir

@@ -12,7 +12,8 @@ function find_accumulators(function kernel, const launch_layout& layout) {
     }
     if (!is_access(in.code)) continue;
     op& effect = effects[in.immediate];
-    if (is_atomic(in.code) && (effect == op::nothing || effect == effect_of(in.code))) {
+    const bool accumulates = effect_of(in.code) != op::nothing && !kernel.array_of(at).is_private();
+    if (accumulates && (effect == op::nothing || effect == effect_of(in.code))) {
       effect = effect_of(in.code);
     } else {
       spoilt[kernel.array_of(at).alias] = true;

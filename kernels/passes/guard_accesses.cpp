@@ -1,9 +1,12 @@
-// An item that goes out of bounds does not jump away, since a team's members must all reach their barrier. It clears a
-// flag, after which it writes nothing, makes no guarded load and leaves every loop that data steers. It reports when it
-// ends. The hasty and the abrupt forms of faults.hpp do without the flag where they can.
+// An item that goes out of bounds does not jump away, which would put masks on all of its code. It clears a flag, after
+// which it writes nothing, makes no guarded load and leaves every loop that data steers. It reports when it ends. The
+// hasty and the abrupt forms of faults.hpp do without the flag where they can.
+//
+// In a team each member has such a flag for each phase, so that all reach the barrier. The team ends after that.
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "analysis/deciding_slots.hpp"
 #include "analysis/index_offsets.hpp"
@@ -29,8 +32,6 @@ id repeatable_until(const function& kernel, const outline& shape) {
   }
   for (id at = 0; at < kernel.size(); ++at) {
     if (!is_write(kernel[at].code) || kernel.array_of(at).is_private() || !is_read[kernel.array_of(at).alias]) continue;
-    // A team can only start again as a whole, and its first members may have ended.
-    if (kernel.team != 0) return 0;
     return shape.loop_of(at) == none ? at + 1 : earliest_after(shape, at);
   }
   return kernel.size();
@@ -46,11 +47,11 @@ class access_guarding {
         wanted_(wanted),
         word_(word),
         hasty_until_(hasty_until),
-        is_abrupt_(is_abrupt),
+        is_abrupt_(is_abrupt || kernel.has_teams()),
         faults_(static_cast<std::uint32_t>(kernel.arrays.size())),
         out_(kernel),
         renamed_(kernel.size(), none) {
-    for (id at = hasty_until; at < kernel.size() && flagged_from_ == none && !is_abrupt; ++at) {
+    for (id at = hasty_until; at < kernel.size() && flagged_from_ == none && !is_abrupt_; ++at) {
       if (wanted[at]) flagged_from_ = earliest_after(shape_, at);
     }
     if (std::ranges::count(wanted, true) == 0) return;
@@ -66,6 +67,8 @@ class access_guarding {
       const instruction& in = kernel_[at];
       const bool is_flagged = flagged_from_ != none && at >= flagged_from_;
       if (in.code == op::finish && is_flagged) report_if_failed();
+      if (in.is_member_loop() && shape_.phase_of(at) == none) begin_phase(at);
+      if (in.code == op::loop_next && is_members_body(shape_.parent(at))) end_member();
       if (in.code == op::if_begin && shape_.end(at) == at + 2) {
         at += 2;  // An empty branch kept a load for its guard's sake, which now stands by itself.
       } else if (in.code == op::column) {
@@ -73,10 +76,12 @@ class access_guarding {
       } else if (is_access(in.code)) {
         renamed_[at] = access(at, is_flagged);
       } else if (in.code == op::loop_test && is_flagged && may_run_on(shape_.parent(at))) {
-        out_.add({.code = op::loop_test, .a = out_.apply(op::logical_and, renamed_[in.a], get(is_alive_))});
+        out_.add({.code = op::loop_test, .a = out_.apply(op::logical_and, renamed_[in.a], out_.get(is_alive_))});
       } else {
         renamed_[at] = out_.copy(in, renamed_);
       }
+      if (in.code == op::loop_test && is_members_body(shape_.parent(at))) begin_member(shape_.parent(at));
+      if (in.code == op::loop_end && shape_.phase_of(at) == shape_.parent(at)) end_phase();
     }
     if (flagged_from_ != none) report_if_failed();
     return remove_dead_code(out_.finish());
@@ -86,21 +91,41 @@ class access_guarding {
   std::vector<instruction> accesses;
 
  private:
-  id get(id variable) { return out_.add({op::get, out_.type_of(variable), variable}); }
-  id variable(id start) { return out_.add({op::variable, out_.type_of(start), start}); }
-  void set(id variable, id value) { out_.add({op::set, out_.type_of(variable), variable, value}); }
   id number(std::uint64_t value) { return out_.constant(scalar::u64, value); }
   id argument(fault_value which) {
     const std::uint64_t slot = kernel_.first_size_slot + faults_ + 1 + static_cast<std::uint64_t>(which);
     return out_.add({.code = op::argument, .type = scalar::u64, .immediate = slot});
   }
 
-  template <class Body>
-  void if_holds(id condition, bool is_rare, const Body& body) {
-    out_.add({.code = op::if_begin, .a = condition, .immediate = is_rare ? 1U : 0U});
-    body();
-    out_.add({op::else_begin});
-    out_.add({op::if_end});
+  [[nodiscard]] bool is_members_body(id loop) const {
+    return kernel_[loop].is_member_loop() && kernel_[loop].member_dimension() == column_dimension;
+  }
+
+  void begin_phase(id phase) {
+    for (id at = std::max(phase, hasty_until_); at < shape_.end(phase) && has_failed_ == none; ++at) {
+      if (wanted_[at]) has_failed_ = out_.variable(out_.constant(scalar::boolean, 0));
+    }
+  }
+
+  void begin_member(id body) {
+    if (has_failed_ == none) return;
+    is_abrupt_ = false;
+    declare_report();
+    flagged_from_ = std::max(body, hasty_until_);
+    while (!wanted_[flagged_from_]) ++flagged_from_;
+    while (shape_.loop_of(flagged_from_) != body) flagged_from_ = shape_.loop_of(flagged_from_);
+  }
+
+  void end_member() {
+    if (has_failed_ == none) return;
+    report_if_failed();
+    flagged_from_ = none;
+    is_abrupt_ = true;
+  }
+
+  void end_phase() {
+    if (has_failed_ != none)
+      out_.if_holds(out_.get(std::exchange(has_failed_, none)), [&] { out_.add({op::finish}); }, true);
   }
 
   /// Whether the loop might never end for an item whose loads have failed.
@@ -161,9 +186,9 @@ class access_guarding {
       value = out_.cast(scalar::u64, value);
       limit = out_.cast(scalar::u64, limit);
       id fails = out_.apply(op::less_equal, limit, value);
-      if (!is_abrupt_) fails = out_.apply(op::logical_and, get(is_alive_), fails);
+      if (!is_abrupt_) fails = out_.apply(op::logical_and, out_.get(is_alive_), fails);
       if (condition != none) fails = out_.apply(op::logical_and, condition, fails);
-      if_holds(fails, true, [&] { note_fault(in, which, value, is_column ? limit : none); });
+      out_.if_holds(fails, [&] { note_fault(at, which, value, is_column ? limit : none); }, true);
     };
     constexpr std::uint64_t after_arrays = std::uint64_t{1} << 32;
     const bool has_column = index.code == op::column && is_new(at, index.b, after_arrays + index.c);
@@ -187,25 +212,25 @@ class access_guarding {
     if (!is_flagged || (!wanted_[at] && (in.code == op::load || kernel_.array_of(at).is_private())))
       return out_.add(in);
     if (in.code == op::load) {
-      in.b = in.b == none ? get(is_alive_) : out_.apply(op::logical_and, in.b, get(is_alive_));
+      in.b = in.b == none ? out_.get(is_alive_) : out_.apply(op::logical_and, in.b, out_.get(is_alive_));
       return out_.add(in);
     }
-    const id result = variable(out_.constant(in.type, 0));
-    if_holds(get(is_alive_), false, [&] {
+    const id result = out_.variable(out_.constant(in.type, 0));
+    out_.if_holds(out_.get(is_alive_), [&] {
       const id made = out_.add(in);
-      if (is_atomic(in.code)) set(result, made);
+      if (is_atomic(in.code)) out_.set(result, made);
     });
-    return get(result);
+    return out_.get(result);
   }
 
   void declare_report() {
-    is_alive_ = variable(out_.constant(scalar::boolean, 1));
-    which_ = variable(number(0));
-    element_ = variable(number(0));
-    position_ = variable(number(0));
+    is_alive_ = out_.variable(out_.constant(scalar::boolean, 1));
+    which_ = out_.variable(number(0));
+    element_ = out_.variable(number(0));
+    position_ = out_.variable(number(0));
   }
 
-  id own_position() {
+  id own_position(id access) {
     id position = argument(fault_value::first_position);
     for (unsigned d = dimensions - kernel_.rank; d < dimensions; ++d) {
       id term = out_.cast(scalar::u64, out_.add({.code = op::index, .type = scalar::i64, .immediate = d}));
@@ -214,26 +239,36 @@ class access_guarding {
                           argument(d == row_dimension ? fault_value::row_step : fault_value::plane_step));
       position = out_.apply(op::add, position, term);
     }
-    return position;
+    if (!kernel_.has_teams()) return position;
+    position = out_.apply(op::multiply, position, number(static_cast<std::uint64_t>(positions_per_item(kernel_))));
+    std::uint64_t step = 1;
+    for (id loop = shape_.loop_of(access); loop != none; loop = shape_.loop_of(loop)) {
+      if (!kernel_[loop].is_member_loop()) continue;
+      const id member = out_.cast(scalar::u64, renamed_[kernel_[kernel_[shape_.test(loop)].a].a]);
+      position = out_.apply(op::add, position, out_.apply(op::multiply, member, number(step)));
+      step *= static_cast<std::uint64_t>(kernel_.members[kernel_[loop].member_dimension()]);
+    }
+    return out_.apply(op::add, position, number(shape_.phase_of(access) == none ? 0 : 1));
   }
 
-  void note_fault(const instruction& in, std::uint64_t which, id element, id columns) {
+  void note_fault(id at, std::uint64_t which, id element, id columns) {
+    const instruction& in = kernel_[at];
     id described = number(which);
     if (columns != none) {
       const id above = out_.apply(op::add, columns, number(1));
       described =
           out_.apply(op::bit_or, described, out_.apply(op::shift_left, above, number(bounds_guards::access_bits)));
     }
-    const id position = in.c == none ? own_position() : out_.cast(scalar::u64, renamed_[in.c]);
+    const id position = in.c == none ? own_position(at) : out_.cast(scalar::u64, renamed_[in.c]);
     if (is_abrupt_) {
       report(position, {described, element});
       out_.add({op::finish});
       return;
     }
-    set(is_alive_, out_.constant(scalar::boolean, 0));
-    set(which_, described);
-    set(element_, element);
-    set(position_, position);
+    out_.set(is_alive_, out_.constant(scalar::boolean, 0));
+    out_.set(which_, described);
+    out_.set(element_, element);
+    out_.set(position_, position);
   }
 
   id lower_word(id at, id value) {
@@ -241,10 +276,12 @@ class access_guarding {
   }
 
   void report_if_failed() {
-    if_holds(out_.apply(op::logical_not, get(is_alive_)), true, [&] {
-      const std::array numbers{get(which_), get(element_)};
-      report(get(position_), numbers);
-    });
+    const auto report_it = [&] {
+      const std::array numbers{out_.get(which_), out_.get(element_)};
+      report(out_.get(position_), numbers);
+      if (has_failed_ != none) out_.set(has_failed_, out_.constant(scalar::boolean, 1));
+    };
+    out_.if_holds(out_.apply(op::logical_not, out_.get(is_alive_)), report_it, true);
   }
 
   /// As faults.hpp describes. Only an item that is the lowest so far needs to say more than its position.
@@ -252,10 +289,10 @@ class access_guarding {
     const id piece_bits = argument(fault_value::piece_bits);
     const id key = out_.apply(op::shift_left, position, piece_bits);
     const id mask = out_.apply(op::subtract, out_.apply(op::shift_left, number(1), piece_bits), number(1));
-    if_holds(out_.apply(op::less, key, out_.cast(scalar::u64, lower_word(number(0), key))), false, [&] {
-      const id pass = variable(number(0));
+    out_.if_holds(out_.apply(op::less, key, out_.cast(scalar::u64, lower_word(number(0), key))), [&] {
+      const id pass = out_.variable(number(0));
       out_.add({op::loop_begin});
-      const id k = get(pass);
+      const id k = out_.get(pass);
       const id shift = out_.apply(op::multiply, k, piece_bits);
       out_.add({.code = op::loop_test, .a = out_.apply(op::less, shift, number(64))});
       for (std::size_t turn = 0; turn < numbers.size(); ++turn) {
@@ -264,7 +301,7 @@ class access_guarding {
         lower_word(at, out_.apply(op::bit_or, key, piece));
       }
       out_.add({op::loop_next});
-      set(pass, out_.apply(op::add, get(pass), number(1)));
+      out_.set(pass, out_.apply(op::add, out_.get(pass), number(1)));
       out_.add({op::loop_end});
     });
   }
@@ -276,12 +313,13 @@ class access_guarding {
   std::vector<index_offset> offsets_;
   const scalar word_;
   const id hasty_until_;
-  const bool is_abrupt_;
+  bool is_abrupt_;  ///< A team's own code always is.
   const std::uint32_t faults_;
   builder out_;
   std::vector<id> renamed_;
   id flagged_from_ = none;                               ///< From here on an item may have failed.
   std::map<std::pair<id, std::uint64_t>, id> compared_;  ///< For an index and an array or a column's limit: where.
+  id has_failed_ = none;                                 ///< In a phase with guards: whether any member has.
   id is_alive_ = none;
   id which_ = none;
   id element_ = none;
@@ -298,7 +336,7 @@ function guard_accesses(const function& kernel, const std::vector<bool>& wanted,
   bounds_guards guards{std::move(full.accesses), std::nullopt, std::nullopt};
   // Each of its guards has a report of its own, which a driver must compile.
   constexpr std::size_t most_reports = 24;
-  if (kernel.team == 0 && guards.accesses.size() <= most_reports)
+  if (!kernel.has_teams() && guards.accesses.size() <= most_reports)
     guards.abrupt = access_guarding(kernel, wanted, word, 0, true).run();
   const id until = repeatable_until(kernel, outline(kernel));
   if (std::count(wanted.begin(), wanted.begin() + until, true) > 0)

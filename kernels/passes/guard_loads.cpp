@@ -122,8 +122,9 @@ class guarding {
     if (!is_pure(in.code) && in.code != op::load) {
       for (const auto& [load, is_used] : std::exchange(doubts_[at], {})) load_after_all(load, is_used);
     }
-    // A team's array is never read out of bounds, and Rusticl 22.3 gives 0 for such a load under a guard.
-    if (in.code == op::load && !demands_[at].always() && !kernel_.array_of(at).of_team) {
+    // Yoke's own scratch is never read out of bounds, and Rusticl 22.3 gives 0 for a load of local memory under a
+    // guard.
+    if (in.code == op::load && !demands_[at].always() && !kernel_.array_of(at).is_scratch) {
       waiting_[at] = true;
       renamed_[at] = out_.add(renamed_load(at, guard(at, depth)));
     } else {

@@ -25,7 +25,7 @@ std::vector<bool> dependents_of(const function& kernel, unsigned dimension) {
 }  // namespace
 
 std::optional<function> jam_rows(const function& kernel, unsigned rows) {
-  if (kernel.rank == 1 || kernel.team != 0 || private_bytes(kernel) != 0) return std::nullopt;
+  if (kernel.rank == 1 || kernel.has_teams() || private_bytes(kernel) != 0) return std::nullopt;
   const outline shape(kernel);
   const std::vector<bool> on_row = dependents_of(kernel, row_dimension);
   const std::vector<bool> on_column = dependents_of(kernel, column_dimension);

@@ -63,6 +63,13 @@ function expand_maths(const function& kernel);
 /// a float that is out of range, and no ordering of booleans is left.
 function legalize(const function& kernel);
 
+/// How at most `most` workers, such as a group's work-items, divide a team's dimensions.
+point workers_for(const function& kernel, std::int64_t most);
+
+/// For the code generators: what one of a team's workers runs. It has `worker` and `barrier` in place of the loops over
+/// members, and a per_member is an array of the worker's own. With one worker, it is an ordinary item's code.
+function spread_members(const function& kernel, const point& workers);
+
 // The rest are for the host, where a masked or scattered access costs many times a plain one.
 
 /// Drops each load whose element an earlier load, in or around its block, still holds.

@@ -67,13 +67,14 @@ class stager {
     for (id at = 0; at < kernel_.size(); ++at) {
       if (at == outer_) {
         out_.add({.code = op::clear, .type = type, .immediate = copy_});
-        empty = out_.add({op::variable, scalar::boolean, out_.constant(scalar::boolean, 1)});
+        empty = out_.variable(out_.constant(scalar::boolean, 1));
       }
       // Not before the outer loop, which may never come here.
       if (at == inner_) fill_if(empty);
       renamed_[at] =
           at == load_
-              ? out_.add({.code = op::load, .type = type, .a = place(get(renamed_[walk_.counter])), .immediate = copy_})
+              ? out_.add(
+                    {.code = op::load, .type = type, .a = place(out_.get(renamed_[walk_.counter])), .immediate = copy_})
               : out_.copy(kernel_[at], renamed_);
     }
     for (id& other : others) other = renamed_[other];
@@ -81,16 +82,15 @@ class stager {
   }
 
  private:
-  id get(id variable) { return out_.add({op::get, out_.type_of(variable), variable}); }
   void mark(op code, id condition = none) { out_.add({.code = code, .a = condition}); }
   id place(id count) { return out_.cast(scalar::i64, out_.apply(op::subtract, count, renamed_[walk_.first])); }
 
   void fill_if(id empty) {
     const scalar type = kernel_[walk_.counter].type;
-    mark(op::if_begin, get(empty));
+    mark(op::if_begin, out_.get(empty));
     const id counter = out_.add({op::variable, type, renamed_[walk_.first]});
     mark(op::loop_begin);
-    const id count = get(counter);
+    const id count = out_.get(counter);
     mark(op::loop_test,
          out_.apply(op::less, place(count), out_.constant(scalar::i64, static_cast<std::uint64_t>(walk_.passes))));
     std::vector<id> renamed = renamed_;
@@ -102,7 +102,7 @@ class stager {
     const id value = out_.add(original);
     out_.add({.code = op::store, .type = original.type, .a = place(count), .b = value, .immediate = copy_});
     mark(op::loop_next);
-    out_.add({op::set, type, counter, out_.apply(op::add, get(counter), out_.constant(type, 1))});
+    out_.add({op::set, type, counter, out_.apply(op::add, out_.get(counter), out_.constant(type, 1))});
     mark(op::loop_end);
     out_.add({op::set, scalar::boolean, empty, out_.constant(scalar::boolean, 0)});
     mark(op::else_begin);

@@ -36,7 +36,7 @@ cost_model::cost_model(const function& kernel, unsigned vector_bits)
     gathers[at] =
         goes_lane_by_lane(at) && (!vectorises_[loop] || runs_[loop] < long_loop * runs_[shape_.loop_of(loop)]);
   }
-  staged_ = stageable_loads(kernel, gathers);
+  if (!kernel.has_teams()) staged_ = stageable_loads(kernel, gathers);
 }
 
 double cost_model::work(id at) const {

@@ -274,9 +274,9 @@ class emitter {
       case op::lookup: return values_.define(at, memory_.lookup(at));
       case op::load: return values_.define(at, memory_.load(at, mask));
       case op::store: return memory_.store(at, mask);
-      case op::atomic_add:
-      case op::atomic_min:
-      case op::atomic_max: return values_.define(at, memory_.update(at, mask));
+      case op::worker: return values_.define(at, b_.getInt64(0));
+      case op::expecting:
+      case op::barrier: return;  // Lanes keep in step.
       case op::clear: return memory_.clear(at);
       case op::require: return require(in, mask);
       case op::get: return values_.define(at, content(in.a));
@@ -287,7 +287,7 @@ class emitter {
         b_.CreateStore(start, variables_[at]);
         return;
       }
-      default: return values_.compute(at);
+      default: return is_atomic(in.code) ? values_.define(at, memory_.update(at, mask)) : values_.compute(at);
     }
   }
 

@@ -19,7 +19,7 @@ struct item_inputs {
   Value* mask = nullptr;
 };
 
-/// Emits a legalized kernel for `builder.lanes()` consecutive columns, one in each lane.
+/// Emits a legalized kernel for `builder.lanes()` consecutive columns, or workers of a team, one in each lane.
 void emit_item_vector(vector_builder& builder, const ir::function& kernel, const item_inputs& inputs);
 
 }  // namespace yoke::simd

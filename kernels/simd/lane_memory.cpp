@@ -107,7 +107,9 @@ Value* lane_memory::load(id at, Value* mask) {
   };
   const lane_shape& shape = values_.shape(in.a);
   if (Value* first = first_index(in.a)) {
-    if (kernel_.team != 0 && shape.stride * array.spacing == 1) prefetch_next_page(array, first);
+    const bool has_flat_team = kernel_.has_teams() && kernel_.team_size() == kernel_.members[column_dimension];
+    if (has_flat_team && !kernel_.array_of(at).is_private() && shape.stride * array.spacing == 1)
+      prefetch_next_page(array, first);
     if (std::abs(shape.stride * array.spacing) <= widest_shuffled_stride)
       return load_spaced(array, first, shape.stride, mask);
     if (mask == nullptr) return gather_spaced(array, first, shape.stride);
@@ -120,7 +122,8 @@ Value* lane_memory::load(id at, Value* mask) {
       [&] { return gather_lane_by_lane(array, lane_indices, mask); });
 }
 
-// A team reads straight through its tile and into the next, and the CPU's own prefetching stops at each page.
+// A team of one dimension mostly reads straight through its tile and into the next, and the CPU's own prefetching stops
+// at each page.
 void lane_memory::prefetch_next_page(const place& array, Value* first) {
   constexpr unsigned page_bytes = 4096;
   constexpr unsigned line_bytes = 64;

@@ -50,6 +50,8 @@ class lane_memory {
   void store_consecutive(const place& array, Value* first, Value* value, Value* mask);
   void scatter(const place& array, Value* lane_indices, Value* value, Value* mask);
   Value* update_element(const place& array, ir::op effect, bool is_shared, Value* index, Value* value);
+  /// `expected` is null for an exchange with no condition.
+  Value* exchange_element(const place& array, bool is_shared, Value* index, Value* value, Value* expected);
   Value* private_indices(ir::id access);
   Value* element_of(Value* vector_in_memory, Value* vector, Value* lane);
   Value* spill(Value* vector);

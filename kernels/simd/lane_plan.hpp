@@ -21,7 +21,7 @@ struct lane_plan {
   unsigned rows = 1;
   unsigned jammed_lanes = 1;
   std::optional<ir::function> jammed{};
-  /// Takes the kernel's place, if some of its loads are staged or its loops split.
+  /// Takes the kernel's place, if some of its loads are staged, its loops split, or its members spread over lanes.
   std::optional<ir::function> rewritten{};
   /// For scalar code: the lanes with which LLVM is to vectorise some loops. Such a request also lets it reorder
   /// floating-point sums, even those kept in memory, so these loops have no floating point.
@@ -30,6 +30,9 @@ struct lane_plan {
 
 /// Chooses for a legalized kernel, on a CPU with vector registers of `vector_bits`.
 lane_plan plan_lanes(const ir::function& kernel, unsigned vector_bits);
+
+/// Makes the plan's lanes the workers of a kernel's teams.
+void spread_over_lanes(lane_plan& plan, const ir::function& kernel);
 
 /// The widest stride, in elements, at which a load still reads whole vectors and picks its lanes from them.
 inline constexpr std::int64_t widest_shuffled_stride = 8;

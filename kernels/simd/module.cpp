@@ -12,17 +12,19 @@ namespace {
 
 using namespace ir;
 
+constexpr std::size_t line_bytes = 64;
+
 /// Each array's place in the scratch memory, if it is there, and at the end that memory's size. The first few kilobytes
 /// of private arrays stay on the stack, from where LLVM can move them to registers.
 std::vector<std::optional<std::size_t>> scratch_layout(const function& kernel, const lane_plan& plan) {
-  constexpr std::size_t line_bytes = 64;
   std::size_t stack_left = 8192;
   std::size_t used = 0;
   std::vector<std::optional<std::size_t>> places;
   for (const array_info& array : kernel.arrays) {
-    const std::size_t bytes = static_cast<std::size_t>(array.private_count) * size_of(array.type) * plan.lanes;
+    const std::size_t bytes =
+        static_cast<std::size_t>(array.private_count) * size_of(array.type) * (array.of_team ? 1 : plan.lanes);
     places.emplace_back();
-    if (!array.is_per_lane()) continue;
+    if (!array.is_private()) continue;
     if (bytes <= stack_left) {
       stack_left -= bytes;
     } else {
@@ -61,11 +63,13 @@ class entry_builder {
     const auto in_scratch = scratch_layout(kernel, plan);
     for (std::size_t k = 0; k < bases_.size(); ++k) {
       const array_info& array = kernel.arrays[k];
-      if (array.of_team) {
-        bases_[k] = b_.CreateAlloca(b_.getIntNTy(bits_of(array.type)),
-                                    b_.getInt64(static_cast<std::uint64_t>(array.private_count)));
-      } else if (const std::optional<std::size_t> place = in_scratch[k]) {
+      if (const std::optional<std::size_t> place = in_scratch[k]) {
         bases_[k] = b_.CreateConstGEP1_64(b_.getInt8Ty(), entry->getArg(3), *place);
+      } else if (array.of_team) {
+        llvm::AllocaInst* elements = b_.CreateAlloca(b_.getIntNTy(bits_of(array.type)),
+                                                     b_.getInt64(static_cast<std::uint64_t>(array.private_count)));
+        elements->setAlignment(llvm::Align(line_bytes));
+        bases_[k] = elements;
       } else if (!array.is_private()) {
         bases_[k] = field(pointer, 1, k * sizeof(detail::memory) + offsetof(detail::memory, data));
       }
@@ -98,6 +102,12 @@ class entry_builder {
         }
       });
     });
+    b_.CreateRet(b_.getInt8(1));
+  }
+
+  void build_for_teams() {
+    along(0, 1,
+          [&] { along(row_dimension, 1, [&] { along(column_dimension, 1, [&] { items(plan_.lanes, nullptr); }); }); });
     b_.CreateRet(b_.getInt8(1));
   }
 
@@ -177,7 +187,12 @@ std::size_t scratch_bytes(const function& kernel, const lane_plan& plan) {
 std::unique_ptr<llvm::Module> build_module(llvm::LLVMContext& context, const std::string& name, const function& kernel,
                                            const lane_plan& plan) {
   auto module = std::make_unique<llvm::Module>(name, context);
-  entry_builder(*module, name, plan.rewritten ? *plan.rewritten : kernel, plan).build_general();
+  entry_builder general(*module, name, plan.rewritten ? *plan.rewritten : kernel, plan);
+  if (kernel.has_teams()) {
+    general.build_for_teams();
+  } else {
+    general.build_general();
+  }
   if (plan.jammed) entry_builder(*module, jammed_name(name), *plan.jammed, plan).build_jammed();
   return module;
 }

@@ -18,16 +18,6 @@ namespace {
 using ir::id;
 using ir::node;
 
-/// The members of a node that are other nodes.
-std::vector<id*> inputs_of(node& n) {
-  if (n.code <= op::argument || n.code == op::clear || n.code == op::array_size) return {};
-  if (n.code == op::element) return {&n.b};
-  if (n.code == op::lookup) return {&n.a};
-  std::vector<id*> inputs{&n.a, &n.b, &n.c};
-  std::erase_if(inputs, [](const id* input) { return *input == ir::none; });
-  return inputs;
-}
-
 std::string refusal(const ir::recorder& r, op code, const char* effect, site where) {
   const char* symbol = code == op::logical_and ? "&&" : "||";
   const std::string remedy =
@@ -59,6 +49,7 @@ class operand_nodes {
     for (const node& n : nodes_) {
       loops += static_cast<int>(n.code == op::loop_begin) - static_cast<int>(n.code == op::loop_end);
       if (n.code == op::clear) own_arrays.insert(n.a);
+      if (n.code == op::each_begin) refuse("runs a phase of its team");
       if (ir::is_atomic(n.code)) refuse("calls an atomic");
       if (n.code == op::finish || (ir::is_jump(n.code) && loops == 0)) refuse("calls break_, continue_ or return_");
       if (n.code != op::set) continue;
@@ -75,6 +66,16 @@ class operand_nodes {
     return !assigned_.empty() || std::ranges::any_of(nodes_, has_effect);
   }
   [[nodiscard]] bool have_loads() const { return std::ranges::count(nodes_, op::element, &node::code) > 0; }
+  /// Whether they read a variable that a condition, which C++ would have evaluated first, has assigned since.
+  [[nodiscard]] bool read_what_follows() {
+    std::set<id> assigned;
+    for (auto position = static_cast<id>(of_condition_.first); position < of_condition_.last; ++position) {
+      if (at(position).code == op::set) assigned.insert(at(position).a);
+    }
+    return std::ranges::any_of(nodes_, [&](node& n) {
+      return std::ranges::any_of(inputs_of(n), [&](const id* input) { return assigned.contains(*input); });
+    });
+  }
 
   /// Records `condition ? a : b` as a branch.
   operand choose_lazily(scalar type, operand condition, operand a, operand b) {
@@ -183,7 +184,7 @@ class operand_nodes {
 
 /// The nodes of select's sides, if they must become a branch. Reading the last side may have recorded more after all
 /// the operands, as widening a half does.
-std::optional<operand_nodes> lazy_sides(const noted_operand& condition, id length_after_a, const choice_end& end) {
+std::optional<operand_nodes> sides_of_choice(const noted_operand& condition, id length_after_a, const choice_end& end) {
   ir::recorder& r = ir::current_recorder(end.where);
   const bool is_condition_first = condition.length <= end.length;
   const id first = is_condition_first ? condition.length : end.length;
@@ -191,7 +192,8 @@ std::optional<operand_nodes> lazy_sides(const noted_operand& condition, id lengt
   if (r.effects_until <= first || first >= last) return std::nullopt;
   operand_nodes sides(r, op::select, first, end.where, {last, is_condition_first ? last : condition.length});
   // A load cannot be guarded by a condition whose own effects come after it.
-  if (sides.must_be_lazy() || (r.effects_until > last && sides.have_loads())) return sides;
+  if (sides.must_be_lazy() || (r.effects_until > last && (sides.have_loads() || sides.read_what_follows())))
+    return sides;
   return std::nullopt;
 }
 
@@ -245,13 +247,14 @@ operand record_mixed_logic(op code, operand a, operand b) {
 
 operand record_select(scalar type, const noted_operand& condition, const noted_operand& a, operand b,
                       const choice_end& end) {
-  if (auto sides = lazy_sides(condition, a.length, end)) return sides->choose_lazily(type, condition.value, a.value, b);
+  if (auto sides = sides_of_choice(condition, a.length, end))
+    return sides->choose_lazily(type, condition.value, a.value, b);
   return record(op::select, type, condition.value, a.value, b);
 }
 
 void record_selects(const noted_operand& condition, std::span<operand> a, std::uint32_t length_after_a,
                     std::span<const operand> b, const choice_end& end) {
-  if (auto sides = lazy_sides(condition, length_after_a, end)) {
+  if (auto sides = sides_of_choice(condition, length_after_a, end)) {
     const std::vector<operand> first(a.begin(), a.end());
     for (operand& leaf : a) leaf = record_variable(leaf.type, {});
     return sides->choose_lazily(a, condition.value, first, b);

@@ -44,6 +44,26 @@ bool is_in_kernels_stack(const recorder& r, const void* place) {
   return stack.size() > 0 && address >= stack.first;
 }
 
+/// A variable of the team has one value for all members.
+void require_members_own(const recorder& r, operand target) {
+  if (!r.phase || target.trace != r.serial || target.payload > r.phase->first_node) return;
+  if (r.out.nodes[target.payload].code == op::element || std::ranges::count(r.per_member_variables, target.payload) > 0)
+    return;
+  r.fail(
+      "assigns, inside each, to a variable of the whole team, or draws from the team's random_stream.\nDeclare it "
+      "inside each or as a yoke::per_member, and combine the members' values with team.reduce.",
+      r.phase->where);
+}
+
+/// Refuses a jump out of a phase, which would take one member past the barrier.
+void require_within_phase(const recorder& r, op jump, detail::site where) {
+  if (!r.phase || (jump != op::finish && r.loops > r.phase->outer_loops)) return;
+  r.fail(
+      "leaves each with break_, continue_ or return_, so one member would miss the team's barrier.\nPut the rest of "
+      "the phase under yoke::if_, or decide for the whole team after each.",
+      where);
+}
+
 }  // namespace
 
 std::uint32_t ir::new_trace_serial() {
@@ -117,6 +137,7 @@ void record_assignment(operand& target, operand value) {
         "assigns to a traced variable that was declared outside it.\nDeclare the variable inside the kernel, "
         "and store results in a view or a buffer.");
   } else {
+    require_members_own(*active, target);
     record(op::set, target.type, target, value);
   }
 }
@@ -151,15 +172,17 @@ array_handle record_array(const memory& elements, const std::shared_ptr<const vo
 
 array_handle record_private_array(scalar type, std::int64_t count, site where) {
   recorder& r = ir::current_recorder();
-  r.private_bytes += std::min(count, ir::most_private_bytes + 1) * ir::size_of(type);
-  if (r.private_bytes > ir::most_private_bytes) {
-    r.fail(
-        fmt::format("declares more than {} bytes of yoke::array for each item.\nKeep large scratch data in a buffer.",
-                    ir::most_private_bytes),
-        where);
+  const bool is_teams = r.members != 0 && !r.phase;
+  const std::int64_t most = is_teams ? ir::most_team_bytes : ir::most_private_bytes;
+  std::int64_t& bytes = is_teams ? r.team_bytes : r.private_bytes;
+  bytes += (count < 0 || count > most ? most + 1 : count) * ir::size_of(type);
+  if (bytes > most) {
+    r.fail(fmt::format("declares more than {} bytes of {}.\nKeep large scratch data in a buffer.", most,
+                       is_teams ? "team_array and per_member for each team" : "yoke::array for each item"),
+           where);
   }
   const array_handle array = r.append_array({.type = type});
-  r.private_arrays.push_back(array.slot);
+  if (!is_teams) r.private_arrays.push_back(array.slot);
   r.append({.code = op::clear, .type = type, .a = array.slot, .b = static_cast<id>(count)});
   return array;
 }
@@ -181,14 +204,23 @@ operand record_element(array_handle array, operand index, site where) {
                    .c = static_cast<id>(r.out.sites.size() - 1)});
 }
 
-operand record_atomic(op code, operand target, operand value) {
+operand record_atomic(op code, operand target, operand value, operand expected) {
   recorder& r = ir::current_recorder();
   const ir::node place = r.out.nodes[r.use(target)];
+  const bool compares = code == op::atomic_compare_exchange;
   if (place.code == op::element && std::ranges::find(r.private_arrays, place.a) == r.private_arrays.end())
-    return record(code, target.type, target, value);
+    return compares ? record(code, target.type, target, value, expected) : record(code, target.type, target, value);
   // No other item can see it.
   const operand before = record_variable(target.type, target);
-  record_assignment(target, record(ir::effect_of(code), target.type, before, value));
+  if (compares) {
+    const scalar word = ir::unsigned_of(target.type);
+    const operand wanted = record(op::bit_cast, word, record_variable(target.type, expected));
+    const operand matches = record(op::equal, word, record(op::bit_cast, word, before), wanted);
+    value = record(op::select, target.type, matches, value, before);
+  } else if (code != op::atomic_exchange) {
+    value = record(ir::effect_of(code), target.type, before, value);
+  }
+  record_assignment(target, value);
   return before;
 }
 
@@ -209,6 +241,7 @@ void require_outside_kernel(const void* container, site where) {
 
 void record_marker(op code, site where) {
   recorder& r = ir::current_recorder();
+  if (ir::is_jump(code)) require_within_phase(r, code, where);
   if (code == op::loop_begin) {
     r.open();
     r.past_test[++r.loops] = false;

@@ -101,7 +101,21 @@ struct recorder {
   std::size_t loops = 0;
   std::bitset<deepest_nesting + 1> past_test;  ///< For each open loop, from 1.
   std::int64_t private_bytes = 0;
-  std::vector<std::uint32_t> private_arrays;
+  std::vector<std::uint32_t> private_arrays;  ///< Those of one item or member alone.
+
+  /// The `each` that is being traced.
+  struct open_phase {
+    id first_node;
+    std::size_t outer_loops;
+    detail::site where;
+  };
+  std::int64_t members = 0;  ///< Of a team, if the kernel has those.
+  std::int64_t team_bytes = 0;
+  std::optional<open_phase> phase;
+  std::vector<id> per_member_variables;
+  /// The `clear` nodes of the arrays that reductions and scans of the team have used, and of those that are free again.
+  std::vector<node> fold_arrays;
+  std::vector<node> free_fold_arrays;
   reference_arena references;
   std::pmr::monotonic_buffer_resource compounds{std::pmr::new_delete_resource()};  ///< See compounds.cpp.
 

@@ -11,11 +11,13 @@ void record_users_item(detail::operand position) {
   r.append({.code = op::item, .type = scalar::i64, .a = position.trace == 0 ? none : r.use(position)});
 }
 
-detail::array_handle record_team_array(scalar type, id members) {
-  recorder& r = current_recorder();
-  const detail::array_handle array = r.append_array({.type = type});
-  r.append({.code = op::clear, .type = type, .a = array.slot, .b = members, .c = 0});
-  return array;
+std::vector<id*> inputs_of(node& n) {
+  if (n.code <= op::argument || n.code == op::clear || n.code == op::array_size || n.code >= op::team) return {};
+  if (n.code == op::element) return {&n.b};
+  if (n.code == op::lookup) return {&n.a};
+  std::vector<id*> inputs{&n.a, &n.b, &n.c};
+  std::erase_if(inputs, [](const id* input) { return *input == none; });
+  return inputs;
 }
 
 detail::operand replay(const trace& callee, std::span<const detail::operand> arguments) {
@@ -46,6 +48,8 @@ detail::operand replay(const trace& callee, std::span<const detail::operand> arg
       case op::element: n = {n.code, n.type, 0, slots[n.a], moved(n.b), first_site + n.c}; break;
       case op::clear:
       case op::array_size: n.a = slots[n.a]; break;
+      case op::assertion: n = {n.code, n.type, 0, slots[n.a], first_site + n.b}; break;
+      case op::coordinate: break;
       case op::lookup: n = {n.code, n.type, 0, moved(n.a), first_table + n.b}; break;
       default: n = {n.code, n.type, 0, moved(n.a), moved(n.b), moved(n.c)};
     }

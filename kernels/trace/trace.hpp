@@ -17,12 +17,18 @@ namespace yoke::ir {
 /// | code               | a        | b        | c    |
 /// | constant, argument | slot     |          |      |
 /// | element            | array    | index    | site |
-/// | clear              | array    | count    | 0 if the team's |
+/// | clear              | array    | count    |      |
 /// | array_size         | array    |          |      |
 /// | set                | variable | value    |      |
-/// | atomics            | element  | value    |      |
+/// | atomics            | element  | value    | expected, if any |
 /// | lookup             | index    | table    |      |
 /// | item               | position |          |      |
+/// | team               | planes   | rows     | columns |
+/// | member             | dimension|          |      |
+/// | per_member         | array    | variable |      |
+/// | scratch            | array    |          |      |
+/// | assertion          | array    | the site whose file is its message | |
+/// | coordinate         | dimension, or 3 for the turn in a team | | |
 /// Other nodes list their operands. `type` is what the operands convert to.
 struct node {
   op code = op::nothing;
@@ -34,6 +40,9 @@ struct node {
 
   bool operator==(const node&) const = default;
 };
+
+/// The members of a node that are other nodes.
+std::vector<id*> inputs_of(node& n);
 
 struct trace {
   // The shape: traces that agree in these share their code.
@@ -52,6 +61,8 @@ struct trace {
 inline constexpr std::size_t most_nodes = 1'000'000;
 inline constexpr std::size_t deepest_nesting = 256;
 inline constexpr std::int64_t most_private_bytes = std::int64_t{64} * 1024;
+inline constexpr std::int64_t most_members = 16'384;
+inline constexpr std::int64_t most_team_bytes = std::int64_t{512} * 1024;
 
 /// A number that tells a trace's values from those of others.
 std::uint32_t new_trace_serial();
@@ -83,9 +94,6 @@ detail::operand record_argument(std::int64_t value);
 /// Inside a kernel whose items each run many of the user's: the accesses from here on are those of the user's item at
 /// this position. A plain operand ends that.
 void record_users_item(detail::operand position);
-
-/// Inside a kernel: makes its items teams of `members`, and returns an array that they share, with an element for each.
-detail::array_handle record_team_array(scalar type, id members);
 
 /// Whether this thread is inside a kernel's lambda.
 bool is_tracing();

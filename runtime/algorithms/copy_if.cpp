@@ -1,16 +1,13 @@
-// The user's kernel runs once for each element, and leaves one bit. A tile is 32 rows of 64 elements, and an item
-// collects the bits of one column in a word, so that neighbouring items read neighbouring elements. The words' counts
+// The user's kernel runs once for each element, and leaves one bit. A tile is 32 rows of 64 elements, and a member
+// collects the bits of one column in a word, so that neighbours read neighbouring elements. The words' counts
 // tell where each tile's elements go.
 
 #include <fmt/format.h>
 
 #include <numeric>
-#include <yoke/control.hpp>
 #include <yoke/error.hpp>
-#include <yoke/maths.hpp>
 
-#include "algorithms/item_function.hpp"
-#include "algorithms/key_order.hpp"
+#include "algorithms/steps.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -19,76 +16,79 @@ constexpr std::int64_t flag_columns = 64;
 constexpr int flag_rows = 32;
 constexpr std::int64_t flag_tile = flag_columns * flag_rows;
 
-// On a GPU the bits are first put in the elements' order, where a count of the lower ones gives each its place.
-constexpr const char* gather_kernel = R"(
-__kernel void gather(__global const element* in, __global const uint* flags, __global const long* starts,
-                     __global element* out, __local uint* scratch) {
-  const long tile = get_group_id(0);
-  const int count = starts[tile + 1] - starts[tile];
-  in += 2048 * tile;
-  out += starts[tile];
-  flags += 64 * tile;
-#if GROUP == 1
-  for (int k = 0, kept = 0; kept < count; ++k) {
-    out[kept] = in[k];
-    kept += flags[k & 63] >> (k >> 6) & 1;
-  }
-#else
-  __local uint* columns = scratch;
-  __local uint* words = scratch + 64;
-  __local uint* before = scratch + 128;
-  for (int k = get_local_id(0); k < 64; k += GROUP) columns[k] = flags[k];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int k = get_local_id(0); k < 64; k += GROUP) {
-    uint word = 0;
-    for (int bit = 0; bit < 32; ++bit) word |= (columns[k % 2 * 32 + bit] >> k / 2 & 1) << bit;
-    words[k] = word;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int k = get_local_id(0); k < 64; k += GROUP) {
-    uint so_far = 0;
-    for (int earlier = 0; earlier < k; ++earlier) so_far += popcount(words[earlier]);
-    before[k] = so_far;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int k = get_local_id(0); k < 2048; k += GROUP) {
-    const uint own = 1u << k % 32;
-    if (words[k / 32] & own) out[before[k / 32] + popcount(words[k / 32] & (own - 1))] = in[k];
-  }
-#endif
-}
-)";
-
 std::vector<std::uint32_t> find_flags(const sequence& in, traced_function keep, const runtime::steps& call) {
-  const runtime::item_function is_kept(keep, scalar::boolean, call.source());
+  const runtime::item_function is_kept(keep, [](std::size_t, scalar) { return scalar::boolean; }, call.source());
   const std::int64_t tiles = runtime::tiles_for(in.count, flag_tile);
   std::vector<std::uint32_t> flags(static_cast<std::size_t>(tiles * flag_columns));
-  const auto body = [&](const i64& tile, const i64& column) {
+  const auto flag_column = [&](const i64& tile, const i64& column) {
     const array_handle values = record_array({in.data, in.count, ir::size_of(in.type), in.type});
     const i64 count = runtime::varying_number(in.count);
     u32 word;
     for_(0, flag_rows, [&](const i32& row) {
       const i64 at = tile * flag_tile + row * flag_columns + column;
       if_(at < count, [&] {
-        const boolean kept(is_kept(std::array{record_element(values, at.handle(), call.source().where)}, at));
+        const boolean kept(is_kept(std::array{record_element(values, at.handle(), call.source().where)}, at)[0]);
         word |= cast<std::uint32_t>(kept) << row;
       });
     });
     view{flags}[tile * flag_columns + column] = word;
   };
-  const runtime::users_checks checks{{{.last = {1, 1, in.count}}}, is_kept.arrays()};
-  runtime::launch_tiles(tiles, flag_columns, checks, is_kept.identity, body, call.settings(), call.source().where);
+  const auto body = [&](const team<1>& members, const i64& tile) {
+    members.each([&](const i64& column) { flag_column(tile, column); });
+  };
+  call.run(tiles, flag_columns, {is_kept.identity}, body, is_kept.arrays());
   return flags;
 }
 
-/// Writes every element to the next free place, and moves on from there only if it is kept: no branch to mispredict.
-template <std::size_t Size>
-void gather(const std::byte* from, const std::uint32_t* flags, std::byte* to, std::int64_t count) {
-  for (std::size_t k = 0, kept = 0; kept < static_cast<std::size_t>(count); ++k) {
-    std::memcpy(to + kept * Size, from + k * Size, Size);
-    kept += flags[k % flag_columns] >> (k / flag_columns) & 1U;
+/// Inside a kernel: the copying of one tile's elements.
+struct tile_gather {
+  /// Writes every element to the next free place, and moves on from there only if it is kept: no branch to mispredict.
+  void alone() const {
+    i64 place = starts[tile];
+    const i64 end = starts[tile + 1];
+    for_(0, flag_rows, [&](const i32& row) {
+      for_(0, flag_columns, [&](const i64& column) {
+        if_(place >= end, [] { break_(); });
+        runtime::copy_element(in, tile * flag_tile + row * flag_columns + column, out, place);
+        place += flags[tile * flag_columns + column] >> row & 1;
+      });
+    });
   }
-}
+
+  /// The bits are first put in the elements' order, where a count of the lower ones gives each its place.
+  void together(const team<1>& members) const {
+    team_array<std::uint32_t, flag_columns> columns;
+    team_array<std::uint32_t, flag_columns> words;
+    team_array<std::int32_t, flag_columns> kept_before;
+    per_member<std::int32_t> kept;
+    members.each([&](const i64& k) { columns[k] = flags[tile * flag_columns + k]; });
+    members.each([&](const i64& k) {
+      u32 word;
+      for_(0, 32, [&](const i32& bit) { word |= (columns[k % 2 * 32 + bit] >> k / 2 & 1) << bit; });
+      words[k] = word;
+      kept = popcount(word);
+    });
+    members.exclusive_scan(kept, sum);
+    members.each([&](const i64& k) { kept_before[k] = kept; });
+    members.each([&](const i64& column) {
+      const u32 own = 1U << column % 32;
+      for_(0, flag_rows, [&](const i64& row) {
+        const i64 k = row * flag_columns + column;
+        const u32 word = words[k / 32];
+        if_((word & own) != 0, [&] {
+          runtime::copy_element(in, tile * flag_tile + k, out,
+                                starts[tile] + kept_before[k / 32] + popcount(word & (own - 1)));
+        });
+      });
+    });
+  }
+
+  sequence in;
+  sequence out;
+  view<const std::uint32_t> flags;
+  view<const std::int64_t> starts;
+  i64 tile;
+};
 
 }  // namespace
 
@@ -108,19 +108,13 @@ std::size_t copy_if(const sequence& in, const sequence& out, traced_function kee
                                    call.source().prefix(), starts.back(), out.count));
   }
 
-  const std::int64_t size = in.element_size;
-  const auto gather_tile = size == 1 ? gather<1> : size == 2 ? gather<2> : size == 4 ? gather<4> : gather<8>;
-  const auto on_host = [&](std::int64_t tile) {
-    const auto at = static_cast<std::size_t>(tile);
-    gather_tile(in.data + tile * flag_tile * size, &flags[at * flag_columns], out.data + starts[at] * size,
-                starts[at + 1] - starts[at]);
+  const bool is_together = call.has_gpu();
+  const auto gather = [&](const team<1>& members, const i64& tile) {
+    const tile_gather own{in, runtime::part_of(out, 0, starts.back()), flags, starts, tile};
+    if (is_together) return own.together(members);
+    members.each([&](const i64& /*member*/) { own.alone(); });
   };
-  call.run(runtime::opaque_type("element", in) + gather_kernel, "gather", std::ssize(starts) - 1,
-           {runtime::reads(runtime::as_bits(in), flag_tile), runtime::reads(runtime::sequence_of(flags), flag_columns),
-            runtime::reads(runtime::sequence_of(starts)),
-            runtime::writes(runtime::as_bits(runtime::part_of(out, 0, starts.back()))),
-            runtime::local_bytes(3 * flag_columns * 4)},
-           on_host);
+  call.run(starts.back() == 0 ? 0 : std::ssize(starts) - 1, is_together ? flag_columns : 1, {}, gather);
   call.finish();
   return static_cast<std::size_t>(starts.back());
 }

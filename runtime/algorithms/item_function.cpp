@@ -8,12 +8,15 @@
 
 namespace yoke::runtime {
 
-item_function::item_function(detail::traced_function body, support::function_ref<ir::scalar(ir::scalar)> type,
-                             const ir::origin& source)
-    : identity(reinterpret_cast<std::uintptr_t>(body.trace)) {
+item_function::item_function(detail::traced_function body,
+                             support::function_ref<ir::scalar(std::size_t, ir::scalar)> type, const ir::origin& source)
+    : identity(reinterpret_cast<std::uintptr_t>(body.trace)), leaves_(body.leaves) {
   auto trace = [&] {
-    const detail::operand value = body.trace(body.lambda);
-    detail::record_variable(type(value.type), value);
+    leaves result(leaves_);
+    body.trace(body.lambda, result.data());
+    // The second copies are the trace's last nodes, with no constant between them.
+    for (detail::operand& leaf : result) leaf = detail::record_variable(leaf.type, leaf);
+    for (std::size_t k = 0; k < leaves_; ++k) detail::record_variable(type(k, result[k].type), result[k]);
   };
   detail::traced_body whole = detail::body_of(trace, trace);
   whole.captures = body.captures;
@@ -24,9 +27,16 @@ item_function::item_function(detail::traced_function body, support::function_ref
   }
 }
 
-detail::operand item_function::operator()(std::span<const detail::operand> arguments, const i64& position) const {
+leaves item_function::operator()(std::span<const detail::operand> arguments) const {
+  const detail::operand last = ir::replay(recorded_, arguments);
+  leaves result(leaves_);
+  for (std::size_t k = 0; k < leaves_; ++k) result[k] = {last.payload + 1 - leaves_ + k, last.trace, type(k)};
+  return result;
+}
+
+leaves item_function::operator()(std::span<const detail::operand> arguments, const i64& position) const {
   ir::record_users_item(position.handle());
-  const detail::operand value = (*this)(arguments);
+  leaves value = (*this)(arguments);
   ir::record_users_item({});
   return value;
 }
@@ -36,11 +46,12 @@ std::vector<detail::memory> item_function::arrays_in_doubt(launch& items) const 
   auto whole = [&] {
     std::array<detail::operand, ir::dimensions> indices;
     for (unsigned d = 0; d < items.rank; ++d) indices[d] = detail::record_parameter(ir::scalar::i64);
-    const detail::operand value = (*this)({indices.data(), items.rank});
-    // The loads that it depends on must not be dropped as dead.
-    detail::record_condition(ir::op::if_begin, value);
-    detail::branch_chain chain{.depth = 1};
-    detail::close_chain(chain);
+    // The loads that the value depends on must not be dropped as dead.
+    for (const detail::operand& leaf : (*this)({indices.data(), items.rank})) {
+      detail::record_condition(ir::op::if_begin, leaf);
+      detail::branch_chain chain{.depth = 1};
+      detail::close_chain(chain);
+    }
   };
   ir::record_trace(space.recorded, detail::body_of(whole, whole), items.source);
   const std::shared_ptr<kernel_state> code = bind(*program_for(space.recorded, identity), space, items);
@@ -56,19 +67,17 @@ std::uint64_t item_function::hash() const {
   return support::hash_of<std::uint64_t>(recorded_.values, support::hash_of<ir::node>(recorded_.nodes, identity));
 }
 
-report launch_tiles(std::int64_t rows, std::int64_t cols, const users_checks& users, std::uintptr_t identity,
-                    support::function_ref<void(const i64&, const i64&)> body, const options& settings,
-                    detail::site where) {
-  return run_now(range2(rows, cols).space(), settings, where, [&](workspace& space, launch& call) {
+report launch_tiles(const tile_launch& shape, tile_body body, const options& settings, detail::site where) {
+  return run_now(shape.tiles.space(), settings, where, [&](workspace& space, launch& call) {
     call.source.has_own_items = true;
-    call.users_items = users.items.range.items();
+    call.users_items = shape.users.items.range.items();
     auto trace = [&] {
-      const i64 row(detail::record_parameter(ir::scalar::i64));
-      const i64 col(detail::record_parameter(ir::scalar::i64));
-      body(row, col);
+      const i64 tile(detail::record_index());
+      detail::record_team({1, 1, shape.members}, where);
+      body(team<1>({1, 1, shape.members}), tile);
     };
     ir::record_trace(space.recorded, detail::body_of(trace, trace), call.source);
-    return bind(*program_for(space.recorded, identity), space, call, &users);
+    return bind(*program_for(space.recorded, shape.identity), space, call, &shape.users);
   });
 }
 

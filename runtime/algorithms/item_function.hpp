@@ -1,34 +1,36 @@
 #pragma once
 
-#include <yoke/parallel_reduce.hpp>
+#include <yoke/team.hpp>
 
 #include "api/launching.hpp"
 
 namespace yoke::runtime {
 
+/// The numbers of a traced value, or of several.
+using leaves = std::vector<detail::operand>;
+
 /// A user's lambda that returns a value, traced once, for the kernels of an algorithm to call.
 class item_function {
  public:
-  /// Its result is converted to `type(its own type)`. Throws usage_error if it calls return_.
-  item_function(detail::traced_function body, support::function_ref<ir::scalar(ir::scalar)> type,
+  /// Each leaf of its result is converted to `type(its number, its own type)`. Throws usage_error if it calls return_.
+  item_function(detail::traced_function body, support::function_ref<ir::scalar(std::size_t, ir::scalar)> type,
                 const ir::origin& source);
-  item_function(detail::traced_function body, ir::scalar type, const ir::origin& source)
-      : item_function(body, [type](ir::scalar /*own*/) { return type; }, source) {}
 
-  [[nodiscard]] ir::scalar type() const { return recorded_.nodes.back().type; }
-
-  /// Inside a kernel.
-  detail::operand operator()(std::span<const detail::operand> arguments) const {
-    return ir::replay(recorded_, arguments);
+  [[nodiscard]] ir::scalar type(std::size_t leaf) const {
+    return recorded_.nodes[recorded_.nodes.size() - leaves_ + leaf].type;
   }
 
+  /// Inside a kernel.
+  leaves operator()(std::span<const detail::operand> arguments) const;
+
   /// The same, as the user's item at `position`, which a fault then names.
-  detail::operand operator()(std::span<const detail::operand> arguments, const i64& position) const;
+  leaves operator()(std::span<const detail::operand> arguments, const i64& position) const;
 
   /// For a function of indices: the arrays in which those items are not proved to stay. Throws if they are certain to
   /// leave one, or to race.
   [[nodiscard]] std::vector<detail::memory> arrays_in_doubt(launch& items) const;
   [[nodiscard]] std::span<const detail::memory> arrays() const { return recorded_.arrays; }
+  [[nodiscard]] bool is_brief() const { return recorded_.nodes.size() < 100; }
   /// Of its operations and constants.
   [[nodiscard]] std::uint64_t hash() const;
 
@@ -36,14 +38,22 @@ class item_function {
   const std::uintptr_t identity;
 
  private:
+  std::size_t leaves_;
   ir::trace recorded_;
 };
 
-/// Launches a kernel of two indices, whose items stand for many of the user's. Kernels that differ in their
-/// constants should differ in `identity`.
-report launch_tiles(std::int64_t rows, std::int64_t cols, const users_checks& users, std::uintptr_t identity,
-                    support::function_ref<void(const i64&, const i64&)> body, const options& settings,
-                    detail::site where);
+/// One of Yoke's own launches, whose items are teams that each do a tile of the user's items.
+struct tile_launch {
+  range tiles;
+  std::int64_t members;
+  users_checks users;
+  /// Kernels that differ in their constants should differ in this.
+  std::uint64_t identity;
+};
+
+using tile_body = support::function_ref<void(const team<1>&, const i64& tile)>;
+
+report launch_tiles(const tile_launch& shape, tile_body body, const options& settings, detail::site where);
 
 /// Inside a kernel: a number that differs from launch to launch.
 inline i64 varying_number(std::int64_t value) { return i64(ir::record_argument(value)); }

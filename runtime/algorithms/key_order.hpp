@@ -2,13 +2,10 @@
 
 // A key's rank is an unsigned number of its width that sorts as the key does: -0 with 0, and every NaN last.
 
-#include <fmt/format.h>
-
 #include <cstring>
 #include <limits>
 
 #include "algorithms/steps.hpp"
-#include "opencl_c/expressions.hpp"
 
 namespace yoke::runtime {
 
@@ -44,25 +41,28 @@ void with_key_order(ir::scalar type, const Use& use) {
   if (type == ir::scalar::f64) return use(key_order<std::uint64_t, true>());
   if (ir::size_of(type) == 1) return integers(std::uint8_t{});
   if (ir::size_of(type) == 2) return integers(std::uint16_t{});
-  ir::size_of(type) == 4 ? integers(std::uint32_t{}) : integers(std::uint64_t{});
+  if (ir::size_of(type) == 4) return integers(std::uint32_t{});
+  integers(std::uint64_t{});
 }
 
-/// In OpenCL C, the type `key`, which holds a key's bits, and `key rank_of(key)`.
-inline std::string key_order_source(ir::scalar type) {
-  const std::string top = fmt::format("{:#x}UL", std::uint64_t{1} << (ir::bits_of(type) - 1));
-  const std::string rank =
-      !ir::is_float(type)
-          ? fmt::format("bits ^ (key){}", ir::is_signed(type) ? top : "0")
-          : fmt::format("(bits & (key)~{0}) > {1} ? ~(key)0 : bits < (key){0} ? bits + (key){0} : -bits", top,
-                        type == ir::scalar::f32 ? "0x7f800000U" : "0x7ff0000000000000UL");
-  return fmt::format("typedef {} key;\nkey rank_of(key bits) {{ return {}; }}\n",
-                     ir::opencl::type_name(ir::unsigned_of(type)), rank);
+/// Inside a kernel: the same. It needs no floating point, so every device ranks exactly.
+template <class Word>
+var<Word> rank_of_key(const sequence& keys, const i64& at) {
+  const ir::scalar type = ir::unsigned_of(keys.type);
+  const detail::array_handle all = detail::record_array({keys.data, keys.count, ir::size_of(type), type});
+  const var<Word> bits(
+      detail::record_variable(detail::scalar_of<Word>(), detail::record_element(all, at.handle(), {})));
+  const Word top_bit = Word{1} << (ir::bits_of(type) - 1);
+  if (!ir::is_float(keys.type)) return ir::is_signed(keys.type) ? bits ^ top_bit : bits;
+  return select((bits & ~top_bit) > key_order<Word, true>::infinity, ~Word{0},
+                select(bits < top_bit, bits + top_bit, -bits));
 }
 
-/// The elements as mere bits, which any device moves and ranks exactly.
-inline sequence as_bits(sequence array) {
-  array.type = ir::scalar::u8;
-  return array;
+/// Calls `use` with a number of the type in which kernels hold the keys' ranks.
+template <class Use>
+void with_rank_word(const sequence& keys, const Use& use) {
+  if (keys.element_size == 8) return use(std::uint64_t{});
+  use(std::uint32_t{});
 }
 
 }  // namespace yoke::runtime

@@ -1,19 +1,13 @@
-// A reduction is a fixed tree of folds. The values are laid out in short rows, and a tile is some rows. An item is a
-// team that folds one tile. Each member folds a column in a register, so neighbours read neighbouring elements, and the
-// last member folds what they leave in the team's array, which on an OpenCL device is local memory. The devices share
-// the first level, in which the user's kernel makes the values. The host folds the tiles' results in the same way.
-//
-// That takes values out of their order. For an operator that may not commute, a member's values are neighbours instead.
+// The levels of a reduction, and where each runs. The devices share the first, in which the user's kernel makes the
+// values. The host folds the tiles' results, unless the total is to stay on a device.
 
-#include <cmath>
-#include <yoke/choice.hpp>
 #include <yoke/error.hpp>
-#include <yoke/maths.hpp>
+#include <yoke/parallel_reduce.hpp>
 
-#include "algorithms/item_function.hpp"
-#include "algorithms/steps.hpp"
-#include "algorithms/users_operator.hpp"
+#include "algorithms/fold_tree.hpp"
+#include "execution/host_run.hpp"
 #include "execution/tasks.hpp"
+#include "host/threads.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/float_mode.hpp"
 #include "ranks/ranks.hpp"
@@ -21,252 +15,36 @@
 namespace yoke::detail {
 namespace {
 
+using runtime::fold_level;
+using runtime::fold_operator;
 using runtime::item_function;
-using runtime::varying_number;
-using producer = support::function_ref<operand(const i64&)>;
+using runtime::leaves;
+using runtime::tile_values;
 
 constexpr std::int32_t upper_rows = 64;
+/// A launch would take longer than folding this many results one by one.
+constexpr std::int64_t few_tiles = 300;
 
-/// Few rows leave items for many devices, and many leave few results: at most 2^15 up to 2^47 values. Each number is
-/// compiled apart, so there are only a few.
-std::int32_t rows_per_tile(std::int64_t values) {
-  constexpr std::array<std::int32_t, 8> by_size{1, 8, 64, 128, 1 << 12, 1 << 17, 1 << 22, 1 << 27};
-  std::size_t size = 0;
-  for (std::int64_t left = (values - 1) >> 12; left > 0 && size + 1 < by_size.size(); left >>= 5) ++size;
-  return by_size[size];
-}
-
-/// One level of the tree. The values that do not fill a row are a tile of their own.
-struct level {
-  std::int64_t count;
-  std::int32_t columns;
-  std::int32_t rows;
-  bool is_in_order;
-
-  [[nodiscard]] std::int64_t whole_rows() const { return count / columns; }
-  [[nodiscard]] std::int64_t whole_tiles() const { return runtime::tiles_for(whole_rows(), rows); }
-  [[nodiscard]] std::int64_t tiles() const {
-    if (is_in_order) return runtime::tiles_for(count, std::int64_t{rows} * columns);
-    return whole_tiles() + (count % columns == 0 ? 0 : 1);
-  }
-
-  /// Inside a kernel.
-  [[nodiscard]] i64 first_row(const i64& tile) const { return min(tile * rows, varying_number(whole_rows())); }
-
-  /// Inside a kernel: calls `visit(position, row in the tile)` for one member's values.
-  template <class Visit>
-  void walk(const i64& tile, const i64& column, const Visit& visit) const {
-    if (is_in_order) {
-      const i64 start = (tile * columns + column) * rows;
-      for_(0, rows, [&](const i32& pass) {
-        if_(start + pass >= varying_number(count), [] { break_(); });
-        visit(start + pass, pass);
-      });
-      return;
-    }
-    const i64 top = first_row(tile);
-    const i32 passes = select(tile < varying_number(whole_tiles()), min(varying_number(whole_rows()) - top, rows), 1);
-    const i64 start = top * columns + column;
-    if_(start < varying_number(count), [&] {
-      for_(0, rows, [&](const i32& pass) {
-        if_(pass >= passes, [] { break_(); });
-        visit(start + pass * i64(columns), pass);
-      });
-    });
-  }
-};
-
-/// A value for each tile of a level and, for argmin and argmax, its position among the level's values.
-struct tile_results {
-  tile_results(std::int64_t tiles, bool has_positions)
-      : words(static_cast<std::size_t>(tiles)), positions(has_positions ? words.size() : 0) {}
-
-  /// Inside a kernel.
-  [[nodiscard]] operand value(scalar type, const i64& tile) {
-    return record_element(record_array({words.data(), std::ssize(words), ir::size_of(type), type}), tile.handle(), {});
-  }
-
-  std::vector<std::uint64_t> words;
-  std::vector<std::int64_t> positions;
-};
-
-bool adds_integers(fold_kind kind, scalar type) {
-  return (kind == fold_kind::sum || kind == fold_kind::mean) && !ir::is_float(type);
+/// Whole tiles, and few enough values to stay in the cache.
+std::int64_t values_per_slab(std::int64_t count) {
+  return std::max(std::int64_t{runtime::rows_per_tile(count)} * runtime::most_tile_columns, std::int64_t{1} << 17);
 }
 
 /// What a tile is folded in. Narrow integers are added in 32 bits if a whole tile's sum fits, which is twice as fast.
-scalar type_of_tiles(const fold& how, scalar of_values, std::int64_t count) {
-  constexpr ir::wide columns = 64;
-  if (!adds_integers(how.kind, how.type)) return how.type;
-  const ir::wide most = (ir::highest_of(of_values) + 1) * columns * rows_per_tile(count);
-  return most <= ir::highest_of(scalar::i32) ? scalar::i32 : how.type;
+scalar type_of_tiles(const fold_operator& op, std::size_t leaf, scalar of_values, std::int64_t count) {
+  if (!op.adds_integers()) return op.identity[leaf].type;
+  const ir::wide most = (ir::highest_of(of_values) + 1) * runtime::most_tile_columns * runtime::rows_per_tile(count);
+  return most <= ir::highest_of(scalar::i32) ? scalar::i32 : op.identity[leaf].type;
 }
 
-class reducer {
- public:
-  reducer(const fold& how, const ir::origin& source)
-      : kind_(how.kind),
-        type_(how.type),
-        columns_(ir::size_of(type_) == 8 ? 32 : 64),
-        has_positions_(kind_ == fold_kind::argmin || kind_ == fold_kind::argmax) {
-    const ir::standard_float_mode mode;
-    if (kind_ == fold_kind::custom) {
-      combine_.emplace(how.combine, type_, source);
-      identity_ = ir::evaluate(op::cast, type_, how.identity.type, how.identity.payload);
-      is_in_order_ = !runtime::examine_operator(*combine_, type_, identity_, source);
-    } else if (has_positions_ && ir::is_float(type_)) {
-      identity_ = ir::evaluate(op::cast, type_, scalar::f64, to_bits(std::numeric_limits<double>::quiet_NaN()));
-    } else if (effect() != op::add) {
-      identity_ = ir::identity_of(effect(), type_);
-    }
-  }
-
-  [[nodiscard]] folded of_nothing() const { return {identity_, 0}; }
-
-  /// `in_doubt` are the arrays that `produce` may leave.
-  [[nodiscard]] folded fold_values(const ir::named_items& items, std::vector<memory> in_doubt, producer produce,
-                                   std::uintptr_t identity, const options& settings, site where) const {
-    if (combine_) in_doubt.insert(in_doubt.end(), combine_->arrays().begin(), combine_->arrays().end());
-    const std::int64_t count = items.range.items();
-    const level first{count, columns_, rows_per_tile(count), is_in_order_};
-    return fold_level(first, {items, in_doubt}, produce, identity, settings, where);
-  }
-
- private:
-  /// Tiles lie in order, so a tie goes to the lowest position on every level.
-  [[nodiscard]] folded fold_level(const level& at, const runtime::users_checks& users, producer produce,
-                                  std::uintptr_t identity, const options& settings, site where) const {
-    tile_results results(at.tiles(), has_positions_);
-    const auto body = [&](const i64& tile, const i64& member) { fold_tile(at, produce, tile, member, results); };
-    runtime::launch_tiles(at.tiles(), 1, users, identity + static_cast<std::uintptr_t>(at.rows), body, settings, where);
-    if (adds_integers(kind_, type_)) return {total_of(results.words), 0};
-    folded best{ir::wrap(type_, results.words[0]), 0};
-    if (at.tiles() > 1) {
-      // Every rank has all of these few results.
-      const runtime::ranks::scoped_role by_each(runtime::ranks::role::repeated);
-      const options on_host{.name = settings.name + (settings.name.empty() ? "" : ", ") + "tiles", .devices = "host"};
-      const runtime::users_checks of_tiles{{{.last = {1, 1, at.tiles()}}},
-                                           combine_ ? combine_->arrays() : std::span<const memory>()};
-      best = fold_level(
-          {at.tiles(), columns_, upper_rows, is_in_order_}, of_tiles,
-          [&](const i64& tile) { return results.value(type_, tile); },
-          combine_ ? combine_->identity : static_cast<std::uintptr_t>(kind_), on_host, where);
-    }
-    if (has_positions_) best.index = results.positions[static_cast<std::size_t>(best.index)];
-    return best;
-  }
-
-  /// Of tiles of integers: the sum's low 64 bits or, for a mean, the whole sum as a double.
-  [[nodiscard]] std::uint64_t total_of(const std::vector<std::uint64_t>& tiles) const {
-    ir::wide total = 0;
-    for (std::size_t k = 0; k < tiles.size(); ++k) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, reinterpret_cast<const std::byte*>(tiles.data()) + k * ir::size_of(type_), ir::size_of(type_));
-      total += ir::number_of(type_, ir::wrap(type_, bits));
-    }
-    const ir::standard_float_mode mode;
-    return kind_ == fold_kind::mean ? to_bits(static_cast<double>(total)) : static_cast<std::uint64_t>(total);
-  }
-
-  [[nodiscard]] op effect() const {
-    if (kind_ == fold_kind::min || kind_ == fold_kind::argmin) return op::min;
-    return kind_ == fold_kind::max || kind_ == fold_kind::argmax ? op::max : op::add;
-  }
-
-  [[nodiscard]] operand start() const { return record_variable(type_, {identity_, 0, type_}); }
-
-  [[nodiscard]] operand combined(operand so_far, operand value) const {
-    return combine_ ? (*combine_)(std::array{so_far, value}) : record(effect(), type_, so_far, value);
-  }
-
-  [[nodiscard]] boolean compare(op code, operand a, operand b) const { return boolean(record(code, type_, a, b)); }
-  [[nodiscard]] boolean is_nan(operand x) const {
-    return ir::is_float(type_) ? compare(op::not_equal, x, x) : boolean(false);
-  }
-
-  /// Any number beats a NaN.
-  [[nodiscard]] boolean beats(operand value, operand best) const {
-    const boolean beyond = effect() == op::min ? compare(op::less, value, best) : compare(op::less, best, value);
-    return beyond || (is_nan(best) && !is_nan(value));
-  }
-
-  /// A variable and, if that is wanted, where in the tile its value is from.
-  struct candidate {
-    operand value;
-    i32 row;
-    i32 column;
-  };
-
-  void absorb(candidate& best, const candidate& other) const {
-    if (!has_positions_) return record_assignment(best.value, combined(best.value, other.value));
-    const boolean is_earlier = other.row < best.row || (other.row == best.row && other.column < best.column);
-    const boolean better = beats(other.value, best.value) || (!beats(best.value, other.value) && is_earlier);
-    record_assignment(best.value, record(op::select, type_, better.handle(), other.value, best.value));
-    best.row = select(better, other.row, best.row);
-    best.column = select(better, other.column, best.column);
-  }
-
-  /// A column with no values has the identity in row 0, and so loses a tie to column 0, which has one there.
-  [[nodiscard]] candidate fold_column(const level& at, producer produce, const i64& tile, const i64& column) const {
-    candidate best{start(), 0, column};
-    at.walk(tile, column, [&](const i64& position, const i32& row) {
-      const operand value = record_variable(type_, produce(position));
-      if (!has_positions_) return record_assignment(best.value, combined(best.value, value));
-      const boolean better = beats(value, best.value);
-      record_assignment(best.value, record(op::select, type_, better.handle(), value, best.value));
-      best.row = select(better, row, best.row);
-    });
-    return best;
-  }
-
-  void fold_tile(const level& at, producer produce, const i64& tile, const i64& member, tile_results& results) const {
-    const auto members = static_cast<ir::id>(columns_);
-    const array_handle values = ir::record_team_array(type_, members);
-    const span<std::int32_t> rows(ir::record_team_array(scalar::i32, members));
-    const auto store = [](operand place, operand value) { record_assignment(place, value); };
-    const candidate own = fold_column(at, produce, tile, member);
-    store(record_element(values, member.handle(), {}), own.value);
-    if (has_positions_) rows[member] = own.row;
-
-    const auto of_member = [&](const i32& k) {
-      return candidate{record_variable(type_, record_element(values, k.handle(), {})), rows[k], k};
-    };
-    if_(member == columns_ - 1, [&] {
-      candidate even = of_member(0);
-      if (is_in_order_) {
-        for_(1, columns_, [&](const i32& k) { absorb(even, of_member(k)); });
-      } else {
-        // Two chains, since each step waits for the one before.
-        candidate odd = of_member(1);
-        for_(2, columns_, 2, [&](const i32& k) {
-          absorb(even, of_member(k));
-          absorb(odd, of_member(k + 1));
-        });
-        absorb(even, odd);
-      }
-      store(results.value(type_, tile), even.value);
-      if (has_positions_) view(results.positions)[tile] = (at.first_row(tile) + even.row) * columns_ + even.column;
-    });
-  }
-
-  fold_kind kind_;
-  scalar type_;
-  std::int32_t columns_;  ///< As many as four of the widest vector registers hold.
-  bool has_positions_;
-  bool is_in_order_ = false;
-  std::optional<item_function> combine_;
-  std::uint64_t identity_ = 0;
-};
-
-operand value_at(const item_function& body, const runtime::launch& items, const i64& position) {
+leaves value_at(const item_function& body, const runtime::launch& items, const i64& position) {
   std::array<operand, ir::dimensions> indices;
   i64 left = position;
-  for (unsigned k = items.rank; k-- > 1;) {
-    const std::int64_t extent = items.range.extent(ir::dimensions - items.rank + k);
-    indices[k] = (left % extent).handle();
-    left /= extent;
+  for (unsigned k = items.rank; k-- > 0;) {
+    const unsigned d = ir::dimensions - items.rank + k;
+    indices[k] = ((k == 0 ? left : left % items.range.extent(d)) + items.range.first[d]).handle();
+    if (k > 0) left /= items.range.extent(d);
   }
-  indices[0] = (left + items.range.first[ir::dimensions - items.rank]).handle();
   return body({indices.data(), items.rank}, position);
 }
 
@@ -278,35 +56,204 @@ std::uint64_t quotient(std::uint64_t total, scalar type, std::int64_t count) {
   return type == scalar::f32 ? ir::evaluate(op::cast, type, scalar::f64, ratio) : ratio;
 }
 
-folded reduce_items(const index_space& items, const fold& how, traced_function produce, const options& settings,
-                    site where) {
-  runtime::launch whole = runtime::open_launch(items, settings, where);
-  runtime::wait_for_events(settings.after);
-  const std::int64_t count = whole.range.items();
-  if (count == 0) {
-    if (how.kind == fold_kind::mean || how.kind == fold_kind::argmin || how.kind == fold_kind::argmax) {
-      throw usage_error(whole.source.prefix() +
+/// Of tiles of integers: the sum's low 64 bits or, for a mean, the whole sum as a double.
+std::uint64_t total_of(const fold_operator& op, const tile_values& values, std::size_t leaf, std::int64_t tiles) {
+  ir::wide total = 0;
+  for (std::int64_t k = 0; k < tiles; ++k) total += ir::number_of(op.identity[0].type, values.bits(leaf, k));
+  const ir::standard_float_mode mode;
+  return op.kind == fold_kind::mean ? to_bits(static_cast<double>(total)) : static_cast<std::uint64_t>(total);
+}
+
+class reducer {
+ public:
+  reducer(const index_space& items, const reduce_call& call, const options& settings, site where)
+      : call_(call),
+        settings_(settings),
+        whole_(runtime::open_launch(items, settings, where)),
+        count_(whole_.range.items()) {
+    runtime::wait_for_events(settings.after);
+    operators_.reserve(call.folds.size());
+    for (const fold& how : call.folds) {
+      const fold_operator& op = operators_.emplace_back(how, whole_.source);
+      arrays_of_operators_.insert(arrays_of_operators_.end(), op.arrays().begin(), op.arrays().end());
+      if (count_ > 0 || (op.kind != fold_kind::mean && !op.has_positions())) continue;
+      throw usage_error(whole_.source.prefix() +
                         " has an empty range, which has no mean, argmin or argmax.\nCheck for that case first.");
     }
-    runtime::carry_out(whole, [] {});
-    return reducer(how, whole.source).of_nothing();
   }
 
-  const item_function body(produce, [&](scalar own) { return type_of_tiles(how, own, count); }, whole.source);
-  const reducer tree({how.kind, body.type(), how.combine, how.identity}, whole.source);
-  const auto value = [&](const i64& position) { return value_at(body, whole, position); };
-  folded result =
-      tree.fold_values({whole.range, whole.rank}, body.arrays_in_doubt(whole), value, body.identity, settings, where);
-  if (items.rank == 1) result.index += items.first.back();
-  if (how.kind == fold_kind::mean)
-    result.bits = quotient(result.bits, ir::is_float(how.type) ? how.type : scalar::f64, count);
-  return result;
-}
+  void run(std::span<folded> results) {
+    if (count_ == 0 && call_.store == nullptr) {
+      runtime::carry_out(whole_, [] {});
+      for (auto next = results.begin(); const fold_operator& op : operators_) {
+        for (const operand& leaf : op.identity) next++->bits = leaf.payload;
+      }
+      return;
+    }
+    std::vector<fold_operator> of_tiles = operators_;
+    const item_function body(
+        call_.produce,
+        [&](std::size_t leaf, scalar own) {
+          auto op = of_tiles.begin();
+          for (; leaf >= op->identity.size(); ++op) leaf -= op->identity.size();
+          return op->identity[leaf].type = type_of_tiles(*op, leaf, own, count_);
+        },
+        whole_.source);
+    const fold_level first(of_tiles, count_, runtime::rows_per_tile(count_), body.is_brief());
+    const bool stays_away = call_.store != nullptr && call_.fill == nullptr;
+    const tile_values tiles(first.result_types(), first.tiles(),
+                            stays_away ? tile_values::place::buffer : tile_values::place::host);
+    const report done = call_.fill != nullptr ? fold_plain_values(first, body, tiles) : fold_items(first, body, tiles);
+    if (call_.store != nullptr) return store_total(tiles, first.tiles(), beside(done));
+    finish(of_tiles, tiles, first.tiles(), results);
+  }
+
+ private:
+  static auto keeping_in(const tile_values& tiles) {
+    return [&tiles](const i64& tile, const leaves& result) { runtime::assign(tiles[tile], result); };
+  }
+
+  [[nodiscard]] options for_tiles(std::string devices) const {
+    return {.name = settings_.name + (settings_.name.empty() ? "" : ", ") + "tiles",
+            .devices = std::move(devices),
+            .allow_inexact = settings_.allow_inexact};
+  }
+
+  /// For a launch on the device that did all of another, and otherwise on the host. Ranks must agree on that.
+  [[nodiscard]] options beside(const report& done) const {
+    const bool is_one = done.shares.size() == 1 && runtime::ranks::thread_role() == runtime::ranks::role::alone;
+    return for_tiles(is_one ? done.shares[0].device : "host");
+  }
+
+  [[nodiscard]] runtime::users_checks checks_of(std::int64_t values) const {
+    return {{{.last = {1, 1, values}}}, arrays_of_operators_};
+  }
+
+  report fold_items(const fold_level& first, const item_function& body, const tile_values& tiles) {
+    std::vector<memory> in_doubt = count_ == 0 ? std::vector<memory>() : body.arrays_in_doubt(whole_);
+    in_doubt.insert(in_doubt.end(), arrays_of_operators_.begin(), arrays_of_operators_.end());
+    const auto produce = [&](const i64& position) { return value_at(body, whole_, position); };
+    return first.run({0, first.tiles()}, {{whole_.range, whole_.rank}, in_doubt}, body.identity, produce,
+                     keeping_in(tiles), settings_, whole_.source.where);
+  }
+
+  /// The host's threads make a slab of values, and then fold its tiles.
+  report fold_plain_values(const fold_level& first, const item_function& read, const tile_values& tiles) {
+    const std::int64_t slab = values_per_slab(count_);
+    const options on_host = for_tiles("host");
+    const auto fold_slab = [&](std::int64_t start) {
+      const std::int64_t end = std::min(start + slab, count_);
+      devices::run_on_host_threads(end - start, 1, [&](std::int64_t from, std::int64_t to) {
+        ir::for_each_box(whole_.range, start + from, start + to, [&](const ir::box& part) {
+          call_.fill(call_.slab, {whole_.rank, part.first, part.last}, std::exchange(from, from + part.items()));
+        });
+      });
+      const auto produce = [&](const i64& position) {
+        return read(std::array{(position - runtime::varying_number(start)).handle()});
+      };
+      const runtime::ranks::scoped_role by_each(runtime::ranks::role::repeated);
+      first.run({start / first.tile_size(), end == count_ ? first.tiles() : end / first.tile_size()}, checks_of(slab),
+                read.identity, produce, keeping_in(tiles), on_host, whole_.source.where);
+    };
+    runtime::launch slabs =
+        runtime::open_launch(range(0, (count_ - 1) / slab + 1).space(), settings_, whole_.source.where);
+    slabs.users_items = count_;
+    return runtime::carry_out(slabs, [&] {
+      runtime::ranks::run_on_each(slabs, [&] {
+        runtime::run_in_parts(slabs, [&](std::int64_t from, std::int64_t to) {
+          for (std::int64_t k = from; k < to; ++k) fold_slab(k * slab);
+        });
+      });
+      if (!slabs.wanted.only_host())
+        runtime::leave_out_accelerators(slabs.outcome, "a plain C++ lambda runs only on the host");
+    });
+  }
+
+  /// There is one operator, and it has no positions.
+  void store_total(const tile_values& values, std::int64_t count, const options& there) const {
+    const fold_level level(operators_, count, upper_rows);
+    const auto run = [&](support::function_ref<void(const i64&, const leaves&)> keep) {
+      level.run(
+          {0, level.tiles()}, checks_of(count), 0, [&](const i64& at) { return values[at]; }, keep, there,
+          whole_.source.where);
+    };
+    if (level.tiles() == 1)
+      return run([&](const i64& /*tile*/, const leaves& total) { call_.store(call_.target, total); });
+    const tile_values tiles(level.result_types(), level.tiles(), tile_values::place::buffer);
+    run(keeping_in(tiles));
+    store_total(tiles, level.tiles(), there);
+  }
+
+  void launch_on_host(const fold_level& level, const tile_values& values, std::size_t first_leaf, std::int64_t count,
+                      const tile_values& tiles) const {
+    // Every rank has all of these few results.
+    const runtime::ranks::scoped_role by_each(runtime::ranks::role::repeated);
+    const auto produce = [&](const i64& at) {
+      leaves all = values[at];
+      all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(first_leaf));
+      return all;
+    };
+    level.run({0, level.tiles()}, checks_of(count), 0, produce, keeping_in(tiles), for_tiles("host"),
+              whole_.source.where);
+  }
+
+  /// Gives the leaves of the total of those tiles. Tiles lie in order, so a tie goes to the lowest position on every
+  /// level.
+  void fold_on_host(const fold_operator& op, const tile_values& values, std::size_t first_leaf, std::int64_t count,
+                    std::span<folded> total) const {
+    if (count == 1) {
+      for (std::size_t leaf = 0; leaf < total.size(); ++leaf) total[leaf].bits = values.bits(first_leaf + leaf, 0);
+    } else {
+      const fold_level level({&op, 1}, count, upper_rows);
+      tile_values tiles(level.result_types(), level.tiles());
+      if (count <= few_tiles && op.kind != fold_kind::custom && !op.has_positions()) {
+        const auto value = [&](std::int64_t at) { return values.bits(first_leaf, at); };
+        for (std::int64_t tile = 0; tile < level.tiles(); ++tile)
+          tiles.set_bits(0, tile, level.fold_directly(value, tile));
+      } else {
+        launch_on_host(level, values, first_leaf, count, tiles);
+      }
+      fold_on_host(op, tiles, 0, level.tiles(), total);
+    }
+    if (op.has_positions()) total[0].index = static_cast<std::int64_t>(values.bits(first_leaf + 1, total[0].index));
+  }
+
+  void finish(std::span<const fold_operator> of_tiles, const tile_values& values, std::int64_t tiles,
+              std::span<folded> results) const {
+    std::size_t leaf = 0;
+    for (const fold_operator& op : of_tiles) {
+      const std::span total = results.first(op.identity.size());
+      if (op.adds_integers()) {
+        total[0].bits = total_of(op, values, leaf, tiles);
+      } else {
+        fold_on_host(op, values, leaf, tiles, total);
+      }
+      if (whole_.rank == 1) total[0].index += whole_.range.first.back();
+      if (op.kind == fold_kind::mean)
+        total[0].bits = quotient(total[0].bits, op.adds_integers() ? scalar::f64 : op.identity[0].type, count_);
+      leaf += total.size() + (op.has_positions() ? 1 : 0);
+      results = results.subspan(total.size());
+    }
+  }
+
+  const reduce_call& call_;
+  const options& settings_;
+  runtime::launch whole_;
+  const std::int64_t count_;
+  std::vector<fold_operator> operators_;
+  std::vector<memory> arrays_of_operators_;
+};
 
 }  // namespace
 
-folded reduce(const index_space& items, const fold& how, traced_function produce, const options& settings, site where) {
-  return runtime::ranks::telling_others([&] { return reduce_items(items, how, produce, settings, where); });
+std::size_t slab_size(const index_space& items, site where) {
+  const std::int64_t count = runtime::checked_range(items, {"", where}).items();
+  return static_cast<std::size_t>(std::min(count, values_per_slab(count)));
+}
+
+void reduce(const index_space& items, const reduce_call& call, std::span<folded> results, const options& settings,
+            site where) {
+  runtime::ranks::telling_others([&] { reducer(items, call, settings, where).run(results); });
 }
 
 }  // namespace yoke::detail

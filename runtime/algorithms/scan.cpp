@@ -1,233 +1,193 @@
-// A scan has one fixed order of operations. A tile is 128 runs of 16 elements, and a result is
-//
-//   (the tiles before it) + ((the runs before it in its tile) + (its run up to it))
-//
-// with each of the three folded from the left. So an exclusive scan is the inclusive one shifted, bit for bit.
+// Three launches: the tiles' totals, the scan of those on the host, and the tiles again.
+
+#include "algorithms/scan.hpp"
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <thread>
+#include "algorithms/fold_tree.hpp"
 
-#include "algorithms/steps.hpp"
-#include "host/threads.hpp"
-#include "ir/float_mode.hpp"
-#include "opencl_c/expressions.hpp"
-
-namespace yoke::detail {
+namespace yoke::runtime {
 namespace {
 
-constexpr std::int64_t run_length = 16;
-constexpr std::int64_t runs_in_tile = 128;
-constexpr std::int64_t scan_tile = run_length * runs_in_tile;
+class team_scan {
+ public:
+  team_scan(const steps& call, const detail::scan_call& scan)
+      : call_(call),
+        scan_(scan),
+        op_(scan.how, call.source()),
+        tiles_(tiles_for(scan.in.count, scan_tile)),
+        carries_(op_.identity, tiles_) {}
 
-// A work-group moves its tile through local memory, so that it reads and writes neighbouring elements. The gap after
-// each run keeps the work-items on different banks.
-constexpr std::string_view scan_kernels = R"(
-#define TILE (RUNS * 16)
-#define STAGED(k) staged[(k) + (k) / 16]
-
-void scan_runs(__global const number* in, long count, __local number* staged, __local number* before) {
-  for (int k = get_local_id(0); k < TILE; k += GROUP) STAGED(k) = k < count ? in[k] : IDENTITY;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int run = get_local_id(0); run < RUNS; run += GROUP) {
-    number so_far = IDENTITY;
-    for (int k = 17 * run; k < 17 * run + 16; ++k) staged[k] = so_far = combine(so_far, staged[k]);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (get_local_id(0) == 0) {
-    number so_far = before[0] = IDENTITY;
-    for (int run = 0; run < RUNS; ++run) before[run + 1] = so_far = combine(so_far, staged[17 * run + 15]);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-__kernel void tile_totals(__global const number* in, __global number* totals, __local number* staged, long count) {
-  const long first = get_group_id(0) * (long)TILE;
-  __local number* before = staged + 17 * RUNS;
-#if GROUP == 1
-  if (count - first >= TILE) {
-    number runs = IDENTITY;
-    for (in += first, count = 0; count < RUNS; ++count, in += 16) {
-      number so_far = IDENTITY;
-      _Pragma("unroll") for (int k = 0; k < 16; ++k) so_far = combine(so_far, in[k]);
-      runs = combine(runs, so_far);
-    }
-    totals[get_group_id(0)] = runs;
-    return;
-  }
-#endif
-  scan_runs(in + first, count - first, staged, before);
-  if (get_local_id(0) == 0) totals[get_group_id(0)] = before[RUNS];
-}
-
-__kernel void scan_tiles(__global const number* in, __global const number* carries, __global number* out,
-                         __local number* staged, long count) {
-  const long first = get_group_id(0) * (long)TILE;
-  const number carry = carries[get_group_id(0)];
-  __local number* before = staged + 17 * RUNS;
-#if GROUP == 1
-  if (count - first >= TILE) {
-    number runs = IDENTITY;
-    for (in += first, out += first, count = 0; count < RUNS; ++count, in += 16, out += 16) {
-      number so_far = IDENTITY;
-      _Pragma("unroll") for (int k = 0; k < 16; ++k) {
-        const number next = combine(so_far, in[k]);
-        out[k] = combine(carry, combine(runs, INCLUSIVE ? next : so_far));
-        so_far = next;
-      }
-      runs = combine(runs, so_far);
-    }
-    return;
-  }
-#endif
-  scan_runs(in + first, count - first, staged, before);
-  for (int k = get_local_id(0); k < TILE && k < count - first; k += GROUP) {
-    const number in_run = INCLUSIVE ? STAGED(k) : k % 16 == 0 ? IDENTITY : STAGED(k - 1);
-    out[first + k] = combine(carry, combine(before[k / 16], in_run));
-  }
-}
-)";
-
-template <class T, op Effect>
-struct scanner {
-  static constexpr scalar type = scalar_of<T>();
-
-  static T identity() { return Effect == op::add ? T{} : from_bits<T>(ir::identity_of(Effect, type)); }
-  static T combine(T a, T b) { return Effect == op::add ? a + b : Effect == op::min ? std::min(a, b) : std::max(a, b); }
-
-  /// Folds a tile from `carry`, calls `emit(k, exclusive result, inclusive result)` for each element, and returns the
-  /// tile's own total.
-  template <class Emit>
-  static T walk(const T* from, std::int64_t count, T carry, const Emit& emit) {
-    const T start = identity();
-    T runs = start;
-    const auto run = [&](std::int64_t first, std::int64_t length) {
-      T so_far = start;
-#pragma GCC unroll 16
-      for (std::int64_t k = first; k < first + length; ++k) {
-        const T next = combine(so_far, from[k]);
-        emit(k, combine(carry, combine(runs, so_far)), combine(carry, combine(runs, next)));
-        so_far = next;
-      }
-      runs = combine(runs, so_far);
+  void run() const {
+    // Larger elements would not fit a GPU's local memory.
+    constexpr std::int64_t largest_staged = 16;
+    const bool is_staged = call_.has_gpu() && scan_.in.element_size <= largest_staged;
+    const auto pass = [&](bool writes) {
+      const auto body = [&](const team<1>& members, const i64& tile) {
+        if (is_staged) return staged_tile(members, tile, writes);
+        members.each([&](const i64& /*member*/) { plain_tile(tile, writes); });
+      };
+      call_.run(tiles_, is_staged ? runs_in_tile : 1, {op_.name(), writes}, body, op_.arrays());
     };
-    std::int64_t first = 0;
-    for (; first + run_length <= count; first += run_length) run(first, run_length);
-    run(first, count - first);
-    return runs;
+    if (tiles_ > 1 && op_.kind != detail::fold_kind::custom && !ir::is_float(op_.identity[0].type)) {
+      total_in_any_order();
+    } else if (tiles_ > 1) {
+      pass(false);
+    }
+    turn_totals_to_carries();
+    pass(true);
   }
 
-  [[nodiscard]] std::int64_t length_of(std::int64_t tile) const {
-    return std::min(scan_tile, in.count - tile * scan_tile);
+ private:
+  [[nodiscard]] leaves element(const sequence& array, const i64& at) const {
+    leaves found(op_.identity.size());
+    scan_.element(array, at, found.data());
+    return found;
   }
 
-  [[nodiscard]] T total_of(std::int64_t tile) const {
-    return walk(runtime::elements<T>(in) + tile * scan_tile, length_of(tile), T{}, [](std::int64_t, T, T) {});
+  [[nodiscard]] leaves input(const i64& at) const { return op_.converted(element(scan_.in, at)); }
+  void absorb(const leaves& so_far, const leaves& value) const { assign(so_far, op_.combined(so_far, value)); }
+
+  void write(const i64& at, const leaves& carry, const leaves& runs, const leaves& in_run) const {
+    assign(element(scan_.out, at), op_.combined(carry, op_.combined(runs, in_run)));
   }
 
-  T write(std::int64_t tile, T carry) const {
-    const T* from = runtime::elements<T>(in) + tile * scan_tile;
-    T* to = runtime::elements<T>(out) + tile * scan_tile;
-    if (inclusive) return walk(from, length_of(tile), carry, [to](std::int64_t k, T, T with) { to[k] = with; });
-    return walk(from, length_of(tile), carry, [to](std::int64_t k, T without, T) { to[k] = without; });
+  /// The order cannot change these, so they are a reduction's tiles, in which neighbours read neighbouring elements.
+  void total_in_any_order() const {
+    const std::int64_t count = (tiles_ - 1) * scan_tile;
+    const auto columns = static_cast<std::int32_t>(fold_level({&op_, 1}, count, 1).tile_size());
+    const fold_level level({&op_, 1}, count, static_cast<std::int32_t>(scan_tile / columns));
+    const auto keep = [&](const i64& tile, const leaves& total) { assign(carries_[tile], total); };
+    level.run(
+        {0, level.tiles()}, {{{.last = {1, 1, count}}}, {}}, 0, [&](const i64& at) { return input(at); }, keep,
+        call_.settings(), call_.source().where);
   }
 
-  /// Reads the input from memory once. Threads take blocks in order, total them, pass the carry on, and write them
-  /// while they are still in the cache. A thread waits only for blocks that running threads have.
-  void run_on_host() const {
-    constexpr std::int64_t block = 32;
-    std::atomic<std::int64_t> taken = 0;
-    std::atomic<std::int64_t> carried = 0;
-    T carry = identity();
-    const std::int64_t threads = std::min<std::int64_t>(devices::host_thread_count(), tiles / block + 1);
-    devices::run_on_host_threads(threads, 1, [&](std::int64_t, std::int64_t) {
-      const ir::standard_float_mode mode;
-      if (threads == 1) {
-        for (std::int64_t tile = 0; tile < tiles; ++tile) carry = combine(carry, write(tile, carry));
-        return;
+  /// The last tile's total is not needed, and may not be there.
+  void turn_totals_to_carries() const {
+    const auto body = [&](const team<1>& members, const i64& /*tile*/) {
+      members.each([&](const i64& /*member*/) {
+        const leaves carry = op_.start();
+        for_(0, varying_number(tiles_ - 1), [&](const i64& tile) {
+          const leaves total = op_.converted(carries_[tile]);
+          assign(carries_[tile], carry);
+          absorb(carry, total);
+        });
+        assign(carries_[varying_number(tiles_ - 1)], carry);
+      });
+    };
+    launch_tiles({{0, 1}, 1, {{{.last = {1, 1, tiles_}}}, op_.arrays()}, op_.name()}, body,
+                 {.name = call_.settings().name + ", tiles", .devices = "host"}, call_.source().where);
+  }
+
+  /// One member walks through the tile.
+  void plain_tile(const i64& tile, bool writes) const {
+    const i64 count = varying_number(scan_.in.count);
+    const leaves carry = writes ? op_.converted(carries_[tile]) : leaves();
+    const leaves runs = op_.start();
+    const auto step = [&](const leaves& so_far, const i64& at) {
+      const leaves next = op_.combined(so_far, input(at));
+      if (writes) write(at, carry, runs, scan_.inclusive ? next : so_far);
+      assign(so_far, next);
+    };
+    const i64 first = tile * scan_tile;
+    const i64 whole_runs = min((count - first) / run_length, runs_in_tile);
+    for_(0, whole_runs, [&](const i64& run) {
+      const leaves so_far = op_.start();
+      const i64 start = first + run * run_length;
+      if (op_.kind == detail::fold_kind::custom) {
+        for_(0, run_length, [&](const i64& k) { step(so_far, start + k); });
+      } else {
+        for (std::int64_t k = 0; k < run_length; ++k) step(so_far, start + k);
       }
-      for (std::int64_t first = 0; (first = taken.fetch_add(block)) < tiles;) {
-        std::array<T, block> storage;
-        const std::span totals(storage.data(), static_cast<std::size_t>(std::min(block, tiles - first)));
-        for (std::int64_t tile = first; T & total : totals) total = total_of(tile++);
-        while (carried.load(std::memory_order_acquire) != first) std::this_thread::yield();
-        carry = to_carries(totals, carry);
-        carried.store(first + block, std::memory_order_release);
-        for (std::int64_t tile = first; const T own : totals) write(tile++, own);
-      }
+      absorb(runs, so_far);
+    });
+    if (!writes) return assign(carries_[tile], runs);
+    const leaves so_far = op_.start();
+    for_(first + whole_runs * run_length, min(count, first + scan_tile), [&](const i64& at) { step(so_far, at); });
+  }
+
+  /// The tile passes through the team's memory, so that neighbours read and write neighbouring elements, and each
+  /// member scans a run there. The gap after each run keeps the members on different banks.
+  void staged_tile(const team<1>& members, const i64& tile, bool writes) const {
+    const team_values staged(op_.identity, scan_tile + runs_in_tile);
+    const team_values runs_before(op_.identity, runs_in_tile);
+    const auto staged_at = [&](const i64& k) { return staged[k + k / run_length]; };
+    const i64 first = tile * scan_tile;
+    const i64 left = varying_number(scan_.in.count) - first;
+    const auto each_element = [&](const auto& body) {
+      members.each(
+          [&](const i64& member) { for_(0, run_length, [&](const i64& row) { body(row * runs_in_tile + member); }); });
+    };
+
+    each_element([&](const i64& k) {
+      if_(k < left, [&] { assign(staged_at(k), input(first + k)); }).else_([&] { assign(staged_at(k), op_.identity); });
+    });
+    members.each([&](const i64& run) {
+      const leaves so_far = op_.start();
+      for_(0, run_length, [&](const i64& k) {
+        const leaves place = staged[run * (run_length + 1) + k];
+        absorb(so_far, op_.converted(place));
+        assign(place, so_far);
+      });
+    });
+    members.each([&](const i64& member) {
+      if_(member == 0, [&] {
+        const leaves so_far = op_.start();
+        for_(0, runs_in_tile, [&](const i64& run) {
+          assign(runs_before[run], so_far);
+          absorb(so_far, op_.converted(staged[run * (run_length + 1) + run_length - 1]));
+        });
+        if (!writes) assign(carries_[tile], so_far);
+      });
+    });
+    if (!writes) return;
+    const leaves carry = op_.converted(carries_[tile]);
+    each_element([&](const i64& k) {
+      if_(k < left, [&] {
+        const leaves in_run = op_.start();
+        if (scan_.inclusive) {
+          assign(in_run, staged_at(k));
+        } else {
+          if_(k % run_length != 0, [&] { assign(in_run, staged_at(k - 1)); });
+        }
+        write(first + k, carry, op_.converted(runs_before[k / run_length]), in_run);
+      });
     });
   }
 
-  static T to_carries(std::span<T> totals, T carry) {
-    const ir::standard_float_mode mode;
-    for (T& total : totals) total = std::exchange(carry, combine(carry, total));
-    return carry;
-  }
-
-  void run_on_devices(const runtime::steps& call) const {
-    const std::string source = fmt::format(
-        "{0}typedef {1} number;\n#define IDENTITY {2}\n#define RUNS {3}\n#define INCLUSIVE {4:d}\n"
-        "number combine(number v0, number v1) {{ return {5}; }}\n{6}",
-        type == scalar::f64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "", ir::opencl::type_name(type),
-        ir::opencl::expression({.code = op::constant, .type = type, .immediate = to_bits(identity())}), runs_in_tile,
-        inclusive, ir::opencl::expression({Effect, type, 0, 1}), scan_kernels);
-    const auto staging = runtime::local_bytes((scan_tile + 2 * runs_in_tile + 1) * in.element_size);
-    std::vector<T> totals(static_cast<std::size_t>(tiles));
-    const sequence by_tile = runtime::sequence_of(totals);
-    call.run(source, "tile_totals", tiles,
-             {runtime::reads(in, scan_tile), runtime::writes(by_tile, 1), staging, runtime::number(in.count)},
-             [&](std::int64_t tile) { totals[static_cast<std::size_t>(tile)] = total_of(tile); });
-    to_carries(totals, identity());
-    call.run(source, "scan_tiles", tiles,
-             {runtime::reads(in, scan_tile), runtime::reads(by_tile, 1), runtime::writes(out, scan_tile), staging,
-              runtime::number(in.count)},
-             [&](std::int64_t tile) { write(tile, totals[static_cast<std::size_t>(tile)]); });
-  }
-
-  void run(const runtime::steps& call) const {
-    if (!call.only_host()) return run_on_devices(call);
-    call.run_on_host({runtime::reads(in), runtime::writes(out, out.count)}, [&] { run_on_host(); });
-  }
-
-  sequence in;
-  sequence out;
-  bool inclusive;
-  std::int64_t tiles = runtime::tiles_for(in.count, scan_tile);
+  const steps& call_;
+  const detail::scan_call& scan_;
+  const fold_operator op_;
+  const std::int64_t tiles_;
+  const tile_values carries_;  ///< At first each tile's total, and then that of the tiles before it.
 };
-
-/// Sums of signed integers wrap, as those of unsigned ones do.
-template <class T, class Summand = T>
-void scan_as(const runtime::steps& call, const sequence& in, const sequence& out, fold_kind kind, bool inclusive) {
-  if (kind == fold_kind::min) return scanner<T, op::min>{in, out, inclusive}.run(call);
-  if (kind == fold_kind::max) return scanner<T, op::max>{in, out, inclusive}.run(call);
-  scanner<Summand, op::add>{in, out, inclusive}.run(call);
-}
-
-auto scan_for(scalar type) {
-  switch (type) {
-    case scalar::i32: return &scan_as<std::int32_t, std::uint32_t>;
-    case scalar::u32: return &scan_as<std::uint32_t>;
-    case scalar::i64: return &scan_as<std::int64_t, std::uint64_t>;
-    case scalar::u64: return &scan_as<std::uint64_t>;
-    case scalar::f32: return &scan_as<float>;
-    default: return &scan_as<double>;
-  }
-}
 
 }  // namespace
 
-void scan(const sequence& in, const sequence& out, fold_kind kind, bool inclusive, const options& settings,
-          site where) {
-  runtime::steps call(inclusive ? "inclusive_scan" : "exclusive_scan", {in}, settings, where,
-                      ir::operations_on_elements(in.type));
+void scan_in_teams(const steps& call, const detail::scan_call& scan) { team_scan(call, scan).run(); }
+
+}  // namespace yoke::runtime
+
+namespace yoke::detail {
+
+void scan(const scan_call& call, const options& settings, site where) {
+  const auto& [in, out, how, inclusive, element] = call;
+  // The user's operator may compute anything.
+  const bool is_custom = how.kind == fold_kind::custom;
+  runtime::steps run(inclusive ? "inclusive_scan" : "exclusive_scan", {in}, settings, where,
+                     is_custom ? ir::float_operations().set() : ir::operations_on_elements(in.type));
   if (out.count != in.count) {
-    call.refuse(fmt::format("has {} elements to read and {} to write.\nTake a subview of the longer array.", in.count,
-                            out.count));
+    run.refuse(fmt::format("has {} elements to read and {} to write.\nTake a subview of the longer array.", in.count,
+                           out.count));
   }
-  if (in.data != out.data) call.require_apart(in, out);
-  if (in.count > 0) scan_for(in.type)(call, in, out, kind, inclusive);
-  call.finish();
+  if (in.data != out.data) run.require_apart(in, out);
+  if (in.count > 0 && run.only_host() && !is_custom) {
+    run.run_on_host({runtime::reads(in), runtime::overwrites(out)}, [&] { runtime::scan_on_host(call); });
+  } else if (in.count > 0) {
+    runtime::scan_in_teams(run, call);
+  }
+  run.finish();
 }
 
 }  // namespace yoke::detail

@@ -3,57 +3,59 @@
 #include <algorithm>
 
 #include "algorithms/key_order.hpp"
-#include "api/foreign_launch.hpp"
+#include "host/threads.hpp"
 
 namespace yoke::detail {
 namespace {
 
-// A work-group for each segment. Each work-item knows the best of its own keys that is not yet taken. The group agrees
-// on the best of those in local memory, and only its owner looks for another.
-constexpr const char* smallest_kernel = R"(
-bool comes_first(key rank, long position, key other_rank, long other_position) {
-  return rank < other_rank || (rank == other_rank && position < other_position);
+/// Inside a kernel: one segment. Each member knows the best of its own keys that is not yet taken. The team agrees on
+/// the best of those, and only its owner looks for another.
+template <class Word>
+void take_smallest(const team<1>& members, const sequence& keys, const runtime::segment_bounds& segment,
+                   view<std::int64_t> positions, const i64& first_position, const i64& k) {
+  constexpr std::int64_t nowhere = std::numeric_limits<std::int64_t>::max();
+  const auto comes_first = [](const var<Word>& rank, const i64& at, const var<Word>& other_rank, const i64& other) {
+    return rank < other_rank || (rank == other_rank && at < other);
+  };
+  per_member<Word> best_rank;
+  per_member<std::int64_t> best = -1;
+  i64 winner = -1;
+  for_(0, min(k, segment.count), [&](const i64& taken) {
+    members.each([&](const i64& member) {
+      if_(best == winner, [&] {
+        const var<Word> taken_rank = best_rank;
+        best_rank = ~Word{0};
+        best = nowhere;
+        for_(member, segment.count, members.size(), [&](const i64& at) {
+          const var<Word> rank = runtime::rank_of_key<Word>(keys, segment[at]);
+          const boolean is_better = comes_first(rank, at, best_rank, best) && comes_first(taken_rank, winner, rank, at);
+          best_rank = select(is_better, rank, best_rank);
+          best = select(is_better, at, best);
+        });
+      });
+    });
+    const var<Word> lowest = members.reduce(min, best_rank);
+    winner = members.reduce(min, [&](const i64& /*member*/) { return select(best_rank == lowest, best, nowhere); });
+    positions[first_position + taken] = winner;
+  });
+  members.each([&](const i64& member) {
+    for_(member, k, members.size(),
+         [&](const i64& missing) { if_(missing >= segment.count, [&] { positions[first_position + missing] = -1; }); });
+  });
 }
 
-__kernel void smallest(__global const key* keys, __global const long* offsets, __global long* positions,
-                       __local long* scratch, long k) {
-  const int own = get_local_id(0);
-  const long count = offsets[get_group_id(0) + 1] - offsets[get_group_id(0)];
-  __local key* ranks = (__local key*)(scratch + GROUP);
-  keys += offsets[get_group_id(0)];
-  positions += get_group_id(0) * k;
-  key best_rank = 0;
-  long best = -1;
-  for (long taken = 0, winner = -1; taken < min(k, count); ++taken) {
-    if (best == winner) {
-      const key taken_rank = best_rank;
-      best_rank = ~(key)0;
-      best = LONG_MAX;
-      for (long at = own; at < count; at += GROUP) {
-        const key rank = rank_of(keys[at]);
-        if (comes_first(rank, at, best_rank, best) && comes_first(taken_rank, winner, rank, at)) {
-          best_rank = rank;
-          best = at;
-        }
-      }
-    }
-    ranks[own] = best_rank;
-    scratch[own] = best;
-    for (int step = GROUP / 2; step > 0; step /= 2) {
-      barrier(CLK_LOCAL_MEM_FENCE);
-      if (own < step && comes_first(ranks[own + step], scratch[own + step], ranks[own], scratch[own])) {
-        ranks[own] = ranks[own + step];
-        scratch[own] = scratch[own + step];
-      }
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    winner = scratch[0];
-    if (own == 0) positions[taken] = winner;
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-  for (long missing = count + own; missing < k; missing += GROUP) positions[missing] = -1;
+void smallest_in_teams(const runtime::steps& call, const sequence& keys, const segments& parts, std::int64_t k,
+                       const sequence& positions) {
+  const auto body = [&](const team<1>& members, const i64& segment) {
+    const i64 each = runtime::varying_number(k);
+    runtime::with_rank_word(keys, [&]<class Word>(Word) {
+      take_smallest<Word>(members, keys, {parts, segment},
+                          {runtime::elements<std::int64_t>(positions), positions.count}, segment * each, each);
+    });
+  };
+  call.run(static_cast<std::int64_t>(parts.size()), call.has_gpu() ? 256 : 32, {static_cast<std::uint64_t>(keys.type)},
+           body);
 }
-)";
 
 /// Gathers the keys that beat the k-th best so far, and thins them out to k whenever there are twice as many.
 template <class Order>
@@ -80,6 +82,19 @@ void find_smallest(Order rank, const sequence& keys, std::span<std::int64_t> res
   std::ranges::transform(best, result.begin(), [](const auto& entry) { return entry.second; });
 }
 
+/// It looks at each key once, however large k is.
+void smallest_on_host(const sequence& keys, const segments& parts, std::int64_t k, const sequence& positions) {
+  runtime::with_key_order(keys.type, [&](auto rank) {
+    devices::run_on_host_threads(static_cast<std::int64_t>(parts.size()), 1, [&](std::int64_t from, std::int64_t to) {
+      for (std::int64_t segment = from; segment < to; ++segment) {
+        const std::span ends = parts.offsets().subspan(static_cast<std::size_t>(segment));
+        find_smallest(rank, runtime::part_of(keys, ends[0], ends[1]),
+                      {runtime::elements<std::int64_t>(positions) + segment * k, static_cast<std::size_t>(k)});
+      }
+    });
+  });
+}
+
 }  // namespace
 
 void smallest(const sequence& keys, const segments& parts, std::int64_t k, const sequence& positions,
@@ -91,19 +106,12 @@ void smallest(const sequence& keys, const segments& parts, std::int64_t k, const
     call.refuse(fmt::format("has {} positions to write, for {} of each of {} segments.\nGive it k for each segment.",
                             positions.count, k, parts.size()));
   }
-  const auto on_host = [&](std::int64_t segment) {
-    const std::span ends = parts.offsets().subspan(static_cast<std::size_t>(segment));
-    runtime::with_key_order(keys.type, [&](auto rank) {
-      find_smallest(rank, runtime::part_of(keys, ends[0], ends[1]),
-                    {runtime::elements<std::int64_t>(positions) + segment * k, static_cast<std::size_t>(k)});
-    });
-  };
-  call.run(runtime::key_order_source(keys.type) + smallest_kernel, "smallest",
-           k == 0 ? 0 : static_cast<std::int64_t>(parts.size()),
-           {runtime::reads(runtime::as_bits(keys), runtime::common_length(parts)),
-            runtime::reads(sequence_of(parts.offsets(), {})), runtime::writes(positions, k),
-            runtime::local_bytes(runtime::widest_group * 16), runtime::number(k)},
-           on_host);
+  if (positions.count > 0 && call.only_host()) {
+    call.run_on_host({runtime::reads(keys), runtime::overwrites(positions)},
+                     [&] { smallest_on_host(keys, parts, k, positions); });
+  } else if (positions.count > 0) {
+    smallest_in_teams(call, keys, parts, k, positions);
+  }
   call.finish();
 }
 

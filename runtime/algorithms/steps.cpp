@@ -11,7 +11,7 @@
 #include "api/launching.hpp"
 #include "data/buffer_state.hpp"
 #include "execution/tasks.hpp"
-#include "ir/float_mode.hpp"
+#include "hashing.hpp"
 #include "launch/device_choice.hpp"
 
 namespace yoke {
@@ -28,11 +28,12 @@ namespace {
 
 using role = detail::foreign_parameter::role;
 
-detail::foreign_argument array_argument(role kind, const sequence& array, std::int64_t per_tile) {
-  return {{kind, array.type},
-          static_cast<std::uint64_t>(array.element_size),
+/// The step is one item, so with that item's part being all, the array is known to be overwritten.
+detail::foreign_argument array_argument(role kind, const sequence& array) {
+  return {{kind, ir::scalar::u8},
+          1,
           {array.data, array.count * array.element_size, 1},
-          per_tile == 0 ? arg::whole : arg::per_item(per_tile)};
+          kind == role::out && array.count > 0 ? arg::per_item(array.count * array.element_size) : arg::whole};
 }
 
 std::shared_ptr<buffer_state> buffer_of(const sequence& array) {
@@ -53,8 +54,7 @@ std::string holder_of(std::initializer_list<sequence> inputs, const ir::float_op
   return "host";
 }
 
-}  // namespace
-
+/// The length of every segment if they are rows from the start of the array, and otherwise 0.
 std::int64_t common_length(const segments& parts) {
   const std::span<const std::int64_t> offsets = parts.offsets();
   if (parts.size() == 0 || offsets[0] != 0) return 0;
@@ -62,23 +62,47 @@ std::int64_t common_length(const segments& parts) {
   return std::ranges::adjacent_find(offsets, differs) == offsets.end() ? offsets[1] : 0;
 }
 
-detail::foreign_argument reads(const sequence& array, std::int64_t per_tile) {
-  return array_argument(role::in, array, per_tile);
-}
-detail::foreign_argument writes(const sequence& array, std::int64_t per_tile) {
-  return array_argument(role::out, array, per_tile);
-}
-detail::foreign_argument changes(const sequence& array, std::int64_t per_tile) {
-  return array_argument(role::in_out, array, per_tile);
-}
-detail::foreign_argument local_bytes(std::int64_t bytes) { return {{role::local}, static_cast<std::uint64_t>(bytes)}; }
+}  // namespace
 
-std::string opaque_type(const char* name, const sequence& array) {
-  const std::int64_t unit = std::gcd(std::gcd(array.element_size, 8), reinterpret_cast<std::intptr_t>(array.data));
-  const char* word = unit == 8 ? "ulong" : unit == 4 ? "uint" : unit == 2 ? "ushort" : "uchar";
-  if (unit == array.element_size) return fmt::format("typedef {} {};\n", word, name);
-  return fmt::format("typedef struct {{ {} words[{}]; }} {};\n", word, array.element_size / unit, name);
+segment_bounds::segment_bounds(const segments& parts, const i64& segment) : are_rows(common_length(parts) != 0) {
+  if (are_rows) {
+    count = varying_number(parts.offsets()[1]);
+    first = segment * count;
+  } else {
+    const view offsets(parts.offsets());
+    first = offsets[segment];
+    count = offsets[segment + 1] - first;
+  }
 }
+
+i64 segment_bounds::operator[](const i64& within) const {
+  return first + (are_rows ? clamp(within, 0, count - 1) : within);
+}
+
+void copy_element(const sequence& from, const i64& at, const sequence& to, const i64& place) {
+  const auto address = [](const sequence& array) { return reinterpret_cast<std::intptr_t>(array.data); };
+  const std::int64_t unit = std::gcd(std::gcd(from.element_size, 8), std::gcd(address(from), address(to)));
+  const ir::scalar type = unit == 8   ? ir::scalar::u64
+                          : unit == 4 ? ir::scalar::u32
+                          : unit == 2 ? ir::scalar::u16
+                                      : ir::scalar::u8;
+  const std::int64_t words = from.element_size / unit;
+  const auto word_of = [&](const sequence& array, const i64& element, const i64& word) {
+    const detail::memory all{array.data, array.count * words, ir::size_of(type), type};
+    return detail::record_element(detail::record_array(all), (element * words + word).handle(), {});
+  };
+  const auto copy_word = [&](const i64& word) {
+    const detail::operand bits = detail::record_variable(type, word_of(from, at, word));
+    detail::operand target = word_of(to, place, word);
+    detail::record_assignment(target, bits);
+  };
+  if (words == 1) return copy_word(0);
+  for_(std::int64_t{0}, words, copy_word);
+}
+
+detail::foreign_argument reads(const sequence& array) { return array_argument(role::in, array); }
+detail::foreign_argument overwrites(const sequence& array) { return array_argument(role::out, array); }
+detail::foreign_argument changes(const sequence& array) { return array_argument(role::in_out, array); }
 
 steps::steps(const char* algorithm, std::initializer_list<sequence> inputs, const options& given, detail::site where,
              const ir::float_operations& computing)
@@ -98,6 +122,12 @@ steps::steps(const char* algorithm, std::initializer_list<sequence> inputs, cons
   if (!whole_.wanted.automatic) return;
   inner_.devices = holder_of(inputs, given.allow_inexact ? ir::float_operations() : computing);
   whole_.wanted = read_settings(inner_, whole_.source);
+}
+
+bool steps::has_gpu() const {
+  const auto is_cpu = [](const chosen_device& chosen) { return chosen.device->info().type == device_type::cpu; };
+  return !only_host() && !devices::drivers_are_inherited() &&
+         !std::ranges::all_of(choose_devices(whole_.wanted, whole_.source), is_cpu);
 }
 
 bool steps::stays_in_reach(const sequence& array) const {
@@ -128,22 +158,16 @@ void steps::require_within(const segments& parts, const sequence& keys) const {
   }
 }
 
-void steps::run(const std::string& source, const char* kernel, std::int64_t tiles,
-                std::vector<detail::foreign_argument> arguments,
-                support::function_ref<void(std::int64_t)> on_host) const {
-  const auto run_tiles = [&](const detail::index_space& part) {
-    const ir::standard_float_mode mode;
-    for (std::int64_t tile = part.first.back(); tile < part.last.back(); ++tile) on_host(tile);
-  };
-  launch_own({own_program(source, kernel), std::move(arguments), {}, run_tiles}, tiles, whole_.range.items(), inner_,
-             whole_.source.where);
+void steps::run(std::int64_t tiles, std::int64_t members, std::initializer_list<std::uint64_t> constants,
+                tile_body body, std::span<const detail::memory> in_doubt) const {
+  launch_tiles({{0, tiles}, members, {{whole_.range}, in_doubt}, support::hash_of(std::span(constants))}, body, inner_,
+               whole_.source.where);
 }
 
 void steps::run_on_host(std::vector<detail::foreign_argument> arguments, support::function_ref<void()> work) const {
   options on_host = inner_;
   on_host.devices = "host";
-  launch_own({own_program("", "on_host"), std::move(arguments), {}, [&](const detail::index_space&) { work(); }}, 1,
-             whole_.range.items(), on_host, whole_.source.where);
+  run_host_step(std::move(arguments), whole_.range.items(), work, on_host, whole_.source.where);
   if (only_host() || inner_.report_to == nullptr) return;
   leave_out_accelerators(*inner_.report_to, "its items may move anywhere, so one device runs it");
 }

@@ -1,11 +1,11 @@
 #pragma once
 
-// An algorithm on whole arrays is a few launches. Each is a kernel in OpenCL C with its twin in C++, and a work-group
-// does one tile, so the devices share the tiles, keep buffers and recover as in any launch.
+// An algorithm on whole arrays is a few launches of teams, so the devices share the tiles, keep buffers and recover as
+// in any launch. Where the host alone has a faster way, that is one step of plain C++.
 
 #include <yoke/algorithms.hpp>
 
-#include "function_ref.hpp"
+#include "algorithms/item_function.hpp"
 #include "ranks/ranks.hpp"
 
 namespace yoke::runtime {
@@ -21,25 +21,28 @@ inline sequence part_of(const sequence& array, std::int64_t first, std::int64_t 
   return {array.data + first * array.element_size, last - first, array.element_size, array.type};
 }
 
-template <class T>
-sequence sequence_of(const std::vector<T>& values) {
-  return detail::sequence_of(values, {});
-}
-
 inline std::int64_t tiles_for(std::int64_t count, std::int64_t tile) { return (count + tile - 1) / tile; }
 
-/// The length of every segment if they are rows from the start of the array, and otherwise 0.
-std::int64_t common_length(const segments& parts);
+/// Inside a kernel: the bounds of a segment.
+struct segment_bounds {
+  segment_bounds(const segments& parts, const i64& segment);
 
-/// The arguments of a step. With 0 elements for each tile, each may touch all.
-detail::foreign_argument reads(const sequence& array, std::int64_t per_tile = 0);
-detail::foreign_argument writes(const sequence& array, std::int64_t per_tile = 0);
-detail::foreign_argument changes(const sequence& array, std::int64_t per_tile = 0);
-detail::foreign_argument local_bytes(std::int64_t bytes);
-inline detail::foreign_argument number(std::int64_t value) { return detail::describe(value); }
+  /// The position in the array of one within the segment. Where the segments are rows, it is evidently inside the row,
+  /// so that devices can share those.
+  [[nodiscard]] i64 operator[](const i64& within) const;
 
-/// `typedef ... name;` for moving an array's elements.
-std::string opaque_type(const char* name, const sequence& array);
+  bool are_rows;
+  i64 first;
+  i64 count;
+};
+
+/// Inside a kernel: moves an element of any type, as mere bits, which every device does exactly.
+void copy_element(const sequence& from, const i64& at, const sequence& to, const i64& place);
+
+/// What a step on the host does with an array.
+detail::foreign_argument reads(const sequence& array);
+detail::foreign_argument overwrites(const sequence& array);
+detail::foreign_argument changes(const sequence& array);
 
 /// One call of an algorithm. It heeds a request to stop only at its start, since later the data may be half moved.
 class steps {
@@ -52,6 +55,8 @@ class steps {
   /// Whether only the host is to be used, or is among the devices.
   [[nodiscard]] bool only_host() const { return whole_.wanted.only_host(); }
   [[nodiscard]] bool has_host() const { return whole_.wanted.host; }
+  /// Whether a device other than a CPU may take part. A CPU does a tile best with a plain loop.
+  [[nodiscard]] bool has_gpu() const;
   /// Whether the devices work on the memory of `array` itself, or keep it.
   [[nodiscard]] bool stays_in_reach(const sequence& array) const;
   [[nodiscard]] const options& settings() const { return inner_; }
@@ -62,9 +67,10 @@ class steps {
   void require_apart(const sequence& a, const sequence& b) const;
   void require_within(const segments& parts, const sequence& keys) const;
 
-  /// Runs `kernel`, which is in `source`, or `on_host(tile)`, for each tile.
-  void run(const std::string& source, const char* kernel, std::int64_t tiles,
-           std::vector<detail::foreign_argument> arguments, support::function_ref<void(std::int64_t)> on_host) const;
+  /// Runs a team of `members` for each tile. `constants` are whatever `body` compiles in, and `in_doubt` the arrays
+  /// that the user's code in it may leave.
+  void run(std::int64_t tiles, std::int64_t members, std::initializer_list<std::uint64_t> constants, tile_body body,
+           std::span<const detail::memory> in_doubt = {}) const;
   /// Calls `work` once the host has those arrays.
   void run_on_host(std::vector<detail::foreign_argument> arguments, support::function_ref<void()> work) const;
   /// Tells the user that it is done.

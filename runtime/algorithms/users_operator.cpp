@@ -8,25 +8,35 @@
 
 #include "data/buffer_state.hpp"
 #include "hashing.hpp"
-#include "interpreter/interpreter.hpp"
+#include "interpreter/onlooker.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/float_mode.hpp"
 
 namespace yoke::runtime {
 namespace {
 
-/// The operator as a kernel of one item, which stores what it makes of the first two elements in the third.
+/// The bits of a value's leaves.
+using value_bits = std::vector<std::uint64_t>;
+
+/// The operator as a kernel of one item. Each leaf has an array of three: the two operands, and then the result.
 class operator_kernel {
  public:
-  operator_kernel(const item_function& combine, ir::scalar type, const ir::origin& source) : source_(source) {
+  operator_kernel(const item_function& combine, std::size_t count, const ir::origin& source)
+      : source_(source), words_(count) {
     recorded_ = ir::record_trace([&] {
-      detail::record_parameter(ir::scalar::i64);
-      const detail::array_handle array = detail::record_array({words_.data(), 3, sizeof(std::uint64_t), type});
-      const auto element = [&](int k) { return detail::record_element(array, detail::operand_of(k), {}); };
-      const std::array operands{detail::record_variable(type, element(0)), detail::record_variable(type, element(1))};
-      const detail::operand value = combine(operands);
-      detail::operand result = element(2);
-      detail::record_assignment(result, value);
+      detail::record_index();
+      const auto element = [&](std::size_t leaf, int k) {
+        const detail::memory array{words_[leaf].data(), 3, sizeof(std::uint64_t), combine.type(leaf)};
+        return detail::record_element(detail::record_array(array), detail::operand_of(k), {});
+      };
+      leaves operands;
+      for (std::size_t k = 0; k < 2 * count; ++k)
+        operands.push_back(detail::record_variable(combine.type(k % count), element(k % count, k < count ? 0 : 1)));
+      const leaves value = combine(operands);
+      for (std::size_t leaf = 0; leaf < count; ++leaf) {
+        detail::operand result = element(leaf, 2);
+        detail::record_assignment(result, value[leaf]);
+      }
     });
     ir::launch_layout layout;
     ir::find_layout(layout, 1, {}, recorded_.arrays);
@@ -35,21 +45,21 @@ class operator_kernel {
       recorded_.values.push_back(static_cast<std::uint64_t>(array.count));
   }
 
-  /// Nothing if it changes an array of the user's, reads one that is away from the host, or leaves its bounds.
-  std::optional<std::uint64_t> operator()(std::uint64_t a, std::uint64_t b) {
+  /// Nothing if it changes an array of the user's, reads one that is away from the host, faults, or runs on and on.
+  std::optional<value_bits> operator()(const value_bits& a, const value_bits& b) {
     const std::vector<bool> written = ir::written_arrays(kernel_);
-    for (std::size_t k = 1; k < written.size(); ++k) {
+    for (std::size_t k = words_.size(); k < written.size(); ++k) {
       const std::shared_ptr<buffer_state> buffer = buffer_state::at(ir::address_of(recorded_.arrays[k]));
       if (!kernel_.arrays[k].is_private() && (written[k] || (buffer && !buffer->is_home()))) return std::nullopt;
     }
-    words_ = {a, b, 0};
-    try {
-      ir::interpret(kernel_, {recorded_.values, recorded_.arrays}, {}, source_, ir::races::ignore);
-    } catch (const bounds_error&) {
-      return std::nullopt;
-    }
-    return ir::wrap(recorded_.arrays[0].type, words_[2]);
+    for (std::size_t leaf = 0; leaf < words_.size(); ++leaf) words_[leaf] = {a[leaf], b[leaf], 0};
+    if (!runs_to_its_end()) return std::nullopt;
+    value_bits result(words_.size());
+    for (std::size_t leaf = 0; leaf < result.size(); ++leaf) result[leaf] = ir::wrap(type_of(leaf), words_[leaf][2]);
+    return result;
   }
+
+  [[nodiscard]] ir::scalar type_of(std::size_t leaf) const { return recorded_.arrays[leaf].type; }
 
   [[nodiscard]] bool is_symmetric() const {
     return std::ranges::none_of(kernel_.code, [](const ir::instruction& in) { return ir::is_control(in.code); }) &&
@@ -57,6 +67,23 @@ class operator_kernel {
   }
 
  private:
+  [[nodiscard]] bool runs_to_its_end() const {
+    const ir::function expanded = ir::expand_maths(kernel_);
+    std::int64_t steps_left = 1'000'000;
+    const auto compute = [&](const ir::instruction& in, std::span<const std::uint64_t> results) {
+      const auto of = [&](ir::id at) { return at == ir::none ? 0 : results[at]; };
+      return ir::evaluate(in.code, in.type, expanded[in.a].type, of(in.a), of(in.b), of(in.c));
+    };
+    const auto touches = [](ir::id /*access*/, void* /*place*/) {};
+    const auto goes_on = [&](ir::id /*done*/, std::span<const std::uint64_t> /*results*/) { return --steps_left > 0; };
+    try {
+      ir::interpret(expanded, {recorded_.values, recorded_.arrays}, {}, source_, {compute, touches, goes_on});
+    } catch (const error&) {
+      return false;
+    }
+    return steps_left > 0;
+  }
+
   static bool commutes(ir::op code) {
     using enum ir::op;
     return code == add || code == multiply || code == bit_and || code == bit_or || code == bit_xor || code == min ||
@@ -73,7 +100,8 @@ class operator_kernel {
       ir::instruction in = kernel_[at];
       if (in.code == ir::op::select) in = as_extreme(in);
       std::array operands{of(in.a), of(in.b), of(in.c)};
-      if (in.code == ir::op::load && in.immediate == 0) operands = {(kernel_[in.a].immediate == 0) == is_exchanged};
+      if (in.code == ir::op::load && in.immediate < words_.size())
+        operands = {(kernel_[in.a].immediate == 0) == is_exchanged};
       if (commutes(in.code) && operands[0] > operands[1]) std::swap(operands[0], operands[1]);
       support::mix(hashes[at], in.code, in.type, in.immediate, operands[0], operands[1], operands[2]);
       if (ir::is_write(in.code)) support::mix(effects, hashes[at]);
@@ -91,7 +119,7 @@ class operator_kernel {
   }
 
   const ir::origin& source_;
-  std::array<std::uint64_t, 3> words_{};
+  std::vector<std::array<std::uint64_t, 3>> words_;
   ir::trace recorded_;
   ir::function kernel_;
 };
@@ -112,21 +140,31 @@ std::string text_of(ir::scalar type, std::uint64_t bits) {
   return ir::is_float(type) ? fmt::format("{:g}", real_of(type, bits)) : fmt::format("{}", ir::number_of(type, bits));
 }
 
+std::string text_of(const operator_kernel& combine, const value_bits& value) {
+  std::vector<std::string> numbers(value.size());
+  for (std::size_t leaf = 0; leaf < value.size(); ++leaf) numbers[leaf] = text_of(combine.type_of(leaf), value[leaf]);
+  return value.size() == 1 ? numbers[0] : fmt::format("{{{}}}", fmt::join(numbers, ", "));
+}
+
 // An operator need not be right for values that the kernel never gives, so it is only tried on what it has made itself.
-void refuse_broken_laws(operator_kernel& combine, ir::scalar type, std::uint64_t identity, const ir::origin& source) {
-  const auto require = [&](std::uint64_t a, std::uint64_t b, std::uint64_t expected, const char* remedy) {
-    const std::optional<std::uint64_t> result = combine(a, b);
-    if (!result || are_alike(type, expected, *result, expected == identity ? 0 : 1e-3)) return;
-    throw usage_error(fmt::format("{} has a reduction with the identity {}, whose operator makes {} of {} and {}.\n{}",
-                                  source.prefix(), text_of(type, identity), text_of(type, *result), text_of(type, a),
-                                  text_of(type, b), remedy));
+void refuse_broken_laws(operator_kernel& combine, const value_bits& identity, const ir::origin& source) {
+  const auto require = [&](const value_bits& a, const value_bits& b, const value_bits& expected, const char* remedy) {
+    const std::optional<value_bits> result = combine(a, b);
+    for (std::size_t leaf = 0; result && leaf < identity.size(); ++leaf) {
+      if (are_alike(combine.type_of(leaf), expected[leaf], (*result)[leaf], expected == identity ? 0 : 1e-3)) continue;
+      throw usage_error(fmt::format(
+          "{} has a reduction with the identity {}, whose operator makes {} of {} and {}.\n{}", source.prefix(),
+          text_of(combine, identity), text_of(combine, *result), text_of(combine, a), text_of(combine, b), remedy));
+    }
   };
   require(identity, identity, identity,
           "The identity is used many times, so it must leave every value unchanged, as 0 does in a sum. Combine a "
           "starting value with the result instead.");
   for (const std::uint64_t number : {2U, 3U}) {
-    const std::optional<std::uint64_t> made =
-        combine(identity, ir::evaluate(ir::op::cast, type, ir::scalar::u64, number));
+    value_bits trial(identity.size());
+    for (std::size_t leaf = 0; leaf < trial.size(); ++leaf)
+      trial[leaf] = ir::evaluate(ir::op::cast, combine.type_of(leaf), ir::scalar::u64, number);
+    const std::optional<value_bits> made = combine(identity, trial);
     if (!made) continue;
     constexpr const char* remedy =
         "Both operands may be partial results, so the operator must be associative and treat them alike. Transform "
@@ -138,16 +176,19 @@ void refuse_broken_laws(operator_kernel& combine, ir::scalar type, std::uint64_t
 
 }  // namespace
 
-bool examine_operator(const item_function& combine, ir::scalar type, std::uint64_t identity, const ir::origin& source) {
+bool examine_operator(const item_function& combine, std::span<const detail::operand> identity,
+                      const ir::origin& source) {
   // Hashes of this thread's recent operators that passed, with the answer in the lowest bit.
   thread_local std::array<std::uint64_t, 16> passed{};
   std::uint64_t hash = combine.hash();
-  support::mix(hash, type, identity);
+  for (const detail::operand& leaf : identity) support::mix(hash, leaf.type, leaf.payload);
   std::uint64_t& remembered = passed[hash / 2 % passed.size()];
   if (remembered / 2 != hash / 2) {
     const ir::standard_float_mode mode;
-    operator_kernel kernel(combine, type, source);
-    refuse_broken_laws(kernel, type, identity, source);
+    operator_kernel kernel(combine, identity.size(), source);
+    value_bits bits(identity.size());
+    std::ranges::transform(identity, bits.begin(), &detail::operand::payload);
+    refuse_broken_laws(kernel, bits, source);
     remembered = hash / 2 * 2 + (kernel.is_symmetric() ? 1 : 0);
   }
   return remembered % 2 == 1;

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <yoke/error.hpp>
 
 #include "api/launching.hpp"
@@ -71,7 +70,7 @@ class foreign_launch {
     if (items_.items() == 0) return;
     if (items_.first != ir::point{}) refuse("has a range that does not start at 0.\nPass the offset as an argument.");
     choose_group();
-    const std::int64_t rows_per_slab = is_own() ? 1 : group_[rank_ - 1];
+    const std::int64_t rows_per_slab = group_[rank_ - 1];
     slabs_ = extent(rank_ - 1) / rows_per_slab;
     values_.resize(ir::foreign_values::position_of(call_.arguments.size()));
     for (unsigned d = 0; d < ir::dimensions; ++d) values_[d] = static_cast<std::uint64_t>(extent(d));
@@ -84,7 +83,6 @@ class foreign_launch {
 
   std::shared_ptr<runtime::kernel_state> operator()(runtime::workspace& space, runtime::launch& call) const {
     call.source.name = call.source.name.empty() ? call_.program->text.name : call.source.name;
-    call.source.has_own_items = is_own();
     call.users_items = items_.items();
     call.bound = {values_, arrays_, call_.on_host ? &host_share_ : nullptr};
     if (std::ranges::any_of(arrays_, [](const memory& array) { return array.life.has_ended(); }))
@@ -97,7 +95,6 @@ class foreign_launch {
   [[noreturn]] void refuse(std::string_view text) const {
     throw usage_error(fmt::format("{} {}", source_.prefix(), text));
   }
-  [[nodiscard]] bool is_own() const { return call_.program->text.is_yokes_own; }
   /// In OpenCL's order.
   [[nodiscard]] std::int64_t extent(unsigned d) const { return items_.extent(ir::column_dimension - d); }
 
@@ -107,12 +104,11 @@ class foreign_launch {
   }
 
   void choose_group() {
-    if (is_own()) {
-      group_[0] = runtime::widest_group;
-    } else if (call_.group.empty()) {
+    constexpr std::int64_t widest_group = 256;
+    if (call_.group.empty()) {
       // As drivers do: the most that divide the range.
       for (unsigned d = 0; d < std::min(rank_, 2U); ++d) {
-        group_[d] = runtime::widest_group / (d == 0 ? 1 : group_[0]);
+        group_[d] = widest_group / (d == 0 ? 1 : group_[0]);
         while (extent(d) % group_[d] != 0) --group_[d];
       }
     } else if (call_.group.size() != rank_) {
@@ -239,30 +235,20 @@ event start_foreign(const index_space& items, const foreign_call& call, const op
 
 namespace yoke::runtime {
 
-report launch_own(const detail::foreign_call& call, std::int64_t groups, std::int64_t users_items,
-                  const options& settings, detail::site where) {
-  const detail::foreign_launch prepared(range(0, groups).space(), call, settings, where);
+report run_host_step(std::vector<detail::foreign_argument> arrays, std::int64_t users_items,
+                     support::function_ref<void()> work, const options& settings, detail::site where) {
+  // Never destroyed: algorithms may run while the program exits.
+  static const auto& program =
+      *new std::shared_ptr(std::make_shared<detail::foreign_program>(ir::foreign_kernel{"", "step", "", {}}));
+  const detail::foreign_launch prepared(range(0, 1).space(),
+                                        {program, std::move(arrays), {}, [&](const detail::index_space&) { work(); }},
+                                        settings, where);
   return run_now(prepared.slabs(), settings, where, [&](workspace& space, launch& own) {
     std::shared_ptr<kernel_state> code = prepared(space, own);
+    own.source.has_own_items = true;
     own.users_items = users_items;
     return code;
   });
-}
-
-std::shared_ptr<detail::foreign_program> own_program(const std::string& source, const std::string& name) {
-  struct table {
-    support::mutex mutex;
-    std::map<std::string, std::shared_ptr<detail::foreign_program>> programs;
-  };
-  // Never destroyed: algorithms may run while the program exits.
-  static auto& known = *new table;
-  const std::lock_guard lock(known.mutex);
-  auto& program = known.programs[name + source];
-  if (!program) {
-    program = std::make_shared<detail::foreign_program>(ir::foreign_kernel{
-        .source = source, .name = name, .build_options = "-w", .parameters = {}, .is_yokes_own = true});
-  }
-  return program;
 }
 
 }  // namespace yoke::runtime

@@ -38,8 +38,24 @@ class borrowed_workspace {
   workspace* held_;
 };
 
-void run_bound(kernel_state& code, launch& call, const workspace& space) {
-  ranks::dispatch(code, call);
+void show_printed(ir::print_log& log, const launch& call) {
+  if (!call.prints) return;
+  const ir::print_log::output printed = log.take_output();
+  fmt::print("{}", printed.text);
+  (void)std::fflush(stdout);
+  if (!printed.is_whole)
+    fmt::print(stderr, "{} prints more than is shown.\nPrint for fewer items, under yoke::if_.\n",
+               call.source.prefix());
+}
+
+void run_bound(kernel_state& code, launch& call, workspace& space) {
+  try {
+    ranks::dispatch(code, call);
+  } catch (const error&) {
+    show_printed(space.printed, call);
+    throw;
+  }
+  show_printed(space.printed, call);
   if (code.kernel.guards) space.faults.throw_if_any(code.kernel, call.bound, call.source);
 }
 
@@ -106,7 +122,11 @@ report carry_out(launch& call, support::function_ref<void()> run) {
 std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call, const users_checks* users) {
   std::vector<std::uint64_t>& values = space.recorded.values;
   std::vector<detail::memory>& arrays = space.recorded.arrays;
-  for (const detail::memory& array : arrays) {
+  for (detail::memory& array : arrays) {
+    if (ir::print_log::is_placeholder(array)) {
+      array = space.printed.open(call.range, users != nullptr);
+      call.prints = true;
+    }
     if (array.life.has_ended()) ir::refuse_freed(call.source.prefix());
     values.push_back(static_cast<std::uint64_t>(array.count));
   }

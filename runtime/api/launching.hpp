@@ -5,6 +5,7 @@
 #include <yoke/range.hpp>
 
 #include "function_ref.hpp"
+#include "ir/print_log.hpp"
 #include "programs/program.hpp"
 
 namespace yoke::runtime {
@@ -14,6 +15,7 @@ struct workspace {
   ir::trace recorded;
   ir::launch_layout layout;
   ir::fault_record faults;
+  ir::print_log printed;
 };
 
 /// Throws usage_error for 2^63 items or more. An empty range has no item in any dimension.

@@ -73,7 +73,7 @@ void run_somewhere(kernel_state& code, launch& call) {
 
 void dispatch(kernel_state& code, launch& call) {
   call.outcome.kernel = code.traits;
-  const bool is_users_source = code.kernel.foreign && !code.kernel.foreign->is_yokes_own;
+  const bool is_users_source = code.kernel.foreign && !code.kernel.foreign->is_host_step();
   std::optional<devices::division_guard> divisions;
   if (is_users_source) divisions.emplace();
   try {

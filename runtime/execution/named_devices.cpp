@@ -34,8 +34,7 @@ void build_and_share(std::span<const chosen_device> chosen, kernel_state& code, 
   const auto was_tried = [&](const chosen_device& own) {
     return !own.device->is_host() && code.compiled.was_tried_on(*own.device);
   };
-  if (code.kernel.foreign && !code.kernel.foreign->is_yokes_own && built.size() == 1 && built[0]->is_host() &&
-      std::ranges::any_of(chosen, was_tried))
+  if (code.kernel.foreign && built.size() == 1 && built[0]->is_host() && std::ranges::any_of(chosen, was_tried))
     throw_no_device(call);
   share_out(code, call, buffers, built);
 }

@@ -15,6 +15,7 @@ struct launch_request {
   ir::bindings bound{};
   /// Not 0 where each position of the range stands for many of the user's items: how many those are in all.
   std::int64_t users_items = 0;
+  bool prints = false;
 
   /// A position or a count of positions, in the user's items.
   [[nodiscard]] std::int64_t for_user(std::int64_t positions) const {

@@ -45,11 +45,15 @@ std::vector<bool> checked_kernel::examine(const launch_request& call, const user
   const std::vector<ir::access> accesses = ir::find_accesses(kernel_, shape_, call.bound, call.range);
   if (users == nullptr) {
     const ir::analysed_launch launch{kernel_, shape_, call.bound, call.range, call.source, accesses};
-    ir::refuse_out_of_bounds(launch);
+    // What the items print before a fault may explain it.
+    if (!call.prints || !wants_guards(call)) ir::refuse_out_of_bounds(launch);
     ir::refuse_races(launch);
+    ir::refuse_races_in_phases(launch);
   }
   for (const ir::access& found : accesses) {
-    if (found.is_inside || !wants_guards(call) || kernel_.array_of(found.at).of_team) continue;
+    const ir::array_info& array = kernel_.array_of(found.at);
+    const bool is_yokes_own = array.per_member || array.is_scratch || (array.of_team && users != nullptr);
+    if (found.is_inside || is_yokes_own || (!wants_guards(call) && array.assertion == nullptr)) continue;
     if (users == nullptr || is_among(*users, call.bound.arrays[kernel_[found.at].immediate])) needed[found.at] = true;
   }
   return needed;
@@ -64,7 +68,8 @@ std::size_t checked_kernel::variant_guarding(std::vector<bool> needed, bool has_
     guarded_variant& known = variants_[k];
     if (!known.state) {
       for (ir::id at = 0; at < kernel_.size() && k == first + 2; ++at)
-        needed[at] = ir::is_access(kernel_[at].code) && !kernel_.array_of(at).of_team;
+        needed[at] =
+            ir::is_access(kernel_[at].code) && !kernel_.array_of(at).per_member && !kernel_.array_of(at).is_scratch;
       known.state =
           std::make_shared<kernel_state>(layout, ir::guard_accesses(kernel_, needed, has_long_faults), identity_);
       known.guarded = std::move(needed);
@@ -80,8 +85,8 @@ std::shared_ptr<kernel_state> checked_kernel::variant_for(const launch_request& 
   std::atomic<std::uint64_t>& remembered = passed_[hash % passed_.size()];
   std::uint64_t verdict = remembered.load(std::memory_order_acquire);
   if (verdict / most_variants != hash) {
-    const std::int64_t positions =
-        std::max(ir::members_of(kernel_, call.range).items(), users != nullptr ? users->items.range.items() : 0);
+    const auto positions = std::max<ir::wide>(ir::wide{call.range.items()} * ir::positions_per_item(kernel_),
+                                              users != nullptr ? users->items.range.items() : 0);
     verdict = hash * most_variants + variant_guarding(examine(call, users), ir::needs_long_faults(positions));
     remembered.store(verdict, std::memory_order_release);
   }

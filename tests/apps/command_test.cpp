@@ -29,7 +29,7 @@ TEST(devices_command, the_tree_marks_what_a_device_lacks) {
 TEST(devices_command, the_self_test_passes_and_names_a_device_that_fails) {
   const nlohmann::json found =
       nlohmann::json::parse(run_yoke("devices --self-test --json 2>/dev/null", "POCL_DEVICES=pthread").output);
-  EXPECT_EQ(found.at("results").size(), 20);
+  EXPECT_EQ(found.at("results").size(), 22);
   for (const nlohmann::json& each : found.at("results")) EXPECT_EQ(each.at("outcome"), "passed") << each;
   const command_result faulty =
       run_yoke("devices --self-test", "POCL_DEVICES=pthread YOKE_CACHE_MB=0 POCL_EXTRA_BUILD_FLAGS=-no-such-flag");

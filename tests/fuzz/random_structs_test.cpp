@@ -4,7 +4,7 @@
 
 #include "support/support.hpp"
 
-namespace yoke::fuzz {
+namespace yoke::fuzz_of_structs {
 namespace {
 
 struct corner {
@@ -110,4 +110,4 @@ YOKE_SUITE_ON_EVERY_EXECUTOR(random_structs);
 TEST_P(random_structs, they_give_what_plain_cpp_does) { expect_plain_results(GetParam() == "check" ? 100 : 2); }
 
 }  // namespace
-}  // namespace yoke::fuzz
+}  // namespace yoke::fuzz_of_structs

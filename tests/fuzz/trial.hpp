@@ -186,6 +186,11 @@ inline std::unique_ptr<devices::executable> compile_with_any_plan(const ir::func
   simd::lane_plan plan{.scalar_tail = seed % 11 < 2, .mask_bits = seed % 3 == 0 ? 64U : 32U};
   plan.tail_lanes = cpu.vector_bits / plan.mask_bits;
   plan.lanes = plan.jammed_lanes = plan.tail_lanes << (seed / 3 % 2);
+  if (legal.has_teams()) {
+    if (seed % 7 == 0) plan = {};
+    simd::spread_over_lanes(plan, legal);
+    return devices::compile_for_host(legal, plan, cpu, {}, std::move(guarded));
+  }
   plan.rewritten = ir::stage_loads(legal, ir::stageable_loads(legal, std::vector<bool>(legal.size(), true)));
   if (auto split = ir::split_loops(*plan.rewritten, 1)) plan.rewritten = std::move(split);
   plan.jammed = ir::jam_rows(legal, 2);

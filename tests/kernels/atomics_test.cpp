@@ -45,6 +45,61 @@ TEST_P(atomics, add_min_and_max_work_on_each_type) {
   }
 }
 
+template <class T>
+void expect_bits_combined() {
+  std::vector<T> words{~T{0}, 0, 0};
+  const view all{words};
+  parallel_for(many, [&](auto i) {
+    const var<T> bit = T{1} << i % (8 * sizeof(T) - 1);
+    atomic_and(all.subview(0, 1)[0], ~bit);
+    atomic_or(all.subview(1, 1)[0], bit);
+    atomic_xor(all.subview(2, 1)[0], i);
+  });
+  const T top = static_cast<T>(std::uint64_t{1} << (8 * sizeof(T) - 1));
+  EXPECT_THAT(words, ElementsAre(top, ~top, many - 1));
+}
+
+TEST_P(atomics, and_or_and_xor_work_on_integers) {
+  expect_bits_combined<std::int32_t>();
+  expect_bits_combined<std::uint64_t>();
+}
+
+TEST_P(atomics, a_hash_table_is_filled_by_compare_and_exchange) {
+  constexpr int keys = 700;
+  buffer<std::int64_t> slots(1024);
+  buffer<int> inserted(1);
+  parallel_for(many, [&](auto i) {
+    const i64 key = i % keys + 1;
+    for_(0, slots.size(), [&](auto probe) {
+      const auto held = atomic_compare_exchange(slots[(key * key + probe) % slots.size()], 0, key);
+      if_(held == 0, [&] { atomic_add(inserted[0], 1); });
+      if_(held == 0 || held == key, [] { break_(); });
+    });
+  });
+  std::vector<std::int64_t> held = slots.to_vector();
+  std::erase(held, 0);
+  std::ranges::sort(held);
+  EXPECT_EQ(held, counting<std::int64_t>(keys, 1));
+  EXPECT_THAT(inserted.to_vector(), ElementsAre(keys));
+}
+
+TEST_P(atomics, exchanges_lose_no_value_and_compare_bits) {
+  std::vector<float> cells{many, -0.0F, std::numeric_limits<float>::quiet_NaN()};
+  std::vector<float> taken(many);
+  std::vector<int> flag(1);
+  parallel_for(many, [&](auto i) {
+    view{taken}[i] = atomic_exchange(view{cells}[0], i);
+    atomic_compare_exchange(view{flag}[0], 0, 7);
+    atomic_compare_exchange(view{cells}[1], 0.0F, 5);
+    atomic_compare_exchange(view{cells}[2], std::numeric_limits<float>::quiet_NaN(), 6);
+  });
+  taken.push_back(cells[0]);
+  std::ranges::sort(taken);
+  EXPECT_EQ(taken, counting<float>(many + 1));
+  EXPECT_THAT(std::span(cells).subspan(1), ElementsAre(0, 6));
+  EXPECT_EQ(flag[0], 7);
+}
+
 TEST_P(atomics, each_item_gets_a_ticket_of_its_own) {
   buffer<int> next(1);
   buffer<int> tickets(many);

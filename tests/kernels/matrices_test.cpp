@@ -73,8 +73,8 @@ TEST_P(matrices, a_box_of_a_view3_changes_alone_and_a_kernel_takes_it_as_a_span3
 TEST_P(matrices, each_index_of_a_view3_must_be_within_its_own_extent) {
   buffer<int> cells(4 * 5 * 6);
   const view3 v{cells, 4, 5, 6};
-  const auto error = [&](const range3& items) {
-    return message_of<bounds_error>([&] { parallel_for(items, [&](auto p, auto r, auto c) { v(p, r, c) = 1; }); });
+  const auto error = [&](const range3& every_cell) {
+    return message_of<bounds_error>([&] { parallel_for(every_cell, [&](auto p, auto r, auto c) { v(p, r, c) = 1; }); });
   };
   EXPECT_THAT(error({5, 1, 1}), HasSubstr("(at item (4, 0, 0))"));
   EXPECT_THAT(error({1, 6, 1}), HasSubstr("index 5 along a dimension of 5 (at item (0, 5, 0))"));

@@ -94,6 +94,15 @@ TEST_P(operands, an_effect_on_an_earlier_line_or_in_the_condition_stays) {
   EXPECT_EQ(out.to_vector(), tabulate<int>(40, [](auto i) { return i < 2 ? 101 : 1010; }));
 }
 
+TEST_P(operands, a_side_sees_what_its_condition_assigns_whichever_the_compiler_evaluates_first) {
+  std::vector<int> found(4);
+  parallel_for(4, [&](auto i) {
+    i32 count = i;
+    view{found}[i] = select(++count > 2, count * 10, count + 0);
+  });
+  EXPECT_THAT(found, ElementsAre(1, 2, 30, 40));
+}
+
 TEST_P(operands, a_lambda_runs_only_for_the_items_that_choose_it) {
   buffer<int> counts(4);
   buffer<int> out(40);

@@ -13,7 +13,7 @@ struct particle {
 };
 YOKE_STRUCT(particle, place, speed, mass);
 
-enum class colour : std::uint8_t { red, green };
+enum class shade : std::uint8_t { red, green };
 
 struct link {
   std::int16_t to = -1;
@@ -25,7 +25,7 @@ YOKE_STRUCT(link, to, is_open);
 
 /// It has padding, and arrays of both spellings.
 struct room {
-  colour paint;
+  shade paint;
   std::int64_t number;
   std::array<link, 3> doors;
   int tiles[2][20];  // NOLINT(modernize-avoid-c-arrays)
@@ -70,7 +70,7 @@ TEST_P(structs, members_nest_and_their_arrays_take_traced_indices) {
   const view2 plan{rooms, 4, 8, 9};
   parallel_for(range2{4, 8}, [&](auto row, auto col) {
     var<room> fresh;
-    fresh.paint = colour::green;
+    fresh.paint = shade::green;
     fresh.number = row * 9 + col;
     fresh.doors[col % 3] = {row, false};
     fresh.tiles[row % 2][col] = 5;
@@ -83,7 +83,7 @@ TEST_P(structs, members_nest_and_their_arrays_take_traced_indices) {
     const std::size_t row = k / 9;
     const std::size_t col = k % 9;
     if (col == 8) continue;
-    expected[k].paint = colour::green;
+    expected[k].paint = shade::green;
     expected[k].number = static_cast<std::int64_t>(k);
     expected[k].doors[col % 3] = {static_cast<std::int16_t>(row), false};
     expected[k].tiles[row % 2][col] = 5;
@@ -193,7 +193,7 @@ TEST(struct_arrays, races_and_effects_in_an_operand_are_refused) {
 }
 
 TEST(struct_values, their_leaves_rebuild_them) {
-  room original{colour::green, -5, {{{1, false}, {-2}, {3}}}, {}};
+  room original{shade::green, -5, {{{1, false}, {-2}, {3}}}, {}};
   original.tiles[1][19] = -9;
   std::vector<std::uint64_t> bits;
   for (const detail::operand& leaf : detail::leaves_of(original)) bits.push_back(leaf.payload);

@@ -60,13 +60,13 @@ double seconds_of(const simulated_kernel::code& code, const gpu_model& model, co
   const auto count = static_cast<double>(items);
   if (!code.kernel.foreign) bytes = std::min(bytes, count * code.traits.bytes_per_item);
   const auto members = static_cast<double>(code.kernel.foreign ? code.kernel.foreign->group_items()
-                                                               : std::max<std::int64_t>(code.kernel.team, 1));
+                                                               : std::max<std::int64_t>(code.kernel.team_size(), 1));
   constexpr double threads_that_fill = 132 * 512;
   const double operations = code.traits.operations_per_item * std::max(count, threads_that_fill / members);
   return std::max(bytes / model.memory_rate, operations * operation_seconds);
 }
 
-void run_in_opencl(const simulated_kernel::code& code, devices::launch_shape shape, const ir::bindings& bound,
+void run_in_opencl(const simulated_kernel::code& code, const devices::launch_shape& shape, const ir::bindings& bound,
                    const std::vector<place>& places) {
   devices::driver& context = *code.opencl->context;
   std::vector<std::shared_ptr<devices::block>> blocks(places.size());
@@ -78,7 +78,6 @@ void run_in_opencl(const simulated_kernel::code& code, devices::launch_shape sha
     if (!blocks[alias]) blocks[alias] = std::make_shared<devices::block>(context.wrap(places[alias].bytes, true));
     wrapped[alias] = {blocks[alias].get(), places[alias].origin};
   }
-  shape.group = devices::foreign_group_on(code.opencl->device.info, *code.kernel.foreign);
   code.opencl->wait.require(context.launch(*code.in_opencl, shape, bound, wrapped, nullptr));
 }
 
@@ -113,7 +112,7 @@ simulated_kernel::simulated_kernel(const gpu_model& model, const ir::function& k
     code_->on_host = devices::load_or_compile(code_->kernel, {});
     code_->mix = mix_of(kernel, code_->shape);
   }
-  largest_group = 1024;
+  largest_group = kernel.has_teams() ? std::min<std::int64_t>(kernel.team_size(), 256) : 1024;
   private_bytes = static_cast<std::uint64_t>(ir::private_bytes(kernel));
 
   const std::string key = "simulated build\n" + ir::serialize(kernel);

@@ -27,6 +27,12 @@ class bounds_error : public error {
   using error::error;
 };
 
+/// The condition of a yoke::assert_ is false for an item.
+class assertion_error : public error {
+ public:
+  using error::error;
+};
+
 /// Two items touch one element, and at least one of them writes it.
 class race_error : public error {
  public:

@@ -81,7 +81,8 @@ struct kernel_type<narrow_float<ExponentBits>> {
 
 /// A half or a bfloat16 in a kernel. It is a float to every operator and function, and rounds what it is given.
 template <unsigned ExponentBits>
-class var<narrow_float<ExponentBits>> {  // NOLINT(bugprone-exception-escape): as any var.
+class var<narrow_float<ExponentBits>>
+    : public detail::extremes::comparable {  // NOLINT(bugprone-exception-escape): as any var.
  public:
   using value_type = narrow_float<ExponentBits>;
 

@@ -6,6 +6,7 @@
 #include <yoke/atomics.hpp>
 #include <yoke/choice.hpp>
 #include <yoke/control.hpp>
+#include <yoke/debug.hpp>
 #include <yoke/detail/hints.hpp>
 #include <yoke/error.hpp>
 #include <yoke/half.hpp>
@@ -14,6 +15,7 @@
 #include <yoke/random.hpp>
 #include <yoke/structs.hpp>
 #include <yoke/table.hpp>
+#include <yoke/team_memory.hpp>
 #include <yoke/var.hpp>
 #include <yoke/vec.hpp>
 #include <yoke/vec_maths.hpp>

@@ -21,17 +21,38 @@ auto abs(const A& x) {
   return detail::apply<detail::promoted<A>>(detail::op::abs, x);
 }
 
-/// `b < a ? b : a`, so a NaN in either place gives `a`.
-template <detail::value A, detail::value B>
+namespace detail::extremes {
+
+template <value A, value B>
 auto min(const A& a, const B& b) {
-  return detail::apply<detail::common<A, B>>(detail::op::min, a, b);
+  return detail::apply<common<A, B>>(op::min, a, b);
+}
+template <value A, value B>
+auto max(const A& a, const B& b) {
+  return detail::apply<common<A, B>>(op::max, a, b);
 }
 
-/// `a < b ? b : a`, so a NaN in either place gives `a`.
-template <detail::value A, detail::value B>
-auto max(const A& a, const B& b) {
-  return detail::apply<detail::common<A, B>>(detail::op::max, a, b);
-}
+struct least {
+  template <class A, class B>
+  constexpr auto operator()(const A& a, const B& b) const -> decltype(min(a, b)) {
+    return min(a, b);
+  }
+};
+struct greatest {
+  template <class A, class B>
+  constexpr auto operator()(const A& a, const B& b) const -> decltype(max(a, b)) {
+    return max(a, b);
+  }
+};
+
+}  // namespace detail::extremes
+
+/// `min(a, b)` is `b < a ? b : a` and `max(a, b)` is `a < b ? b : a`, so a NaN in either place gives `a`.
+///
+/// As the operator of a reduction or a scan: the smallest or the largest value that is not NaN. Where there is none,
+/// the type's other end, which may be infinite.
+inline constexpr detail::extremes::least min;
+inline constexpr detail::extremes::greatest max;
 
 /// `min(max(x, low), high)`.
 template <detail::value A, detail::value B, detail::value C>

@@ -62,12 +62,18 @@ var<Out> apply(op code, const Operands&... operands) {
 template <class>
 inline constexpr bool never = false;
 
+/// yoke::min and yoke::max are objects, so that they can be operators in a tuple. An unqualified call finds the
+/// functions behind them, which are in this namespace, through this base of its arguments.
+namespace extremes {
+struct comparable {};
+}  // namespace extremes
+
 }  // namespace detail
 
 /// A variable of a kernel: each item has its own. It converts, copies and assigns as a T does, and starts at zero.
 /// This is the one for numbers. Other headers have those for structs, vectors and the like.
 template <class T>
-class var {
+class var : public detail::extremes::comparable {
   static_assert(detail::storable<T>,
                 "kernels do not know this type - list a struct's members with YOKE_STRUCT(type, members...), or for "
                 "std::complex #include <yoke/complex.hpp>");

@@ -38,7 +38,8 @@ struct generated {};
 
 /// N numbers named x, y, z and w, which start at zero. It has no padding, and the alignment of one number.
 template <detail::value T, std::size_t N>
-struct vec : detail::components<T, N> {  // NOLINT(bugprone-exception-escape): as its components.
+// NOLINTNEXTLINE(bugprone-exception-escape,misc-multiple-inheritance): as its components, and the second base is empty.
+struct vec : detail::components<T, N>, detail::extremes::comparable {
   using value_type = T;
 
   constexpr vec() = default;

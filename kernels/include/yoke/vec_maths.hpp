@@ -137,6 +137,8 @@ constexpr auto operator!=(const vec<A, N>& a, const vec<B, N>& b) {
   return !(a == b);
 }
 
+namespace detail::extremes {
+
 /// As for numbers, on each component.
 template <class A, class B>
   requires detail::vec_operands<A, B>
@@ -148,6 +150,9 @@ template <class A, class B>
 constexpr auto max(const A& a, const B& b) {
   return detail::combine_components([](const auto& x, const auto& y) { return detail::greater_number(x, y); }, a, b);
 }
+
+}  // namespace detail::extremes
+
 template <class T, std::size_t N, class Low, class High>
   requires detail::vec_operands<vec<T, N>, Low, High>
 constexpr auto clamp(const vec<T, N>& v, const Low& low, const High& high) {

@@ -60,10 +60,57 @@ template <class Input, class Out>
 concept numbers_into =
     storable<element_of<Input>> && std::same_as<std::remove_const_t<element_of<Input>>, element_of<Out>>;
 
-inline fold_kind scan_kind(builtin_fold<fold_kind::sum> /*op*/) { return fold_kind::sum; }
-inline fold_kind scan_kind(extreme_fold op) { return op({}); }
+/// `Out` can take the scan of `In`.
+template <class Input, class Out>
+concept scannable_into = element_type<element_of<Out>> && !narrow<element_of<Out>> &&
+                         std::same_as<std::remove_const_t<element_of<Input>>, element_of<Out>>;
 
-void scan(const sequence& in, const sequence& out, fold_kind kind, bool inclusive, const options& settings, site where);
+struct scan_call {
+  sequence in;
+  sequence out;
+  fold how;
+  bool inclusive;
+  /// Inside a kernel: gives the leaves of an element of either array, to read or assign.
+  void (*element)(const sequence& array, const i64& at, operand* leaves);
+};
+
+template <class T>
+void element_leaves(const sequence& array, const i64& at, operand* leaves) {
+  give_leaves(view(reinterpret_cast<T*>(array.data), array.count)[at], leaves);
+}
+
+void scan(const scan_call& call, const options& settings, site where);
+
+template <class Input, class Out, class Operator>
+void scan(Input& in, Out& out, Operator& op, bool inclusive, const options& settings, site where) {
+  using element = element_of<Out&>;
+  const folder<Operator, computed_t<element>, true> combining(op);
+  static_assert(!decltype(combining)::is_builtin || sizeof(element) >= 4,
+                "a scan computes in its output's type, so yoke::sum, yoke::min and yoke::max need 32 bits or more");
+  scan({sequence_of(in, where), sequence_of(out, where), combining.describe(), inclusive, &element_leaves<element>},
+       settings, where);
+}
+
+/// Stores the kernel's values in `out`, and scans them there.
+template <class Range, class Body, class Out, class Operator>
+void scan_values(const Range& items, Body& body, Out& out, Operator& op, bool inclusive, const options& settings,
+                 site where) {
+  static_assert(takes_traced_indices<Body, 1>,
+                "the body of a scan is a kernel that returns a value, with an index of type auto or yoke::i64");
+  const range all = as_range(items, where);
+  const auto results = view(out);
+  const auto count = static_cast<std::uint64_t>(all.last) - static_cast<std::uint64_t>(all.first);
+  if ((all.first < all.last ? count : 0) != results.size())
+    refuse(where, "the scan's range has not one item for each element of its output.\nTake a subview of the output.");
+  auto store = [&](const i64& at) {
+    i64 index = at + all.first;
+    results[at] = body(index);
+  };
+  auto call = tracer_of<1>(store);
+  launch_lambda(range(0, results.size()).space(), body_of(call, body), settings, where);
+  scan(results, results, op, inclusive, settings, where);
+}
+
 std::size_t copy_if(const sequence& in, const sequence& out, traced_function keep, const options& settings, site where);
 /// With no `parts`, the keys are one segment.
 void sort_by_key(const sequence& keys, const sequence& values, const segments* parts, const options& settings,
@@ -73,23 +120,33 @@ void smallest(const sequence& keys, const segments& parts, std::int64_t k, const
 
 }  // namespace detail
 
-/// `out[i]` becomes the yoke::sum, yoke::min or yoke::max of `in[0]` to `in[i]`. The two may be the same array, of
-/// numbers of 32 or 64 bits.
-template <class Input, class Out, class Operator = detail::extreme_fold>
-  requires detail::numbers_into<Input, Out> && (sizeof(detail::element_of<Input>) >= 4)
+/// `out[i]` becomes the combination of `in[0]` to `in[i]` by yoke::sum, yoke::min, yoke::max or a yoke::reduction. The
+/// two may be the same array.
+template <class Input, class Out, class Operator>
+  requires detail::scannable_into<Input, Out>
 void inclusive_scan(Input&& in, Out&& out, Operator op, const options& settings = {},
                     detail::site where = detail::site::here()) {
-  detail::scan(detail::sequence_of(in, where), detail::sequence_of(out, where), detail::scan_kind(op), true, settings,
-               where);
+  detail::scan(in, out, op, true, settings, where);
 }
 
 /// As above, of `in[0]` to `in[i - 1]`. So `out[0]` is the operator's result for no values.
-template <class Input, class Out, class Operator = detail::extreme_fold>
-  requires detail::numbers_into<Input, Out> && (sizeof(detail::element_of<Input>) >= 4)
+template <class Input, class Out, class Operator>
+  requires detail::scannable_into<Input, Out>
 void exclusive_scan(Input&& in, Out&& out, Operator op, const options& settings = {},
                     detail::site where = detail::site::here()) {
-  detail::scan(detail::sequence_of(in, where), detail::sequence_of(out, where), detail::scan_kind(op), false, settings,
-               where);
+  detail::scan(in, out, op, false, settings, where);
+}
+
+/// The same two for the values that the kernel `body` returns for a range or a count of items. It runs once for each.
+template <detail::range_or_count Range, class Body, class Out, class Operator>
+void inclusive_scan(const Range& items, Body&& body, Out&& out, Operator op, const options& settings = {},
+                    detail::site where = detail::site::here()) {
+  detail::scan_values(items, body, out, op, true, settings, where);
+}
+template <detail::range_or_count Range, class Body, class Out, class Operator>
+void exclusive_scan(const Range& items, Body&& body, Out&& out, Operator op, const options& settings = {},
+                    detail::site where = detail::site::here()) {
+  detail::scan_values(items, body, out, op, false, settings, where);
 }
 
 /// Copies the numbers for which the kernel `keep(value)` is true to the start of `out`, in order, and returns how many
@@ -98,10 +155,10 @@ template <class Input, class Out, class Predicate>
   requires detail::numbers_into<Input, Out>
 std::size_t copy_if(Input&& in, Out&& out, Predicate keep, const options& settings = {},
                     detail::site where = detail::site::here()) {
-  const auto trace = [](void* lambda) {
+  const auto trace = [](void* lambda, detail::operand* result) {
     using element = detail::canonical<detail::element_of<Out>>;
     const var<element> value(detail::record_parameter(detail::scalar_of<element>()));
-    return var((*static_cast<Predicate*>(lambda))(value)).handle();
+    *result = var((*static_cast<Predicate*>(lambda))(value)).handle();
   };
   return detail::copy_if(detail::sequence_of(in, where), detail::sequence_of(out, where),
                          {trace, &keep, detail::closure_of(keep)}, settings, where);

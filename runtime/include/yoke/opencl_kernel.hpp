@@ -126,6 +126,7 @@ inline constexpr bool is_view2<view2<T>> = true;
 
 /// A view2 as it is, and any other array as a view.
 template <class Elements>
+  requires is_view2<std::remove_cvref_t<Elements>> || requires { view(std::declval<Elements>()); }
 auto viewed(Elements&& elements) {
   if constexpr (is_view2<std::remove_cvref_t<Elements>>) {
     return elements;

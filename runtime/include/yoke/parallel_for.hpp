@@ -16,10 +16,11 @@ inline constexpr bool is_kernel_call<kernel_call<Rank, Arguments>> = true;
 template <class T>
 concept is_opencl_call = requires { typename std::remove_cvref_t<T>::written_in_opencl_c; };
 
-template <class Body, class Index, unsigned Rank>
-concept takes_indices =
-    (Rank == 1 && std::invocable<Body&, Index>) || (Rank == 2 && std::invocable<Body&, Index, Index>) ||
-    (Rank == 3 && std::invocable<Body&, Index, Index, Index>);
+/// `First` are the parameters before the indices.
+template <class Body, class Index, unsigned Rank, class... First>
+concept takes_indices = (Rank == 1 && std::invocable<Body&, First..., Index>) ||
+                        (Rank == 2 && std::invocable<Body&, First..., Index, Index>) ||
+                        (Rank == 3 && std::invocable<Body&, First..., Index, Index, Index>);
 
 /// Stands for an index only where that is a std::size_t. In braces, it makes no generic lambda compile its body.
 struct only_a_size {
@@ -44,10 +45,10 @@ void call_with(Body& body, Index& plane, Index& row, Index& col) {
   }
 }
 
-/// Inside a kernel: calls `body` with its indices.
-template <unsigned Rank, class Body>
-decltype(auto) call_with_indices(Body& body) {
-  const auto index = [](bool used) { return i64(used ? record_parameter(scalar::i64) : operand{}); };
+/// Inside a kernel: calls `body` with Rank indices, which `next()` records in turn.
+template <unsigned Rank, class Body, class Next>
+decltype(auto) call_with_traced(Body& body, const Next& next) {
+  const auto index = [&next](bool used) { return i64(used ? next() : operand{}); };
   i64 plane = index(Rank >= 3);
   i64 row = index(Rank >= 2);
   i64 col = index(true);
@@ -58,6 +59,14 @@ decltype(auto) call_with_indices(Body& body) {
   } else {
     return body(plane, row, col);
   }
+}
+
+inline operand record_index() { return record_parameter(scalar::i64); }
+
+/// Inside a kernel: calls `body` with its indices.
+template <unsigned Rank, class Body>
+decltype(auto) call_with_indices(Body& body) {
+  return call_with_traced<Rank>(body, record_index);
 }
 
 /// A function of no arguments that traces `body`, to which it refers.
@@ -72,13 +81,13 @@ auto tracer_of(Body& body) {
 /// Whether an asynchronous launch takes a Body for its own, because its kernel may view what the Body holds. It takes a
 /// temporary, and a copy of a named lambda that cannot change its captures. Other objects may be viewed from outside
 /// too, so a copy would not be the same data.
-template <class Body, unsigned Rank>
+template <class Body, unsigned Rank, class... First>
 constexpr bool is_kept_by_launch() {
   using object = std::remove_cvref_t<Body>;
   if constexpr (!std::is_class_v<object> || (std::is_lvalue_reference_v<Body> && std::is_copy_assignable_v<object>)) {
     return false;
   } else if constexpr (std::is_lvalue_reference_v<Body>) {
-    return std::is_copy_constructible_v<object> && takes_indices<const object, i64&, Rank>;
+    return std::is_copy_constructible_v<object> && takes_indices<const object, i64&, Rank, First...>;
   } else {
     return std::is_constructible_v<object, Body>;
   }
@@ -152,6 +161,16 @@ template <index_range Range, class Body>
 [[nodiscard]] std::string opencl_c(const Range& items, Body&& body, detail::site where = detail::site::here()) {
   auto call = detail::tracer_of<Range::rank>(body);
   return detail::print_lambda(items.space(), detail::body_of(call, body), where);
+}
+
+/// Runs one item of that launch in the interpreter, and returns a line for each of its accesses, operations and
+/// decisions, with their values. It ends with the item's fault, if it has one. No array is changed.
+template <detail::range_or_count Range, class Body>
+[[nodiscard]] std::string inspect_item(const Range& items, const item_indices& item, Body&& body,
+                                       detail::site where = detail::site::here()) {
+  const auto all = detail::as_range(items, where);
+  auto call = detail::tracer_of<decltype(all)::rank>(body);
+  return detail::inspect_lambda(all.space(), item, detail::body_of(call, body), where);
 }
 
 /// As parallel_for, but returns once the kernel is traced, so later changes to captured values do not matter. The

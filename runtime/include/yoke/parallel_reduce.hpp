@@ -1,163 +1,194 @@
 #pragma once
 
-#include <bit>
-#include <cstring>
-#include <yoke/operators.hpp>
+#include <memory>
+#include <tuple>
+#include <yoke/folds.hpp>
 #include <yoke/parallel_for.hpp>
 
 namespace yoke {
-namespace detail {
 
-enum class fold_kind : std::uint8_t { sum, mean, min, max, argmin, argmax, custom };
-
-template <fold_kind Kind>
-struct builtin_fold {};
-
-/// `yoke::min` and `yoke::max` are also functions of two values. Passed as an operator, each is its overload of this
-/// type.
-using extreme_fold = fold_kind (*)(builtin_fold<fold_kind::custom>);
-
-/// A user's lambda of traced values. `trace` records its parameters and its body, and returns its result.
-struct traced_function {
-  operand (*trace)(void* lambda) = nullptr;
-  void* lambda = nullptr;
-  closure captures{};
-};
-
-struct fold {
-  fold_kind kind;
-  scalar type;  ///< That values are converted to, and combined in.
-  traced_function combine{};
-  operand identity{};
-};
-
-struct folded {
-  std::uint64_t bits;
-  std::int64_t index;
-};
-
-folded reduce(const index_space& items, const fold& how, traced_function produce, const options& settings, site where);
-
+/// An element that takes a reduction's result. See yoke::into.
 template <class T>
-T from_bits(std::uint64_t bits) {
-  T value;
-  std::memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
-/// Inside a kernel: the value of `body` for its indices. It is copied while they exist, since it may be one of them.
-template <unsigned Rank, class Body>
-auto value_with_indices(Body& body) {
-  auto copied = [&body](auto&... index) { return var(body(index...)); };
-  return call_with_indices<Rank>(copied);
-}
-
-/// What integers are summed in: 64 bits, with a sign if their promoted type has one.
-template <class V>
-using summed = std::conditional_t<std::is_floating_point_v<V>, V,
-                                  std::conditional_t<std::is_signed_v<promoted<V>>, std::int64_t, std::uint64_t>>;
-
-}  // namespace detail
-
-/// The sum. That of integers has 64 bits, and is unsigned only for u32 and u64. That of no values is 0.
-inline constexpr detail::builtin_fold<detail::fold_kind::sum> sum;
-/// The sum over the count: a float for floats, and otherwise a double.
-inline constexpr detail::builtin_fold<detail::fold_kind::mean> mean;
-/// The smallest or the largest value, with the lowest index that has it, as a yoke::extremum. NaNs count only if
-/// there is nothing else.
-inline constexpr detail::builtin_fold<detail::fold_kind::argmin> argmin;
-inline constexpr detail::builtin_fold<detail::fold_kind::argmax> argmax;
-/// The smallest or the largest value that is not NaN. Where there is none, the type's other end, which may be infinite.
-constexpr detail::fold_kind min(detail::builtin_fold<detail::fold_kind::custom> /*as_operator*/) {
-  return detail::fold_kind::min;
-}
-constexpr detail::fold_kind max(detail::builtin_fold<detail::fold_kind::custom> /*as_operator*/) {
-  return detail::fold_kind::max;
-}
-
-/// An operator of your own: a lambda of two traced values, which is associative, and the plain value that it leaves
-/// any other unchanged with. Its first operand is of earlier items than its second. It works in the common type of that
-/// and the items' values.
-template <detail::storable T, class Combine>
-struct reduction {
-  T identity;
-  Combine combine;
+struct destination {
+  view<T> element;
 };
-template <class T, class Combine>
-reduction(T, Combine) -> reduction<T, Combine>;
 
-/// The result of argmin and argmax. In a range of several dimensions, `index` is the position in row-major order.
-template <class T>
-struct extremum {
-  T value;
-  std::int64_t index;
-};
+/// Element `index` of a buffer or a view, for parallel_reduce to leave its result in.
+template <class Elements, std::integral Index = int>
+auto into(Elements&& elements, Index index = 0, detail::site where = detail::site::here()) {
+  const auto all = view(std::forward<Elements>(elements));
+  return destination<typename decltype(all)::element_type>{all.subview(static_cast<std::size_t>(index), 1, where)};
+}
 
 namespace detail {
 
-/// Each calls `run(fold)` and gives its result the operator's type, for values of type V.
-template <class V, class Run>
-auto fold_with(builtin_fold<fold_kind::sum> /*op*/, const Run& run) {
-  return from_bits<summed<V>>(run({fold_kind::sum, scalar_of<summed<V>>()}).bits);
+struct reduce_call {
+  std::span<const fold> folds;
+  /// Gives the leaves of a value for each fold.
+  traced_function produce;
+  /// For a plain body: puts the values of those items into a slab, from `at` on. `produce` then takes a place in that.
+  void (*fill)(void* slab, const index_space& items, std::int64_t at) = nullptr;
+  void* slab = nullptr;
+  /// Inside a kernel: stores the result.
+  void (*store)(const void* target, std::span<const operand> leaves) = nullptr;
+  const void* target = nullptr;
+};
+
+/// `results` has room for all the folds' leaves.
+void reduce(const index_space& items, const reduce_call& call, std::span<folded> results, const options& settings,
+            site where);
+/// The number of values in a slab.
+std::size_t slab_size(const index_space& items, site where);
+
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... T>
+inline constexpr bool is_tuple<std::tuple<T...>> = true;
+
+/// Copies of a tuple's members, or of one value, each as a `Kept` of its type.
+template <template <class> class Kept, class V>
+auto copies_of(const V& value) {
+  if constexpr (is_tuple<V>) {
+    return std::apply([](const auto&... each) { return std::tuple<Kept<computed_t<decltype(each)>>...>(each...); },
+                      value);
+  } else {
+    static_assert(kernel_value<V>,
+                  "the body of yoke::parallel_reduce returns a number, a yoke::vec or a struct with a "
+                  "YOKE_STRUCT, or for several operators a std::tuple of those");
+    return std::tuple<Kept<computed_t<V>>>(value);
+  }
 }
 
-template <class V, class Run>
-auto fold_with(builtin_fold<fold_kind::mean> /*op*/, const Run& run) {
-  using result = std::conditional_t<std::is_same_v<V, float>, float, double>;
-  constexpr bool sums_exactly = std::is_integral_v<V> && sizeof(V) < sizeof(std::int64_t);
-  return from_bits<result>(run({fold_kind::mean, sums_exactly ? scalar_of<summed<V>>() : scalar_of<result>()}).bits);
-}
+/// The values of a plain body for some of the items, where a kernel can read them.
+template <unsigned Rank, class Body, class Values>
+class plain_slab;
 
-template <class V, fold_kind Kind, class Run>
-extremum<V> fold_with(builtin_fold<Kind> /*op*/, const Run& run) {
-  const folded best = run({Kind, scalar_of<V>()});
-  return {from_bits<V>(best.bits), best.index};
-}
+template <unsigned Rank, class Body, class... V>
+class plain_slab<Rank, Body, std::tuple<V...>> {
+ public:
+  plain_slab(Body& body, std::size_t size) : body_(body), size_(size), arrays_(elements<V>(new V[size])...) {}
 
-template <class V, class Run>
-V fold_with(extreme_fold op, const Run& run) {
-  return from_bits<V>(run({op({}), scalar_of<V>()}).bits);
-}
+  static void fill(void* self, const index_space& items, std::int64_t at) {
+    const plain_slab& slab = *static_cast<const plain_slab*>(self);
+    auto places = std::apply([at](const auto&... array) { return std::tuple(array.get() + at...); }, slab.arrays_);
+    auto keep = [&](auto... index) {
+      std::apply([&](auto*&... place) { std::tie(*place++...) = slab.body_(index...); }, places);
+    };
+    run_plain<Rank, decltype(keep)>(&keep, items);
+  }
 
-template <class V, class T, class Combine, class Run>
-auto fold_with(reduction<T, Combine>& op, const Run& run) {
-  using result = common<V, T>;
-  const auto trace = [](void* combine) {
-    const var<result> a(record_parameter(scalar_of<result>()));
-    const var<result> b(record_parameter(scalar_of<result>()));
-    return var((*static_cast<Combine*>(combine))(a, b)).handle();
+  /// Inside a kernel.
+  auto operator()(const i64& at) const {
+    return std::apply([&](const auto&... array) { return std::tuple(view(array.get(), size_)[at]...); }, arrays_);
+  }
+
+ private:
+  template <class T>
+  using elements = std::unique_ptr<T[]>;  // NOLINT(modernize-avoid-c-arrays): they need not be cleared.
+
+  Body& body_;
+  std::size_t size_;
+  std::tuple<elements<V>...> arrays_;
+};
+
+/// Folds the values that `produce` returns as a tuple, each with its operator, and returns a tuple of the results.
+template <unsigned Rank, class Produce, class... Operators, std::size_t... K>
+auto fold_each(const index_space& items, std::tuple<Operators...>& ops, std::index_sequence<K...> /*each*/,
+               Produce& produce, reduce_call call, const options& settings, site where) {
+  using values = decltype(call_with_indices<Rank>(produce));
+  static_assert(std::tuple_size_v<values> == sizeof...(K),
+                "the body of yoke::parallel_reduce must return one value for each operator");
+  using folders = std::tuple<folder<Operators, plain_t<std::tuple_element_t<K, values>>>...>;
+  static_assert(
+      ((leaf_count<typename std::tuple_element_t<K, folders>::type> == leaf_count<std::tuple_element_t<K, values>>) &&
+       ...),
+      "the identity of a yoke::reduction must be of the kind of the values that it combines");
+  const folders each(std::get<K>(ops)...);
+  const std::array<fold, sizeof...(K)> folds{std::get<K>(each).describe()...};
+  constexpr std::size_t leaves = (leaf_count<std::tuple_element_t<K, values>> + ...);
+  call.folds = folds;
+  call.produce.trace = [](void* lambda, operand* next) {
+    const values made = call_with_indices<Rank>(*static_cast<Produce*>(lambda));
+    (give_leaves(std::get<K>(made), next), ...);
   };
-  return from_bits<result>(run({fold_kind::custom,
-                                scalar_of<result>(),
-                                {trace, &op.combine, closure_of(op.combine)},
-                                operand_of(op.identity)})
-                               .bits);
+  call.produce.lambda = &produce;
+  call.produce.leaves = leaves;
+  std::array<folded, leaves> results;
+  reduce(items, call, results, settings, where);
+  const folded* next = results.data();
+  return std::tuple<typename std::tuple_element_t<K, folders>::result...>{
+      std::get<K>(each).result_of(std::exchange(next, next + leaf_count<std::tuple_element_t<K, values>>))...};
+}
+
+template <unsigned Rank, class Body, class... Operators>
+auto fold_body(const index_space& items, std::tuple<Operators...> ops, Body& body, reduce_call call,
+               const options& settings, site where) {
+  const std::index_sequence_for<Operators...> each;
+  if constexpr (takes_traced_indices<Body, Rank>) {
+    // The values are copied while the indices exist, since they may be among them.
+    auto produce = [&body](auto&... index) { return copies_of<traced_t>(body(index...)); };
+    call.produce.captures = closure_of(body);
+    return fold_each<Rank>(items, ops, each, produce, call, settings, where);
+  } else {
+    static_assert(takes_indices<Body, const std::int64_t&, Rank>,
+                  "the body of yoke::parallel_reduce takes one index for each of the range's dimensions: auto or "
+                  "yoke::i64 for a kernel, or std::int64_t for plain C++");
+    // The body's own choice of integer type is no cause for a warning here.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+    auto plain = [&body](auto... index) { return copies_of<std::type_identity_t>(body(index...)); };
+#pragma GCC diagnostic pop
+    using values = decltype(std::apply(plain, std::array<std::int64_t, Rank>{}));
+    plain_slab<Rank, decltype(plain), values> slab(plain, slab_size(items, where));
+    call.fill = &slab.fill;
+    call.slab = &slab;
+    return fold_each<1>(items, ops, each, slab, call, settings, where);
+  }
 }
 
 }  // namespace detail
 
-/// Combines the values that the kernel `body` returns for the items of the range, and stores none of them. The order
-/// depends on the number of items alone, so the result has the same bits on any devices and schedule.
+/// Combines the values that `body` returns for the items of the range, or for a count of them from 0. The order depends
+/// on their number alone, so the result has the same bits on any devices and schedule.
+///
+/// `op` is one of the operators of <yoke/folds.hpp>, yoke::min or yoke::max. With a std::tuple of operators, the body
+/// returns a tuple of as many values, and so does this. As for parallel_for, the body is a kernel or plain C++.
 ///
 /// Throws usage_error for the mean, argmin or argmax of an empty range.
-template <index_range Range, class Operator = detail::extreme_fold, class Body>
+template <detail::range_or_count Range, class Operator, class Body>
 [[nodiscard]] auto parallel_reduce(const Range& items, Operator op, Body&& body, const options& settings = {},
                                    detail::site where = detail::site::here()) {
-  static_assert(detail::takes_traced_indices<Body, Range::rank>,
-                "the body of yoke::parallel_reduce is a kernel that returns a value, with an index of type auto or "
-                "yoke::i64 for each of the range's dimensions");
-  auto call = [&body] { return detail::value_with_indices<Range::rank>(body); };
-  const auto trace = [](void* lambda) { return (*static_cast<decltype(call)*>(lambda))().handle(); };
-  return detail::fold_with<detail::value_t<decltype(call())>>(op, [&](const detail::fold& how) {
-    return detail::reduce(items.space(), how, {trace, &call, detail::closure_of(body)}, settings, where);
-  });
+  const auto all = detail::as_range(items, where);
+  constexpr unsigned rank = decltype(all)::rank;
+  if constexpr (detail::is_tuple<Operator>) {
+    return detail::fold_body<rank>(all.space(), std::move(op), body, {}, settings, where);
+  } else {
+    return std::get<0>(
+        detail::fold_body<rank>(all.space(), std::tuple<Operator>(std::move(op)), body, {}, settings, where));
+  }
 }
 
-/// As above, for the indices from 0 up to `count`.
-template <std::integral Count, class Operator = detail::extreme_fold, class Body>
-[[nodiscard]] auto parallel_reduce(Count count, Operator op, Body&& body, const options& settings = {},
-                                   detail::site where = detail::site::here()) {
-  return parallel_reduce(range(0, count, where), std::move(op), std::forward<Body>(body), settings, where);
+/// As above, and the result is assigned to an element, for later kernels to read. That of a buffer stays on the device
+/// that made it.
+template <detail::range_or_count Range, class Operator, class Body, class T>
+void parallel_reduce(const Range& items, Operator op, Body&& body, const destination<T>& result,
+                     const options& settings = {}, detail::site where = detail::site::here()) {
+  using combining = detail::folder<Operator, detail::computed_t<T>>;
+  static_assert(
+      requires(const combining& own) { own.identity(); },
+      "yoke::into takes the result of yoke::sum, yoke::min, yoke::max or a yoke::reduction");
+  const auto all = detail::as_range(items, where);
+  detail::reduce_call call{.folds = {}, .produce = {}, .target = &result};
+  call.store = [](const void* target, std::span<const detail::operand> leaves) {
+    static_cast<const destination<T>*>(target)->element[0] = detail::traced_from<detail::computed_t<T>>(leaves);
+  };
+  using made =
+      std::tuple_element_t<0, decltype(detail::fold_body<decltype(all)::rank>(
+                                  all.space(), std::tuple<Operator>(std::move(op)), body, call, settings, where))>;
+  static_assert(std::is_same_v<made, T> || (detail::value<made> && detail::value<T>),
+                "the element of yoke::into must be of the type of the reduction's result, unless both are numbers");
+  detail::fold_body<decltype(all)::rank>(all.space(), std::tuple<Operator>(std::move(op)), body, call, settings, where);
 }
 
 }  // namespace yoke

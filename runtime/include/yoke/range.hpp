@@ -42,7 +42,8 @@ struct range {
   std::int64_t last;
 };
 
-/// Every (row, col) from (0, 0). Neighbouring columns run side by side, so they should be neighbours in memory.
+/// Every (row, col) from (0, 0), or within two ranges. Neighbouring columns run side by side, so they should be
+/// neighbours in memory.
 struct range2 {
   static constexpr unsigned rank = 2;
 
@@ -50,13 +51,19 @@ struct range2 {
   range2(Rows row_count, Cols col_count, detail::site where = detail::site::here())
       : rows(detail::to_index(row_count, where)), cols(detail::to_index(col_count, where)) {}
 
-  [[nodiscard]] detail::index_space space() const { return {rank, {}, {1, rows, cols}}; }
+  range2(const range& of_rows, const range& of_cols)
+      : rows(of_rows.last), cols(of_cols.last), first_row(of_rows.first), first_col(of_cols.first) {}
 
+  [[nodiscard]] detail::index_space space() const { return {rank, {0, first_row, first_col}, {1, rows, cols}}; }
+
+  /// Where each dimension ends.
   std::int64_t rows;
   std::int64_t cols;
+  std::int64_t first_row = 0;
+  std::int64_t first_col = 0;
 };
 
-/// Every (plane, row, col) from (0, 0, 0).
+/// Every (plane, row, col) from (0, 0, 0), or within three ranges.
 struct range3 {
   static constexpr unsigned rank = 3;
 
@@ -66,15 +73,58 @@ struct range3 {
         rows(detail::to_index(row_count, where)),
         cols(detail::to_index(col_count, where)) {}
 
-  [[nodiscard]] detail::index_space space() const { return {rank, {}, {planes, rows, cols}}; }
+  range3(const range& of_planes, const range& of_rows, const range& of_cols)
+      : planes(of_planes.last),
+        rows(of_rows.last),
+        cols(of_cols.last),
+        first_plane(of_planes.first),
+        first_row(of_rows.first),
+        first_col(of_cols.first) {}
 
+  [[nodiscard]] detail::index_space space() const {
+    return {rank, {first_plane, first_row, first_col}, {planes, rows, cols}};
+  }
+
+  /// Where each dimension ends.
   std::int64_t planes;
   std::int64_t rows;
   std::int64_t cols;
+  std::int64_t first_plane = 0;
+  std::int64_t first_row = 0;
+  std::int64_t first_col = 0;
+};
+
+/// One item of a range: `7`, or `{2, 3}`.
+struct item_indices {
+  template <std::integral... Index>
+    requires(sizeof...(Index) >= 1 && sizeof...(Index) <= 3)
+  item_indices(Index... index) : rank(sizeof...(Index)) {
+    std::size_t d = 3 - rank;
+    ((indices[d++] = static_cast<std::int64_t>(index)), ...);
+  }
+
+  unsigned rank;
+  std::array<std::int64_t, 3> indices{};  ///< In the last `rank` places.
 };
 
 /// One of the ranges above.
 template <class T>
 concept index_range = std::same_as<T, range> || std::same_as<T, range2> || std::same_as<T, range3>;
 
+namespace detail {
+
+/// A count stands for the range from 0.
+template <class T>
+concept range_or_count = index_range<T> || std::integral<T>;
+
+template <range_or_count T>
+auto as_range(const T& items, site where) {
+  if constexpr (index_range<T>) {
+    return items;
+  } else {
+    return range(0, items, where);
+  }
+}
+
+}  // namespace detail
 }  // namespace yoke

@@ -13,3 +13,4 @@
 #include <yoke/parallel_for.hpp>
 #include <yoke/parallel_reduce.hpp>
 #include <yoke/profile.hpp>
+#include <yoke/teams.hpp>

@@ -61,25 +61,25 @@ auto operator/=(A& /*a*/, const var<T>& /*b*/) {
 // NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
 
-template <class T>
-auto min(const yoke::var<T>& /*a*/, yoke::detail::any_number /*b*/) {
-  return yoke::detail::use_yoke_instead<T>();
+template <yoke::detail::traced T>
+auto min(const T& /*a*/, yoke::detail::any_number /*b*/) {
+  return yoke::detail::use_yoke_instead<yoke::detail::value_t<T>>();
 }
-template <class T>
-auto min(yoke::detail::plain_number /*a*/, const yoke::var<T>& /*b*/) {
-  return yoke::detail::use_yoke_instead<T>();
+template <yoke::detail::traced T>
+auto min(yoke::detail::plain_number /*a*/, const T& /*b*/) {
+  return yoke::detail::use_yoke_instead<yoke::detail::value_t<T>>();
 }
-template <class T>
-auto max(const yoke::var<T>& /*a*/, yoke::detail::any_number /*b*/) {
-  return yoke::detail::use_yoke_instead<T>();
+template <yoke::detail::traced T>
+auto max(const T& /*a*/, yoke::detail::any_number /*b*/) {
+  return yoke::detail::use_yoke_instead<yoke::detail::value_t<T>>();
 }
-template <class T>
-auto max(yoke::detail::plain_number /*a*/, const yoke::var<T>& /*b*/) {
-  return yoke::detail::use_yoke_instead<T>();
+template <yoke::detail::traced T>
+auto max(yoke::detail::plain_number /*a*/, const T& /*b*/) {
+  return yoke::detail::use_yoke_instead<yoke::detail::value_t<T>>();
 }
-template <class T>
-auto clamp(const yoke::var<T>& /*x*/, yoke::detail::any_number /*low*/, yoke::detail::any_number /*high*/) {
-  return yoke::detail::use_yoke_instead<T>();
+template <yoke::detail::traced T>
+auto clamp(const T& /*x*/, yoke::detail::any_number /*low*/, yoke::detail::any_number /*high*/) {
+  return yoke::detail::use_yoke_instead<yoke::detail::value_t<T>>();
 }
 
 }  // namespace std

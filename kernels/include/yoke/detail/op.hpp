@@ -120,6 +120,9 @@ enum class op : std::uint8_t {
   each_end,
   member,
   per_member,
+  scratch,
+  assertion,
+  coordinate,
   nothing,
 };
 

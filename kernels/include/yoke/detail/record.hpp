@@ -117,7 +117,7 @@ operand record_array_size(array_handle array);
 /// A place: reading it loads, and assigning to it stores.
 operand record_element(array_handle array, operand index, site where);
 /// Updates a place or a variable, and returns a new variable with what it held.
-operand record_atomic(op code, operand target, operand value);
+operand record_atomic(op code, operand target, operand value, operand expected = {});
 /// Room for one traced value, valid until the trace ends.
 void* reference_storage();
 /// Refuses the view of a buffer that is gone.

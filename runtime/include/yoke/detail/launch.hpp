@@ -21,6 +21,7 @@ report launch_lambda(const index_space& items, const traced_body& body, const op
 event start_lambda(const index_space& items, const traced_body& body, std::shared_ptr<void> owner,
                    const options& settings, site where);
 std::string print_lambda(const index_space& items, const traced_body& body, site where);
+std::string inspect_lambda(const index_space& items, const item_indices& item, const traced_body& body, site where);
 report launch_plain(const index_space& items, plain_body body, void* lambda, const options& settings, site where);
 
 /// The result keeps the lambda, whose captures the trace may view.
