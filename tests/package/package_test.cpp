@@ -47,6 +47,8 @@ TEST_P(installed, find_package_builds_the_examples) {
                        quoted(SOURCE_FOLDER "/examples"), out, quoted(CMAKE_GENERATOR), prefix, GetParam()));
   succeeds(fmt::format("{} --build {}", cmake, out));
   EXPECT_EQ(succeeds(out + "/dice"), "mean 7.0\nlikeliest 7\n");
+  EXPECT_EQ(succeeds(out + "/breadth_first"), "furthest 134, mean 72.6391\n");
+  EXPECT_EQ(succeeds(out + "/tiled_product"), "trace 393199\n");
   EXPECT_EQ(succeeds(out + "/heat"), "0 5 10 15 20 25 30 35 40 45 50 55 60 65 70 75 80 85 90 95 100 \n");
   EXPECT_THAT(succeeds(out + "/mandelbrot"), AllOf(HasSubstr(std::string(55, '#')), HasSubstr("host: 2418 items")));
   succeeds(fmt::format("{}/path_tracer {} 1", out, quoted(folder.path / "picture.ppm")));
