@@ -36,6 +36,8 @@ yoke_layer(yoke_kernels
   ir/types.cpp
   maths/library.cpp
   maths/random.cpp
+  llvm_code/code_builder.cpp
+  llvm_code/pipeline.cpp
   opencl_c/atomics.cpp
   opencl_c/expressions.cpp
   opencl_c/opencl_source.cpp
@@ -55,6 +57,10 @@ yoke_layer(yoke_kernels
   passes/split_loops.cpp
   passes/spread_members.cpp
   passes/stage_loads.cpp
+  ptx/ptx_source.cpp
+  ptx/selection_faults.cpp
+  ptx/thread_code.cpp
+  ptx/thread_memory.cpp
   simd/cost_model.cpp
   simd/item_vector.cpp
   simd/lane_atomics.cpp

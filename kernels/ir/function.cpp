@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "ir/foreign.hpp"
 
 namespace yoke::ir {
@@ -26,6 +28,20 @@ std::vector<bool> written_arrays(const function& kernel) {
   }
   for (std::size_t k = 0; k < written.size(); ++k) written[k] = written[kernel.arrays[k].alias];
   return written;
+}
+
+kernel_inputs inputs_of(const function& kernel) {
+  std::set<std::uint32_t> aliases;
+  std::set<std::uint32_t> arrays;
+  std::set<std::uint32_t> slots;
+  for (id at = 0; at < kernel.size(); ++at) {
+    const auto immediate = static_cast<std::uint32_t>(kernel[at].immediate);
+    if (kernel[at].code == op::argument) slots.insert(immediate);
+    if (!is_access(kernel[at].code) || kernel.array_of(at).is_private()) continue;
+    arrays.insert(immediate);
+    aliases.insert(kernel.array_of(at).alias);
+  }
+  return {{aliases.begin(), aliases.end()}, {arrays.begin(), arrays.end()}, {slots.begin(), slots.end()}};
 }
 
 std::string serialize(const function& kernel) {

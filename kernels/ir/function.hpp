@@ -136,6 +136,15 @@ std::int64_t shared_bytes(const function& kernel);
 /// For each array, whether the kernel writes to any array of its alias set.
 std::vector<bool> written_arrays(const function& kernel);
 
+/// What a function takes from its launch, each list in rising order.
+struct kernel_inputs {
+  std::vector<std::uint32_t> aliases;
+  std::vector<std::uint32_t> arrays;  ///< Without the private ones.
+  std::vector<std::uint32_t> slots;
+};
+
+kernel_inputs inputs_of(const function& kernel);
+
 /// Everything that decides what the function does, as bytes. Source lines are no part of it.
 std::string serialize(const function& kernel);
 

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 #include <utility>
 
-#include "ir/faults.hpp"
 #include "ir/outline.hpp"
 #include "opencl_c/atomics.hpp"
 #include "opencl_c/expressions.hpp"
@@ -27,7 +25,7 @@ class printer {
   printer(function kernel, bool for_cpu, std::int64_t team_workers)
       : kernel_(std::move(kernel)), shape_(kernel_), written_(written_arrays(kernel_)), for_cpu_(for_cpu) {
     out_.team_workers = team_workers;
-    find_inputs();
+    static_cast<kernel_inputs&>(out_) = inputs_of(kernel_);
   }
 
   /// Makes the team's workers the lanes of one work-item, and returns the part of the work that vectors do.
@@ -66,22 +64,6 @@ class printer {
   void close(std::string_view text = "}") {
     --depth_;
     line("{}", text);
-  }
-
-  void find_inputs() {
-    std::set<std::uint32_t> aliases;
-    std::set<std::uint32_t> arrays;
-    std::set<std::uint32_t> slots;
-    for (id at = 0; at < kernel_.size(); ++at) {
-      const auto immediate = static_cast<std::uint32_t>(kernel_[at].immediate);
-      if (kernel_[at].code == op::argument) slots.insert(immediate);
-      if (!is_access(kernel_[at].code) || kernel_.array_of(at).is_private()) continue;
-      arrays.insert(immediate);
-      aliases.insert(kernel_.array_of(at).alias);
-    }
-    out_.aliases.assign(aliases.begin(), aliases.end());
-    out_.arrays.assign(arrays.begin(), arrays.end());
-    out_.slots.assign(slots.begin(), slots.end());
   }
 
   void print_signature(std::string_view name) {
@@ -159,6 +141,11 @@ class printer {
   [[nodiscard]] std::string result(id at) const {
     const instruction& in = kernel_[at];
     switch (in.code) {
+      case op::constant:
+        if (!is_float(in.type) || in.immediate != std::uint64_t{1} << (bits_of(in.type) - 1))
+          return opencl::expression(in);
+        // LLVM 15 takes `x > 0 ? -0.0 : x` for a minimum, so it must not know that constant. No extent is negative.
+        return opencl::from_word(in.type, fmt::format("({:#x}UL | (ulong)extent0 >> 63)", in.immediate));
       case op::argument: return opencl::from_word(in.type, fmt::format("value{}", in.immediate));
       case op::index:
         return fmt::format("first{} + (long)get_{}_id({})", in.immediate, kernel_.has_teams() ? "group" : "global",
@@ -242,7 +229,7 @@ bool has_only_plain_barriers(const function& kernel) {
 }  // namespace
 
 opencl_source to_opencl(const function& kernel, bool for_cpu, std::int64_t most_workers) {
-  function legal = legalize(expand_maths(kernel.guards && kernel.guards->abrupt ? *kernel.guards->abrupt : kernel));
+  function legal = prepare_for_accelerator(kernel);
   if (!kernel.has_teams()) return printer(std::move(legal), for_cpu, 0).run();
   const point workers = workers_for(kernel, most_workers);
   function in_group = spread_members(legal, workers);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "ir/function.hpp"
 
@@ -13,11 +12,8 @@ namespace yoke::ir {
 ///     is (or would be) in its alias set's buffer, in bytes; and the launch's value for each of `slots`.
 /// The words are separate arguments, or one buffer if `packed`. Columns are OpenCL's dimension 0, so that neighbouring
 /// work-items touch neighbouring elements.
-struct opencl_source {
+struct opencl_source : kernel_inputs {
   std::string text;
-  std::vector<std::uint32_t> aliases;
-  std::vector<std::uint32_t> arrays;
-  std::vector<std::uint32_t> slots;
   bool packed = false;
   std::int64_t team_workers = 0;  ///< For teams: the work-items of a group, all in dimension 0.
 };

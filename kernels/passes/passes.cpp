@@ -2,12 +2,18 @@
 
 #include "passes/passes.hpp"
 
+#include "ir/faults.hpp"
+
 namespace yoke::ir {
 
 function to_function(const trace& recorded, const std::vector<bool>& changing, const launch_layout& layout,
                      const origin& source) {
   return find_accumulators(remove_dead_code(guard_loads(remove_dead_code(lower(recorded, changing, layout, source)))),
                            layout);
+}
+
+function prepare_for_accelerator(const function& kernel) {
+  return legalize(expand_maths(kernel.guards && kernel.guards->abrupt ? *kernel.guards->abrupt : kernel));
 }
 
 function prepare_for_host(const function& kernel) {

@@ -63,6 +63,9 @@ function expand_maths(const function& kernel);
 /// a float that is out of range, and no ordering of booleans is left.
 function legalize(const function& kernel);
 
+/// The two above, for code that runs one item in each thread. A guard that fails ends the thread at once, if it can.
+function prepare_for_accelerator(const function& kernel);
+
 /// How at most `most` workers, such as a group's work-items, divide a team's dimensions.
 point workers_for(const function& kernel, std::int64_t most);
 

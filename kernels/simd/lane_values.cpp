@@ -1,7 +1,5 @@
 #include "simd/lane_values.hpp"
 
-#include <stdexcept>
-
 namespace yoke::simd {
 
 using namespace ir;
@@ -27,14 +25,6 @@ Value* multiply_high_by_halves(vector_builder& out, scalar type, Value* a, Value
   // Read as unsigned, a negative factor is 2⁶⁴ too large, which adds the other factor to the high half.
   result = out.CreateSub(result, out.CreateAnd(out.CreateAShr(a, 63), b));
   return out.CreateSub(result, out.CreateAnd(out.CreateAShr(b, 63), a));
-}
-
-Value* multiply_high(vector_builder& out, scalar type, Value* a, Value* b) {
-  if (is_long(type) && a->getType()->isVectorTy()) return multiply_high_by_halves(out, type, a, b);
-  llvm::Type* twice = a->getType()->getWithNewBitWidth(2 * bits_of(type));
-  Value* wide_a = out.CreateIntCast(a, twice, is_signed(type));
-  Value* product = out.CreateMul(wide_a, out.CreateIntCast(b, twice, is_signed(type)));
-  return out.CreateTrunc(out.CreateLShr(product, bits_of(type)), a->getType());
 }
 
 }  // namespace
@@ -130,7 +120,7 @@ Value* lane_values::compare_in_32_bits(const instruction& in) {
     return b_.splat(b_.CreateTrunc(x, b_.getInt32Ty()));
   };
   Value* a = narrowed(in.a);
-  return b_.to_mask(compare(in.code, scalar::i32, a, narrowed(in.b)));
+  return b_.to_mask(b_.compare(in.code, scalar::i32, a, narrowed(in.b)));
 }
 
 // Evenly spaced lanes are all inside if the lowest is, with room for the others. That takes one scalar comparison.
@@ -162,87 +152,27 @@ Value* lane_values::any_lane_outside(id index, id count, Value* mask) {
 }
 
 Value* lane_values::convert(scalar to, scalar from, Value* a) {
-  const bool vector = a->getType()->isVectorTy();
-  llvm::Type* type = vector ? b_.vector_type(to) : b_.scalar_type(to);
-  if (from == scalar::boolean && vector) a = b_.to_bits(a);
-  if (is_float(from) && is_float(to)) return b_.CreateFPCast(a, type);
-  if (is_float(from)) return is_signed(to) ? b_.CreateFPToSI(a, type) : b_.CreateFPToUI(a, type);
-  if (is_float(to)) return is_signed(from) ? b_.CreateSIToFP(a, type) : b_.CreateUIToFP(a, type);
-  return b_.CreateIntCast(a, type, is_signed(from));
+  return b_.convert(to, from, from == scalar::boolean && a->getType()->isVectorTy() ? b_.to_bits(a) : a);
 }
 
-Value* lane_values::compare(op code, scalar type, Value* a, Value* b) {
-  using llvm::CmpInst;
-  const auto pick = [&](auto for_float, auto for_signed, auto for_unsigned) {
-    if (is_float(type)) return b_.CreateFCmp(for_float, a, b);
-    return b_.CreateICmp(is_signed(type) ? for_signed : for_unsigned, a, b);
-  };
-  switch (code) {
-    case op::equal: return pick(CmpInst::FCMP_OEQ, CmpInst::ICMP_EQ, CmpInst::ICMP_EQ);
-    case op::not_equal: return pick(CmpInst::FCMP_UNE, CmpInst::ICMP_NE, CmpInst::ICMP_NE);
-    case op::less: return pick(CmpInst::FCMP_OLT, CmpInst::ICMP_SLT, CmpInst::ICMP_ULT);
-    default: return pick(CmpInst::FCMP_OLE, CmpInst::ICMP_SLE, CmpInst::ICMP_ULE);
-  }
+// CPUs have no vector division of integers, but that of doubles is exact enough to truncate.
+Value* lane_values::divide_as_doubles(op code, scalar type, Value* a, Value* b) {
+  Value* dividend = convert(scalar::f64, type, a);
+  Value* quotient = convert(type, scalar::f64, b_.CreateFDiv(dividend, convert(scalar::f64, type, b)));
+  return code == op::divide ? quotient : b_.CreateSub(a, b_.CreateMul(quotient, b));
 }
 
-Value* lane_values::divide(op code, scalar type, Value* a, Value* b) {
-  if (is_float(type)) return b_.CreateFDiv(a, b);
-  if (size_of(type) == 4 && a->getType()->isVectorTy() && !llvm::isa<llvm::Constant>(b)) {
-    // CPUs have no vector division of integers, but that of doubles is exact enough to truncate.
-    Value* dividend = convert(scalar::f64, type, a);
-    Value* quotient = convert(type, scalar::f64, b_.CreateFDiv(dividend, convert(scalar::f64, type, b)));
-    return code == op::divide ? quotient : b_.CreateSub(a, b_.CreateMul(quotient, b));
-  }
-  if (code == op::divide) return is_signed(type) ? b_.CreateSDiv(a, b) : b_.CreateUDiv(a, b);
-  return is_signed(type) ? b_.CreateSRem(a, b) : b_.CreateURem(a, b);
-}
-
-/// The operands are all scalars or all vectors, except that a scalar may select between vectors.
+// The operands are all scalars or all vectors, except that a scalar may select between vectors.
 Value* lane_values::operate(op code, scalar type, scalar from, Value* a, Value* b, Value* c) {
-  const bool vector = a->getType()->isVectorTy();
-  const bool real = is_float(from);
-  switch (code) {
-    case op::cast: return convert(type, from, a);
-    case op::bit_cast: return b_.CreateBitCast(a, vector ? b_.vector_type(type) : b_.scalar_type(type));
-    case op::negate: return real ? b_.CreateFNeg(a) : b_.CreateNeg(a);
-    case op::bit_not:
-    case op::logical_not: return b_.CreateNot(a);
-    case op::abs:
-      return real ? b_.CreateUnaryIntrinsic(intrinsic::fabs, a)
-                  : b_.CreateBinaryIntrinsic(intrinsic::abs, a, b_.getFalse());
-    case op::popcount: return b_.CreateUnaryIntrinsic(intrinsic::ctpop, a);
-    case op::countl_zero: return b_.CreateBinaryIntrinsic(intrinsic::ctlz, a, b_.getFalse());
-    case op::countr_zero: return b_.CreateBinaryIntrinsic(intrinsic::cttz, a, b_.getFalse());
-    case op::floor: return b_.CreateUnaryIntrinsic(intrinsic::floor, a);
-    case op::ceil: return b_.CreateUnaryIntrinsic(intrinsic::ceil, a);
-    case op::trunc: return b_.CreateUnaryIntrinsic(intrinsic::trunc, a);
-    case op::round: return b_.CreateUnaryIntrinsic(intrinsic::round, a);
-    case op::sqrt: return b_.CreateUnaryIntrinsic(intrinsic::sqrt, a);
-    case op::add: return real ? b_.CreateFAdd(a, b) : b_.CreateAdd(a, b);
-    case op::subtract: return real ? b_.CreateFSub(a, b) : b_.CreateSub(a, b);
-    case op::multiply: return real ? b_.CreateFMul(a, b) : b_.CreateMul(a, b);
-    case op::mul_hi: return multiply_high(b_, type, a, b);
-    case op::divide:
-    case op::remainder: return divide(code, type, a, b);
-    case op::bit_and:
-    case op::logical_and: return b_.CreateAnd(a, b);
-    case op::bit_or:
-    case op::logical_or: return b_.CreateOr(a, b);
-    case op::bit_xor: return b_.CreateXor(a, b);
-    case op::shift_left: return b_.CreateShl(a, b);
-    case op::shift_right: return is_signed(type) ? b_.CreateAShr(a, b) : b_.CreateLShr(a, b);
-    case op::rotate_left: return b_.CreateIntrinsic(intrinsic::fshl, {a->getType()}, {a, a, b});
-    case op::min: return b_.CreateSelect(compare(op::less, type, b, a), b, a);
-    case op::max: return b_.CreateSelect(compare(op::less, type, a, b), b, a);
-    case op::copysign: return b_.CreateBinaryIntrinsic(intrinsic::copysign, a, b);
-    case op::equal:
-    case op::not_equal:
-    case op::less:
-    case op::less_equal: return vector ? b_.to_mask(compare(code, from, a, b)) : compare(code, from, a, b);
-    case op::select: return vector ? b_.blend(a, b, c) : b_.CreateSelect(a, b, c);
-    case op::fma: return b_.CreateIntrinsic(intrinsic::fma, {a->getType()}, {a, b, c});
-    default: throw std::logic_error("no SIMD code for " + std::string(name_of(code)));
-  }
+  if (!a->getType()->isVectorTy()) return b_.operate(code, type, from, a, b, c);
+  if (code == op::cast) return convert(type, from, a);
+  if (code == op::select) return b_.blend(a, b, c);
+  if (is_comparison(code)) return b_.to_mask(b_.compare(code, from, a, b));
+  if (code == op::mul_hi && is_long(type)) return multiply_high_by_halves(b_, type, a, b);
+  const bool divides_integers = (code == op::divide || code == op::remainder) && is_integer(type);
+  if (divides_integers && size_of(type) == 4 && !llvm::isa<llvm::Constant>(b))
+    return divide_as_doubles(code, type, a, b);
+  return b_.operate(code, type, from, a, b, c);
 }
 
 }  // namespace yoke::simd

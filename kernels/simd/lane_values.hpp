@@ -39,8 +39,7 @@ class lane_values {
   };
 
   Value* convert(ir::scalar to, ir::scalar from, Value* a);
-  Value* compare(ir::op code, ir::scalar type, Value* a, Value* b);
-  Value* divide(ir::op code, ir::scalar type, Value* a, Value* b);
+  Value* divide_as_doubles(ir::op code, ir::scalar type, Value* a, Value* b);
   Value* compute_all(const ir::instruction& in);
   Value* compute_low(const ir::instruction& in);
   Value* any_lane_outside(ir::id index, ir::id count, Value* mask);

@@ -1,20 +1,11 @@
 #include "simd/machine_code.hpp"
 
-#include <llvm-c/Error.h>
-#include <llvm-c/Transforms/PassBuilder.h>
-#include <llvm/IR/DiagnosticHandler.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/Verifier.h>
-#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
-#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include <stdexcept>
-#include <yoke/error.hpp>
-
+#include "llvm_code/pipeline.hpp"
 #include "simd/module.hpp"
 
 namespace yoke::simd {
@@ -27,40 +18,6 @@ constexpr const char* simd_passes =
     "rotate,licm),"
     "early-cse<memssa>,instsimplify,simplifycfg,adce)";
 constexpr const char* scalar_passes = "default<O2>";
-
-std::unique_ptr<llvm::TargetMachine> machine_for(const cpu_target& cpu) {
-  register_native_target();
-  const std::string triple = llvm::sys::getProcessTriple();
-  std::string problem;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (target == nullptr) throw device_error("LLVM cannot generate code for " + triple + ": " + problem);
-  llvm::TargetOptions options;
-  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(triple, cpu.name, cpu.features, options,
-                                                                          llvm::Reloc::PIC_, llvm::CodeModel::Small,
-                                                                          llvm::CodeGenOptLevel::Default));
-}
-
-/// LLVM's C interface runs the same passes as PassBuilder.h, which takes ten times as long to compile.
-void optimise(llvm::Module& module, llvm::TargetMachine& machine, const char* passes) {
-  const std::unique_ptr<LLVMOpaquePassBuilderOptions, decltype(&LLVMDisposePassBuilderOptions)> options(
-      LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  LLVMPassBuilderOptionsSetSLPVectorization(options.get(), 1);
-  if (LLVMErrorRef failure =
-          LLVMRunPasses(llvm::wrap(&module), passes, reinterpret_cast<LLVMTargetMachineRef>(&machine), options.get())) {
-    throw std::logic_error(llvm::toString(llvm::unwrap(failure)));
-  }
-}
-
-std::string emit(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType kind) {
-  llvm::SmallString<0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager passes;
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, kind))
-    throw device_error("LLVM cannot emit code for this CPU");
-  passes.run(module);
-  return std::string(bytes);
-}
 
 }  // namespace
 
@@ -85,25 +42,20 @@ const cpu_target& this_cpu() {
 
 machine_code compile_for_cpu(const std::string& name, const ir::function& kernel, const lane_plan& plan,
                              const cpu_target& cpu, bool with_listings) {
-  const std::unique_ptr<llvm::TargetMachine> machine = machine_for(cpu);
+  register_native_target();
+  const auto machine = llvm_code::machine_for(llvm::sys::getProcessTriple(), cpu.name, cpu.features);
   llvm::LLVMContext context;
   context.setDiscardValueNames(!with_listings);
-  // LLVM would print its remarks, and end the process on an error.
-  context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo* /*ignored*/, void* /*unused*/) {});
+  llvm_code::silence(context);
   const std::unique_ptr<llvm::Module> module = build_module(context, name, kernel, plan);
-  module->setTargetTriple(machine->getTargetTriple().str());
-  module->setDataLayout(machine->createDataLayout());
+  llvm_code::optimise(*module, *machine, plan.lanes == 1 ? scalar_passes : simd_passes);
 
   machine_code result;
-  llvm::raw_string_ostream listing(result.llvm_ir);
-  if (llvm::verifyModule(*module, &listing)) throw std::logic_error("Yoke generated invalid code: " + result.llvm_ir);
-  optimise(*module, *machine, plan.lanes == 1 ? scalar_passes : simd_passes);
   if (with_listings) {
-    listing << *module;
-    result.assembly = emit(*llvm::CloneModule(*module), *machine, llvm::CodeGenFileType::AssemblyFile);
+    llvm::raw_string_ostream(result.llvm_ir) << *module;
+    result.assembly = llvm_code::emit(*llvm::CloneModule(*module), *machine, llvm::CodeGenFileType::AssemblyFile);
   }
-  result.object = emit(*module, *machine, llvm::CodeGenFileType::ObjectFile);
-  if (context.getDiagHandlerPtr()->HasErrors) throw device_error("LLVM failed to generate code for this CPU");
+  result.object = llvm_code::emit(*module, *machine, llvm::CodeGenFileType::ObjectFile);
   return result;
 }
 

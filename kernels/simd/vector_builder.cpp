@@ -5,12 +5,7 @@
 namespace yoke::simd {
 
 vector_builder::vector_builder(llvm::BasicBlock* block, unsigned lanes, unsigned register_lanes, unsigned mask_bits)
-    : IRBuilder(block), lanes_(lanes), register_lanes_(register_lanes), mask_bits_(mask_bits) {}
-
-llvm::Type* vector_builder::scalar_type(ir::scalar type) {
-  if (ir::is_float(type)) return type == ir::scalar::f32 ? getFloatTy() : getDoubleTy();
-  return getIntNTy(ir::bits_of(type));
-}
+    : code_builder(block), lanes_(lanes), register_lanes_(register_lanes), mask_bits_(mask_bits) {}
 
 llvm::VectorType* vector_builder::vector_type(ir::scalar type) {
   return llvm::FixedVectorType::get(type == ir::scalar::boolean ? getIntNTy(mask_bits_) : scalar_type(type), lanes_);
@@ -61,45 +56,7 @@ Value* vector_builder::all(Value* mask) {
 Value* vector_builder::bit_set(Value* mask) { return CreateBitCast(to_bits(mask), getIntNTy(lanes_)); }
 
 void vector_builder::ask_to_vectorise(unsigned lanes) {
-  llvm::LLVMContext& context = getContext();
-  llvm::Metadata* width = llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.vectorize.width"),
-                                                      llvm::ConstantAsMetadata::get(getInt32(lanes))});
-  // A loop's metadata starts with itself.
-  llvm::MDNode* loop = llvm::MDNode::getDistinct(context, {nullptr, width});
-  loop->replaceOperandWith(0, loop);
-  GetInsertBlock()->getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, loop);
-}
-
-llvm::BasicBlock* vector_builder::new_block(const char* name) {
-  return llvm::BasicBlock::Create(getContext(), name, GetInsertBlock()->getParent());
-}
-
-Value* vector_builder::local(llvm::Type* type) {
-  llvm::BasicBlock& entry = GetInsertBlock()->getParent()->getEntryBlock();
-  return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
-}
-
-Value* vector_builder::either(Value* condition, llvm::function_ref<Value*()> yes, llvm::function_ref<Value*()> no) {
-  if (auto* known = llvm::dyn_cast<llvm::ConstantInt>(condition)) return known->isOne() ? yes() : no();
-  llvm::BasicBlock* first = new_block("usual");
-  llvm::BasicBlock* second = new_block("unusual");
-  llvm::BasicBlock* joined = new_block("joined");
-  CreateCondBr(condition, first, second);
-  const auto side = [&](llvm::BasicBlock*& block, llvm::function_ref<Value*()> code) {
-    SetInsertPoint(block);
-    Value* result = code();
-    block = GetInsertBlock();
-    CreateBr(joined);
-    return result;
-  };
-  Value* from_first = side(first, yes);
-  Value* from_second = side(second, no);
-  SetInsertPoint(joined);
-  if (from_first == nullptr) return nullptr;
-  llvm::PHINode* result = CreatePHI(from_first->getType(), 2);
-  result->addIncoming(from_first, first);
-  result->addIncoming(from_second, second);
-  return result;
+  llvm_code::advise_loop(*GetInsertBlock(), "llvm.loop.vectorize.width", lanes);
 }
 
 void vector_builder::for_each_lane(Value* mask, llvm::function_ref<void(Value*)> body) {

@@ -1,24 +1,20 @@
 #pragma once
 
-#include <llvm/ADT/STLFunctionalExtras.h>
-#include <llvm/IR/IRBuilder.h>
-
-#include "ir/types.hpp"
+#include "llvm_code/code_builder.hpp"
 
 namespace yoke::simd {
 
 using llvm::Value;
 
-/// LLVM's builder, with vectors of one length and their masks.
+/// The builder, with vectors of one length and their masks.
 ///
 /// A mask is a vector of integers that are 0 or -1, and null when every lane is on. LLVM's own vectors of i1 would be
 /// packed and unpacked at each block's edge on CPUs without mask registers.
-class vector_builder : public llvm::IRBuilder<> {
+class vector_builder : public llvm_code::code_builder {
  public:
   vector_builder(llvm::BasicBlock* block, unsigned lanes, unsigned register_lanes, unsigned mask_bits);
 
   [[nodiscard]] unsigned lanes() const { return lanes_; }
-  llvm::Type* scalar_type(ir::scalar type);
   /// For a boolean, the type of masks.
   llvm::VectorType* vector_type(ir::scalar type);
 
@@ -39,11 +35,6 @@ class vector_builder : public llvm::IRBuilder<> {
 
   /// The current block ends in a loop's jump back. Asks LLVM to vectorise that loop with `lanes`.
   void ask_to_vectorise(unsigned lanes);
-  llvm::BasicBlock* new_block(const char* name);
-  /// A slot on the stack, made once however often the code runs.
-  Value* local(llvm::Type* type);
-  /// Runs one of two pieces of code, and returns its result if they have one.
-  Value* either(Value* condition, llvm::function_ref<Value*()> yes, llvm::function_ref<Value*()> no);
   /// Runs `body(lane)` for each lane that is on, in order.
   void for_each_lane(Value* mask, llvm::function_ref<void(Value*)> body);
 

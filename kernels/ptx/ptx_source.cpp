@@ -1,0 +1,99 @@
+#include "ptx/ptx_source.hpp"
+
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include <map>
+
+#include "llvm_code/code_builder.hpp"
+#include "llvm_code/pipeline.hpp"
+#include "passes/passes.hpp"
+#include "ptx/selection_faults.hpp"
+#include "ptx/thread_code.hpp"
+
+namespace yoke::ptx {
+namespace {
+
+// The driver's compiler does the rest.
+constexpr const char* thread_passes =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,aggressive-instcombine,"
+    "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,correlated-propagation,"
+    "instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),simplifycfg,adce)";
+constexpr const char* unrolling_passes =
+    "function(loop-unroll<O3;no-peeling>,sroa,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// Four passes at once share their addresses and have their loads in flight together, as in nvcc's code. LLVM does
+/// that by itself only for the shortest loops.
+void ask_to_unroll(llvm::Function& entry) {
+  for (llvm::BasicBlock& body : entry) {
+    const bool is_loop = llvm::is_contained(llvm::successors(&body), &body);
+    if (!is_loop || body.size() < 24 || body.size() > 64 || llvm::none_of(body, llvm::IsaPred<llvm::LoadInst>))
+      continue;
+    llvm_code::advise_loop(body, "llvm.loop.unroll.count", 4);
+  }
+}
+
+std::vector<word> words_of(const ir::function& code) {
+  std::vector<word> words;
+  for (unsigned d = ir::dimensions - code.rank; d < ir::dimensions; ++d)
+    words.insert(words.end(), {{word::kind::first, d}, {word::kind::extent, d}});
+  const ir::kernel_inputs inputs = ir::inputs_of(code);
+  std::map<std::uint32_t, std::uint32_t> first_of_alias;
+  for (const std::uint32_t array : inputs.arrays) {
+    const auto [first, is_new] = first_of_alias.try_emplace(code.arrays[array].alias, array);
+    words.push_back({is_new ? word::kind::address : word::kind::distance, array, first->second});
+  }
+  for (const std::uint32_t slot : inputs.slots) words.push_back({word::kind::value, slot});
+  return words;
+}
+
+thread_plan plan_team(const ir::function& legal, std::int64_t most_workers) {
+  const ir::point workers = ir::workers_for(legal, most_workers);
+  thread_plan plan{.code = ir::spread_members(legal, workers), .team_workers = workers[0] * workers[1] * workers[2]};
+  if (plan.team_workers == 1) return plan;
+  for (const ir::array_info& array : plan.code.arrays) {
+    plan.shared_offsets.push_back(plan.shared_bytes);
+    const std::int64_t bytes = array.of_team ? array.private_count * ir::size_of(array.type) : 0;
+    plan.shared_bytes += (bytes + shared_alignment - 1) / shared_alignment * shared_alignment;
+  }
+  return plan;
+}
+
+}  // namespace
+
+thread_plan plan_threads(const ir::function& kernel, std::int64_t shared_room) {
+  thread_plan plan{ir::prepare_for_accelerator(kernel)};
+  if (kernel.has_teams()) {
+    thread_plan together = plan_team(plan.code, most_threads);
+    plan = together.shared_bytes <= shared_room ? std::move(together) : plan_team(plan.code, 1);
+  }
+  plan.words = words_of(plan.code);
+  return plan;
+}
+
+std::string to_ptx(const thread_plan& plan) {
+  [[maybe_unused]] static const bool is_registered = [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    return true;
+  }();
+  const auto machine =
+      llvm_code::machine_for("nvptx64-nvidia-cuda", "sm_" + std::to_string(oldest_capability), "+ptx63");
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  llvm_code::silence(context);
+  llvm::Module module("yoke", context);
+  module.setDataLayout(machine->createDataLayout());
+  add_entry(module, plan);
+  llvm_code::optimise(module, *machine, thread_passes);
+  llvm::Function& entry = *module.getFunction(entry_name);
+  ask_to_unroll(entry);
+  llvm_code::optimise(module, *machine, unrolling_passes);
+  avoid_selection_faults(entry);
+  return llvm_code::emit(module, *machine, llvm::CodeGenFileType::AssemblyFile);
+}
+
+}  // namespace yoke::ptx

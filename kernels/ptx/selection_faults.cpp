@@ -1,0 +1,38 @@
+#include "ptx/selection_faults.hpp"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace yoke::ptx {
+namespace {
+
+/// LLVM takes `x < 0 ? x : 0` for a minimum, and PTX's puts -0 below +0. It does not look through a `freeze`, which
+/// costs nothing.
+void hide_choice_of_zeros(llvm::SelectInst& choice) {
+  const auto is_not_zero = [](const llvm::Value* operand) {
+    return llvm::isa<llvm::ConstantFP>(operand) && !llvm::cast<llvm::ConstantFP>(operand)->isZero();
+  };
+  auto* const test = llvm::dyn_cast<llvm::FCmpInst>(choice.getCondition());
+  if (test != nullptr && llvm::none_of(test->operand_values(), is_not_zero))
+    choice.setCondition(llvm::IRBuilder<>(&choice).CreateFreeze(test));
+}
+
+/// LLVM 19 converts a signed bit that is set to +1.
+void spell_out_signed_bit(llvm::SIToFPInst& conversion) {
+  if (!conversion.getSrcTy()->isIntegerTy(1)) return;
+  llvm::Type* const type = conversion.getType();
+  conversion.replaceAllUsesWith(
+      llvm::IRBuilder<>(&conversion)
+          .CreateSelect(conversion.getOperand(0), llvm::ConstantFP::get(type, -1), llvm::ConstantFP::get(type, 0)));
+}
+
+}  // namespace
+
+void avoid_selection_faults(llvm::Function& entry) {
+  for (llvm::Instruction& each : llvm::instructions(entry)) {
+    if (auto* const choice = llvm::dyn_cast<llvm::SelectInst>(&each)) hide_choice_of_zeros(*choice);
+    if (auto* const conversion = llvm::dyn_cast<llvm::SIToFPInst>(&each)) spell_out_signed_bit(*conversion);
+  }
+}
+
+}  // namespace yoke::ptx
