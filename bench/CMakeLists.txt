@@ -31,6 +31,10 @@ target_link_libraries(whole_program_bench PRIVATE one_core_each yoke_test_layer)
 add_executable(simulated_bench simulated.cpp)
 target_link_libraries(simulated_bench PRIVATE yoke_simulated_gpu CLI11::CLI11)
 
+add_executable(ptx_bench ptx.cpp)
+target_include_directories(ptx_bench PRIVATE ../support ../kernels)
+target_link_libraries(ptx_bench PRIVATE yoke_whole fmt::fmt)
+
 add_library(with_simulated_gpu OBJECT with_simulated_gpu.cpp)
 target_link_libraries(with_simulated_gpu PUBLIC yoke_simulated_gpu)
 set(YOKE_SIMULATED_PROGRAM "" CACHE FILEPATH "A program of one file, to build as simulated_program with a simulated GPU")

@@ -20,6 +20,12 @@ yoke_layer(yoke_devices
   accelerator/staging.cpp
   accelerator/waiting.cpp
   cache.cpp
+  cuda/commands.cpp
+  cuda/context.cpp
+  cuda/cuda_driver.cpp
+  cuda/cuda_module.cpp
+  cuda/discovery.cpp
+  cuda/library.cpp
   host/accumulators.cpp
   host/cpu_quota.cpp
   host/host_device.cpp

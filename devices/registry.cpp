@@ -7,6 +7,7 @@
 
 #include "accelerator/driver_set_up.hpp"
 #include "accelerator/probe_process.hpp"
+#include "cuda/discovery.hpp"
 #include "environment.hpp"
 #include "opencl/discovery.hpp"
 
@@ -18,7 +19,7 @@ namespace {
 constinit std::atomic<bool> discovered = false;
 
 std::vector<backend>& registered() {
-  static auto* const all = new std::vector<backend>{opencl_backend()};
+  static auto* const all = new std::vector<backend>{cuda_backend(), opencl_backend()};
   return *all;
 }
 
@@ -42,6 +43,8 @@ void add_devices(discovered_devices& all, const backend& from, std::size_t& card
     const accelerator::registration entry{all.accelerators.size() + 1, from.name, k, card, from.is_built_in};
     all.accelerators.push_back(std::make_unique<accelerator>(std::move(each), entry));
   }
+  found.devices.clear();
+  all.by_backend.push_back(std::move(found));
 }
 
 }  // namespace

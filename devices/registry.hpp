@@ -17,7 +17,8 @@ std::span<const backend> backends();
 struct discovered_devices {
   /// Each back end's in turn. The accelerator with number N is at N - 1.
   std::vector<std::unique_ptr<accelerator>> accelerators;
-  std::vector<std::string> notes;  ///< Drivers that gave no device.
+  std::vector<std::string> notes;         ///< Drivers that gave no device.
+  std::vector<found_devices> by_backend;  ///< Without the devices themselves.
 };
 
 /// The first call loads every driver, which is slow. It finds nothing if there is none, and never fails.

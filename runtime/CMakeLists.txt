@@ -14,18 +14,22 @@ yoke_layer(yoke_runtime
   algorithms/users_operator.cpp
   api/captured_buffers.cpp
   api/copy.cpp
+  api/device_access.cpp
   api/element_grids.cpp
   api/foreign_launch.cpp
   api/inspection.cpp
   api/launching.cpp
   api/machine.cpp
   api/parallel_for.cpp
+  api/program_access.cpp
   api/storage.cpp
   api/users_lambda.cpp
   data/buffer_registry.cpp
   data/buffer_state.cpp
+  data/buffer_whereabouts.cpp
   data/launch_buffers.cpp
   data/placer.cpp
+  data/program_sharing.cpp
   execution/automatic.cpp
   execution/background_compile.cpp
   execution/chunk_queue.cpp

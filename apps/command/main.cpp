@@ -17,7 +17,7 @@ void add_devices(CLI::App& app) {
     bool self_test = false;
   };
   const auto [devices, wanted] = add_command<request>(
-      app, "devices", "List the host and the OpenCL devices, or test them", [](const request& given) {
+      app, "devices", "List the host and the CUDA and OpenCL devices, or test them", [](const request& given) {
         if (given.self_test) return command::run_self_test(given.json);
         given.json ? command::print_device_json() : command::print_device_tree();
         return 0;
@@ -113,7 +113,7 @@ int run(int argc, char** argv) {
   CLI::App app("Yoke runs one C++ loop on every processor in the machine.", "yoke");
   app.set_version_flag("--version", "yoke " YOKE_VERSION);
   app.footer(
-      "YOKE_DEVICES chooses devices: auto, all, host, opencl, opencl:N, or a list with commas.\n"
+      "YOKE_DEVICES chooses devices: auto, all, host, gpu, cuda, cuda:N, opencl, opencl:N, or a list with commas.\n"
       "YOKE_SCHEDULE shares the work between them: adaptive, even, predicted or farm.\n"
       "YOKE_EXPLAIN=1 prints what each launch did, and YOKE_TRACE=FILE writes a timeline.\n"
       "Example: yoke devices");

@@ -10,7 +10,12 @@ namespace yoke::devices {
 
 std::unique_ptr<executable> accelerator::compile(const ir::function& kernel, const listing_sink& listings) {
   if (const std::string why = why_cramped(); !why.empty()) throw device_error(why);
-  return std::make_unique<accelerator_code>(connect(), kernel, listings);
+  try {
+    return std::make_unique<accelerator_code>(connect(), kernel, listings);
+  } catch (const driver_error& failure) {
+    if (means_unavailable(failure)) disconnect();
+    throw;
+  }
 }
 
 std::shared_ptr<connection> accelerator::connect() {
@@ -43,7 +48,7 @@ bool accelerator::knows_exactness() {
 }
 
 std::string accelerator::why_cramped() {
-  const std::string_view shortage = is_built_in() ? room_.shortage() : "";
+  const std::string_view shortage = can_be_probed_apart() ? room_.shortage() : "";
   if (shortage.empty() || is_probe_process()) return {};
   std::call_once(has_tried_without_files_,
                  [&] { needs_files_ = ask_probe_process(*this, probe_question::files).findings.size() < 2; });

@@ -36,6 +36,8 @@ class accelerator final : public device {
   [[nodiscard]] std::size_t card() const { return entry_.card; }
   /// Whether its back end is a part of this library, so that another process finds the device too.
   [[nodiscard]] bool is_built_in() const { return entry_.is_built_in; }
+  /// Whether such a process could also use it now.
+  [[nodiscard]] bool can_be_probed_apart() const { return is_built_in() && !traits().serves_one_process; }
   [[nodiscard]] const driver_traits& traits() const { return description_.traits; }
 
   /// The present connection, or else a new one. Throws driver_error.

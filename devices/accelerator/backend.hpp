@@ -19,6 +19,11 @@ struct driver_traits {
   bool has_host_memory = false;
   /// The items that the device holds at once, each with its private arrays in device memory. 0 for a CPU.
   std::uint64_t resident_items = 0;
+  bool runs_opencl_c = true;
+  /// While this process has a context, no other can have one.
+  bool serves_one_process = false;
+  /// The program's own code can use the same context, and so the same memory.
+  bool shares_with_program = false;
 };
 
 /// As device::cache_key.
@@ -34,8 +39,10 @@ struct device_description {
 };
 
 struct found_devices {
-  std::vector<device_description> devices;
-  std::vector<std::string> notes;  ///< Why there are no more.
+  std::vector<device_description> devices{};
+  std::vector<std::string> notes{};  ///< Why there are no more.
+  std::string why_none{};            ///< If there are none, and more is known than that.
+  bool is_broken = false;            ///< There are none although a driver is installed.
 };
 
 struct backend {
@@ -44,6 +51,8 @@ struct backend {
   /// Called at most once. It does not throw.
   std::function<found_devices()> discover;
   bool is_built_in = false;  ///< As accelerator::is_built_in.
+  /// If set, it lists a traced kernel's code as its devices would get it. It needs none of them.
+  std::function<void(const ir::function&, const listing_sink&)> list{};
 };
 
 }  // namespace yoke::devices

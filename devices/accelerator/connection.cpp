@@ -31,6 +31,34 @@ std::shared_ptr<allocation> connection::wrap(ir::interval wrapping, bool is_writ
   return std::make_shared<allocation>(allocation{context->wrap(bytes, is_written), shared_from_this()});
 }
 
+std::shared_ptr<allocation> connection::take_from_program(void* first, std::uint64_t bytes) {
+  block taken = context->take_from_program(first, bytes);
+  memory.count_programs_memory(static_cast<std::int64_t>(bytes));
+  return {new allocation{std::move(taken), shared_from_this()}, [](allocation* own) {
+            if (drivers_are_out_of_reach()) return;
+            own->owner->memory.count_programs_memory(-static_cast<std::int64_t>(own->memory.size));
+            delete own;
+          }};
+}
+
+bool connection::copy_from(const allocation& source, const block& to, std::int64_t origin,
+                           const ir::interval_set& parts) {
+  try {
+    if (!context->reaches(*source.owner->context)) return false;
+    std::vector<fence> sent;
+    for (const ir::interval& part : parts) {
+      const auto offset = static_cast<std::uint64_t>(part.first - origin);
+      sent.push_back(context->copy(stream::fetches, source.memory, offset, to, offset,
+                                   static_cast<std::uint64_t>(part.size()), nullptr));
+    }
+    for (const fence& end : sent) wait.require(end);
+    return true;
+  } catch (const driver_error&) {
+    context->drain(stream::fetches);
+    return false;
+  }
+}
+
 void connection::fetch(const block& from, std::int64_t origin, const ir::interval_set& parts) {
   if (drivers_are_inherited())
     throw device_error("this process was forked from the one that has the device. Read the buffer before the fork");
@@ -40,6 +68,14 @@ void connection::fetch(const block& from, std::int64_t origin, const ir::interva
   for (const ir::interval& part : parts)
     targets.push_back(host_image::in_place(sets.emplace_back(ir::strided_set{part.first, part.size()})));
   copies.fetch(sets, {&from, origin}, targets);
+}
+
+void connection::put(const block& to, std::int64_t origin, const ir::interval_set& parts) {
+  for (const ir::interval& part : parts) {
+    wait.require(context->upload(stream::fetches, ir::in_host(part.first), to,
+                                 static_cast<std::uint64_t>(part.first - origin),
+                                 {static_cast<std::size_t>(part.size())}, nullptr));
+  }
 }
 
 kernel_module& connection::load(const ir::function& kernel, const listing_sink& listings) {

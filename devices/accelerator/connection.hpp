@@ -30,8 +30,16 @@ class connection : public std::enable_shared_from_this<connection> {
   std::shared_ptr<allocation> allocate(std::uint64_t bytes);
   std::shared_ptr<allocation> wrap(ir::interval wrapping, bool is_written);
 
+  /// The program's own memory, which Yoke does not free. Throws as driver::take_from_program does.
+  std::shared_ptr<allocation> take_from_program(void* first, std::uint64_t bytes);
+
+  /// Copies `parts` between two blocks whose first bytes stand for `origin`, from another device straight to this one.
+  /// False if there is no such way, or it failed.
+  bool copy_from(const allocation& source, const block& to, std::int64_t origin, const ir::interval_set& parts);
   /// Copies `parts` of a block whose first byte stands for `origin` to those addresses. Throws device_error.
   void fetch(const block& from, std::int64_t origin, const ir::interval_set& parts);
+  /// The reverse, for bytes that no chunk uses. It needs no turn, and so no staging. Throws driver_error.
+  void put(const block& to, std::int64_t origin, const ir::interval_set& parts);
 
   /// The module lives until unload(), or until the connection is gone.
   kernel_module& load(const ir::function& kernel, const listing_sink& listings);

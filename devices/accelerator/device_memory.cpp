@@ -14,7 +14,7 @@ std::uint64_t usable(const device_info& info) { return info.memory_bytes - info.
 }  // namespace
 
 device_memory::device_memory(driver& context, const device_info& info)
-    : largest_block(std::min(info.largest_allocation, usable(info))), driver_(context), whole_budget_(usable(info)) {}
+    : largest_block(std::min(info.largest_allocation, usable(info))), driver_(context), usable_bytes_(usable(info)) {}
 
 block device_memory::take(std::uint64_t bytes) {
   constexpr std::uint64_t slack = 8;
@@ -66,6 +66,14 @@ void device_memory::count_private_arrays(std::uint64_t bytes) {
   private_bytes_ = bytes;
   trim(budget_ - std::min(budget_, used_bytes_ + private_bytes_));
   latest_demand_ = used_bytes_ + private_bytes_ + spare_bytes_;
+}
+
+void device_memory::count_programs_memory(std::int64_t change) {
+  const std::lock_guard lock(mutex_);
+  programs_bytes_ += static_cast<std::uint64_t>(change);
+  const bool was_whole = budget_ == whole_budget_;
+  whole_budget_ = std::max(usable_bytes_ - std::min(usable_bytes_, programs_bytes_), usable_bytes_ / 64);
+  budget_ = was_whole ? whole_budget_ : std::min(budget_, whole_budget_);
 }
 
 std::uint64_t device_memory::budget() {

@@ -20,6 +20,8 @@ class device_memory {
   void release_spares();
   /// Counts the memory that the driver sets aside for a kernel's private arrays, and keeps for later kernels.
   void count_private_arrays(std::uint64_t bytes);
+  /// Counts bytes that the program has allocated and buffers have adopted, or with a negative number given back.
+  void count_programs_memory(std::int64_t change);
 
   /// What Yoke may use now.
   std::uint64_t budget();
@@ -35,8 +37,10 @@ class device_memory {
   void trim(std::uint64_t spare_limit);
 
   driver& driver_;
-  const std::uint64_t whole_budget_;
+  const std::uint64_t usable_bytes_;
   std::mutex mutex_;
+  std::uint64_t programs_bytes_ = 0;
+  std::uint64_t whole_budget_ = usable_bytes_;
   std::uint64_t budget_ = whole_budget_;
   support::clock::time_point shrunk_until_{};
   std::chrono::seconds shrunk_for_{0};

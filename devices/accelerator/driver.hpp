@@ -29,12 +29,18 @@ namespace yoke::devices {
 
 class driver_error : public device_error {
  public:
-  enum class cause : std::uint8_t { other, out_of_memory };
+  /// `unavailable` is for a device that gives no context, or has lost it. The message then says why, as a report would.
+  enum class cause : std::uint8_t { other, out_of_memory, unavailable };
 
   explicit driver_error(const std::string& message, cause reason = cause::other) : device_error(message), why(reason) {}
 
   cause why;
 };
+
+inline bool means_unavailable(const std::exception& failure) {
+  const auto* const of_driver = dynamic_cast<const driver_error*>(&failure);
+  return of_driver != nullptr && of_driver->why == driver_error::cause::unavailable;
+}
 
 /// Something of the driver's, with the function that releases it. It must not outlive its driver.
 using handle = std::unique_ptr<void, void (*)(void*)>;
@@ -115,6 +121,12 @@ struct array_place {
   std::int64_t origin = 0;
 };
 
+/// A block as the program's own code for that device sees it.
+struct programs_view {
+  void* first = nullptr;
+  void* stream = nullptr;  ///< One for the program's commands, on which Yoke sends none.
+};
+
 class driver {
  public:
   /// Nothing runs any more when it is called.
@@ -132,9 +144,12 @@ class driver {
                        const fence* after) = 0;
   virtual fence download(stream on, const block& from, std::uint64_t offset, std::byte* to, const copy_shape& shape,
                          const fence* after) = 0;
-  /// The two intervals do not overlap.
+  /// The two intervals do not overlap. `from` may be a block of a driver that this one reaches.
   virtual fence copy(stream on, const block& from, std::uint64_t from_offset, const block& to, std::uint64_t to_offset,
                      std::uint64_t bytes, const fence* after) = 0;
+
+  /// Whether it can copy from that driver's blocks without the host's memory.
+  virtual bool reaches(driver& /*other*/) { return false; }
 
   /// Generates code, builds it or finds it in the disk cache, and loads it. It orders nothing. Throws usage_error for a
   /// foreign kernel whose source does not match its arguments.
@@ -151,6 +166,15 @@ class driver {
   virtual std::optional<command_times> times_of(const fence& end) = 0;
   /// Returns when all of the stream's commands have ended, whatever has failed. It does not throw.
   virtual void drain(stream which) = 0;
+
+  // The rest is called only if the traits say that the driver shares its context with the program.
+
+  virtual programs_view show_to_program(const block& /*memory*/) { return {}; }
+  /// The program's own allocation as a block, which does not free it. Throws usage_error with a clause that says why
+  /// it is not such memory.
+  virtual block take_from_program(void* /*first*/, std::uint64_t /*bytes*/) { return {}; }
+  /// Returns when all that the program has sent to the context has ended, on whatever stream.
+  virtual void wait_for_program() {}
 };
 
 }  // namespace yoke::devices

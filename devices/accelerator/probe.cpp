@@ -9,6 +9,7 @@
 
 #include "accelerator/accelerator.hpp"
 #include "accelerator/exactness.hpp"
+#include "accelerator/integer_probe.hpp"
 #include "accelerator/probe_process.hpp"
 #include "disk_cache.hpp"
 
@@ -29,10 +30,17 @@ probe_result nothing_known(const std::string& why, bool is_unsound) {
   return {ir::float_operations().set(), why, is_unsound ? "it could not be probed: " + why : ""};
 }
 
+probe_result unavailable(const std::string& why) { return {ir::float_operations().set(), why, why, true}; }
+
+std::string why_wrong(const std::string& integers) {
+  return integers.empty() ? "" : "its driver gave wrong results in a probe of " + integers;
+}
+
 // Only what the driver itself did is remembered: the next process may have more memory, more room or more time.
 probe_result probe_apart(accelerator& target) {
   if (const std::string why = target.why_cramped(); !why.empty()) return nothing_known(why, true);
   const probe_answer answer = ask_probe_process(target, probe_question::results);
+  if (answer.is_unavailable) return unavailable(answer.failure);
   constexpr std::array crashes{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
   const bool crashed = std::ranges::count(crashes, answer.signal) > 0 && !answer.findings.empty();
   if (answer.findings.size() < 3 && !crashed) return nothing_known(answer.failure, true);
@@ -42,8 +50,8 @@ probe_result probe_apart(accelerator& target) {
   if (answer.findings.size() < 3) {
     found.why_unsound = fmt::format("its driver crashed in a probe of {} (SIG{})",
                                     found.failure.empty() ? "integers" : "floating point", sigabbrev_np(answer.signal));
-  } else if (!answer.findings[2].empty()) {
-    found.why_unsound = "its driver gave wrong results in a probe of " + answer.findings[2];
+  } else {
+    found.why_unsound = why_wrong(answer.findings[2]);
   }
   return remembered(target, found);
 }
@@ -66,7 +74,7 @@ std::optional<probe_result> recall_probe(const accelerator& target) {
 }
 
 probe_result run_probe(accelerator& target) {
-  if (target.is_built_in()) {
+  if (target.can_be_probed_apart()) {
     // Of several like devices, only the first is probed.
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
@@ -74,9 +82,12 @@ probe_result run_probe(accelerator& target) {
     return known ? *known : probe_apart(target);
   }
   try {
-    return remembered(target, {find_inexact(target)});
+    probe_result found{find_inexact(target)};
+    if (target.is_built_in()) found.why_unsound = why_wrong(find_wrong_integers(target));
+    return remembered(target, found);
   } catch (const device_error& failure) {
-    return nothing_known(failure.what(), false);
+    return means_unavailable(failure) ? unavailable(failure.what())
+                                      : nothing_known(failure.what(), target.is_built_in());
   }
 }
 

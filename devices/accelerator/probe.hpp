@@ -16,6 +16,7 @@ struct probe_result {
   std::string failure{};  ///< Why its floating point could not be probed. Every operation then counts as inexact.
   /// Why no kernel should run there unless the user asks for that very device, or nothing.
   std::string why_unsound{};
+  bool is_unavailable = false;  ///< It gave no context, and `why_unsound` says no more than why.
 
   /// Empty if the device is exact in all of `used`.
   [[nodiscard]] std::string why_inexact(const ir::float_operations& used = ir::float_operations().set()) const;
@@ -24,8 +25,8 @@ struct probe_result {
 /// From an earlier probe of the same device and driver.
 std::optional<probe_result> recall_probe(const accelerator& target);
 
-/// In a process of its own, if the device's back end is built in. Any other exists only in this process, where just its
-/// floating point is probed.
+/// In a process of its own, if that can have the device. One that no other process finds is probed only for its
+/// floating point.
 probe_result run_probe(accelerator& target);
 
 }  // namespace yoke::devices

@@ -12,6 +12,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "accelerator/driver.hpp"
 #include "accelerator/exactness.hpp"
 #include "accelerator/integer_probe.hpp"
 #include "build_id.hpp"
@@ -23,6 +24,7 @@ namespace yoke::devices {
 namespace {
 
 constexpr char failure_mark = '!';
+constexpr char unavailable_mark = '?';  ///< It follows the other.
 constexpr int probe_patience_seconds = 60;
 constinit bool is_answering = false;
 
@@ -71,6 +73,8 @@ probe_answer ask_probe_process(const device& target, probe_question what) {
   std::istringstream lines(outcome.answer);
   for (std::string line; lines.peek() != failure_mark && std::getline(lines, line);) answer.findings.push_back(line);
   if (lines.get() == failure_mark) answer.failure = outcome.answer.substr(static_cast<std::size_t>(lines.tellg()));
+  answer.is_unavailable = answer.failure.starts_with(unavailable_mark);
+  if (answer.is_unavailable) answer.failure.erase(0, 1);
   if (answer.failure.ends_with('\n')) answer.failure.pop_back();
   return answer;
 }
@@ -97,6 +101,7 @@ void answer_probe(std::span<char* const> arguments, support::function_ref<device
       tell_parent(find_wrong_integers(*target));
     }
   } catch (const std::exception& failure) {
+    if (means_unavailable(failure)) return tell_parent(std::string{failure_mark, unavailable_mark} + failure.what());
     tell_parent(fmt::format("{}it could not build or run a kernel: {}", failure_mark, failure.what()));
   }
 }

@@ -25,6 +25,7 @@ struct probe_answer {
   std::vector<std::string> findings{};  ///< As many as the process came to.
   std::string failure{};                ///< Why it came to no more.
   int signal = 0;                       ///< The one that ended it, or 0.
+  bool is_unavailable = false;          ///< The failure is that the device gave no context.
 };
 
 /// Call before drivers are loaded. A probe gets the variables as they are now, so that it sees the same devices.

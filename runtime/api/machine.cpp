@@ -23,6 +23,8 @@ platform discover_platform() {
     device_info& info = machine.devices.emplace_back(device->info());
     if (devices::drivers_are_inherited()) info.why_unusable = devices::why_inherited;
     if (info.why_unusable.empty()) info.why_unusable = device->why_cramped();
+    if (info.why_unusable.empty() && device->exactness().is_unavailable)
+      info.why_unusable = device->exactness().failure;
     if (info.why_unusable.empty()) info.why_inexact = describe_faults(device->exactness());
   }
   return machine;

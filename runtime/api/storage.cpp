@@ -7,20 +7,17 @@
 #include <yoke/error.hpp>
 
 #include "api/captured_buffers.hpp"
+#include "api/program_access.hpp"
 #include "data/buffer_state.hpp"
 #include "execution/tasks.hpp"
-#include "ranks/ranks.hpp"
 
 namespace yoke::detail {
 namespace {
 
+using runtime::blame;
 using runtime::buffer_state;
 
 enum class use : std::uint8_t { read, change, overwrite };
-
-[[noreturn]] void blame(const data_lost_error& loss, site where) {
-  throw data_lost_error(fmt::format("{}:{}: the host {}", where.file, where.line, loss.what()));
-}
 
 /// Checks the elements, and waits until the host may have them.
 ir::interval open(buffer_state* state, std::size_t size, std::size_t offset, std::size_t count, use purpose,
@@ -34,12 +31,7 @@ ir::interval open(buffer_state* state, std::size_t size, std::size_t offset, std
   if (count == 0) return {};
   const std::int64_t first = state->bytes.first + static_cast<std::int64_t>(offset * state->element_size);
   const ir::interval part{first, first + static_cast<std::int64_t>(count * state->element_size)};
-  if (runtime::any_task_pending()) runtime::wait_for_tasks({part, writes ? part : ir::interval{}});
-  try {
-    runtime::ranks::before_access(*state, part, purpose != use::overwrite, writes, where);
-  } catch (const data_lost_error& loss) {
-    blame(loss, where);
-  }
+  runtime::await_access(*state, part, purpose != use::overwrite, writes, true, where);
   state->note_access(part, writes);
   return part;
 }
@@ -56,6 +48,7 @@ storage::storage(std::int64_t count, std::size_t element_size, site where)
 storage::~storage() {
   if (!state_) return;
   if (runtime::any_task_pending()) runtime::outlast_tasks(state_->bytes);
+  if (state_->adopted_on() != nullptr) runtime::write_back(*state_);
   state_->end_life();
 }
 

@@ -108,7 +108,9 @@ bool buffer_state::any_needs_care() { return buffers_needing_care > 0; }
 
 void buffer_state::update_flags() {
   // A context that was replaced can go once nothing is left in it.
-  std::erase_if(replicas_, [](const replica& copy) { return copy.valid.empty() && copy.memory->owner->is_replaced; });
+  std::erase_if(replicas_, [&](const replica& copy) {
+    return copy.valid.empty() && copy.memory->owner->is_replaced && !is_pinned(copy);
+  });
   bytes_away_.store(bytes.size() - on_host_.total(), std::memory_order_release);
   needs_checking_.store(!loans_.empty() || is_scattered(), std::memory_order_release);
   const auto holds_any = [](const replica& copy) { return !copy.valid.empty(); };

@@ -14,20 +14,14 @@ namespace {
 
 using ir::interval_set;
 
-constexpr auto relaxed = std::memory_order_relaxed;
-
 std::uint64_t next_use() {
   static std::atomic<std::uint64_t> uses;
   return ++uses;
 }
 
-std::vector<scheduler::portion> portions_of(const interval_set& held, ir::interval used) {
-  std::vector<scheduler::portion> portions;
-  const auto fraction = [&](std::int64_t at) {
-    return static_cast<double>(at - used.first) / static_cast<double>(used.size());
-  };
-  for (const ir::interval& part : held& used) portions.push_back({fraction(part.first), fraction(part.last)});
-  return portions;
+void count_fetch(fetch_count& fetched, const devices::accelerator& from, const interval_set& parts) {
+  fetched.resize(std::max(fetched.size(), from.number() + 1));
+  fetched[from.number()] += parts.total();
 }
 
 }  // namespace
@@ -57,8 +51,7 @@ void buffer_state::fetch(replica& from, const interval_set& wanted, fetch_count&
       continue;
     }
     on_host_ |= parts;
-    fetched.resize(std::max(fetched.size(), from.device->number() + 1));
-    fetched[from.device->number()] += parts.total();
+    count_fetch(fetched, *from.device, parts);
     bytes_away_ = bytes.size() - on_host_.total();
     return;
   }
@@ -73,6 +66,19 @@ void buffer_state::require_on_host(const interval_set& needed, fetch_count& fetc
       fmt::format("needs {}, which are lost: {}.\nWrite those elements anew, with write() or a kernel. YOKE_DEVICES "
                   "leaves a faulty device out.",
                   name_of(lost), why_lost_));
+}
+
+interval_set buffer_state::gather_for(replica& copy, interval_set lacking, fetch_count& fetched) {
+  for (const replica& other : replicas_) {
+    const interval_set parts = (lacking - on_host_) & other.valid;
+    if (parts.empty() || !copy.memory->owner->copy_from(*other.memory, copy.memory->memory, bytes.first, parts))
+      continue;
+    count_fetch(fetched, *other.device, parts);
+    copy.valid |= parts;
+    lacking -= parts;
+  }
+  require_on_host(lacking, fetched);
+  return lacking;
 }
 
 void buffer_state::wrote(const replica* writer, const interval_set& part) {
@@ -161,10 +167,12 @@ void buffer_state::take_back(std::list<loan>::iterator lent) {
   wrote(nullptr, written);
 }
 
-std::optional<buffer_state::loan> buffer_state::loan_against(const interval_set& reads, const interval_set& writes) {
+std::optional<buffer_state::loan> buffer_state::loan_against(const interval_set& reads, const interval_set& writes,
+                                                             bool only_on_devices) {
   const std::lock_guard lock(mutex_);
   tidy();
   for (const loan& lent : loans_) {
+    if (only_on_devices && !lent.on_device) continue;
     if (writes.overlaps(lent.part) || (lent.writable && reads.overlaps(lent.part))) return lent;
   }
   return std::nullopt;
@@ -178,13 +186,16 @@ std::shared_ptr<devices::allocation> buffer_state::use_copy_in(const devices::co
   return copy->memory;
 }
 
-std::shared_ptr<devices::allocation> buffer_state::make_copy_in(devices::accelerator& device,
-                                                                devices::connection& link) {
-  if (auto known = use_copy_in(link)) return known;
-  // The destructors of globals may read buffers when the drivers are gone.
+void buffer_state::fetch_all_at_exit() {
   support::at_shutdown(support::shutdown_step::fetch_buffers, [] {
     for (const std::shared_ptr<buffer_state>& buffer : all()) buffer->rescue();
   });
+}
+
+std::shared_ptr<devices::allocation> buffer_state::make_copy_in(devices::accelerator& device,
+                                                                devices::connection& link) {
+  if (auto known = use_copy_in(link)) return known;
+  fetch_all_at_exit();
   auto memory = link.allocate(static_cast<std::uint64_t>(bytes.size()));
   const std::lock_guard lock(mutex_);
   replicas_.push_back({.device = &device, .memory = memory, .last_use = next_use()});
@@ -220,10 +231,15 @@ void buffer_state::reserve(const devices::connection& link, const devices::trans
   } else {
     only_there = (chunk.written & copy.valid) - on_host_;
   }
+  // What another device holds too can outlive a failure. But only the host's copy is sure not to be replaced meanwhile
+  // by a fetch of bytes that are half changed.
+  for (replica& other : replicas_) {
+    if (!chunk.is_in_out || &other == &copy || !other.valid.overlaps(only_there)) continue;
+    fetch(other, only_there, fetched);
+    only_there -= on_host_;
+  }
   if (copy.valid.contains(chunk.needed)) return;
-  interval_set lacking = chunk.needed - copy.valid;
-  require_on_host(lacking, fetched);
-  missing = std::move(lacking);
+  missing = gather_for(copy, chunk.needed - copy.valid, fetched);
   copy.valid |= missing;
   update_flags();
 }
@@ -250,8 +266,10 @@ void buffer_state::lose(const interval_set& part, std::string why) {
 void buffer_state::evict(const devices::connection& link, fetch_count& fetched) {
   const std::lock_guard lock(mutex_);
   replica* copy = replica_in(link);
-  if (copy == nullptr) return;
+  const auto is_being_written = [&](const loan& lent) { return lent.on_device && lent.writable; };
+  if (copy == nullptr || std::ranges::any_of(loans_, is_being_written)) return;
   fetch(*copy, bytes, fetched);
+  if (is_pinned(*copy)) return update_flags();
   copy->valid -= on_host_;
   if (copy->valid.empty()) replicas_.erase(replicas_.begin() + (copy - replicas_.data()));
   update_flags();
@@ -261,66 +279,6 @@ void buffer_state::rescue() {
   const std::lock_guard lock(mutex_);
   fetch_count uncounted;
   for (replica& copy : replicas_) fetch(copy, bytes, uncounted);
-}
-
-devices::accelerator* buffer_state::holder_of(ir::interval part) {
-  const std::lock_guard lock(mutex_);
-  if (on_host_.overlaps(part)) return nullptr;
-  const auto holder = std::ranges::find_if(replicas_, [&](const replica& copy) { return copy.valid.contains(part); });
-  return holder == replicas_.end() ? nullptr : holder->device;
-}
-
-std::vector<buffer_state::holding> buffer_state::holdings_of(ir::interval part) {
-  const std::lock_guard lock(mutex_);
-  std::vector<holding> holdings;
-  for (const replica& copy : replicas_) {
-    interval_set held = copy.valid & part;
-    if (!on_host_.contains(held)) holdings.push_back({copy.device, std::move(held)});
-  }
-  return holdings;
-}
-
-void buffer_state::count_launch() {
-  for (std::atomic<double>* launches : {&launches_since_write_, &launches_since_access_})
-    launches->store(launches->load(relaxed) + 1, relaxed);
-}
-
-// What has lasted for n launches is expected to last for as many more.
-void buffer_state::describe(ir::interval used, scheduler::data_use& into) {
-  const std::lock_guard lock(mutex_);
-  into.uploads_last = std::max(1.0, launches_since_write_.load(relaxed));
-  into.results_stay = std::max(1.0, launches_since_access_.load(relaxed));
-  into.on_host = portions_of(on_host_, used);
-  for (const replica& copy : replicas_) {
-    const std::size_t key = copy.device->number();
-    if (key < into.held.size() && into.held[key]) into.held[key] = portions_of(copy.valid, used);
-    into.fetch_byte_seconds = std::max(into.fetch_byte_seconds, copy.device->figures().byte_seconds);
-    into.fetch_seconds = std::max(into.fetch_seconds, copy.device->figures().command_seconds);
-  }
-}
-
-scheduler::past_buffer buffer_state::describe(std::span<const scheduler::device_model> places) {
-  const std::lock_guard lock(mutex_);
-  scheduler::past_buffer facts{.uploads_last = std::max(1.0, launches_since_write_.load(relaxed)),
-                               .results_stay = std::max(1.0, launches_since_access_.load(relaxed))};
-  for (const scheduler::device_model& place : places) {
-    std::int64_t held = place.byte_seconds == 0 ? on_host_.total() : 0;
-    for (const replica& copy : replicas_) {
-      if (place.byte_seconds > 0 && copy.device->number() == place.key) held = copy.valid.total();
-    }
-    facts.missing.push_back(1 - static_cast<double>(held) / static_cast<double>(bytes.size()));
-  }
-  return facts;
-}
-
-std::vector<double> buffer_state::last_split() {
-  const std::lock_guard lock(mutex_);
-  return last_split_;
-}
-
-void buffer_state::remember_split(std::vector<double> fractions) {
-  const std::lock_guard lock(mutex_);
-  last_split_ = std::move(fractions);
 }
 
 }  // namespace yoke::runtime

@@ -14,8 +14,8 @@
 namespace yoke::runtime {
 
 /// One buffer: its memory on the host, its copies on devices, and which bytes are up to date where. Bytes are named by
-/// their addresses on the host. Data passes between devices through the host, so what two places hold, the host holds.
-/// A byte that no place holds is lost. Any thread may call anything.
+/// their addresses on the host. Data passes between devices through the host, unless one reaches the other's memory. A
+/// byte that no place holds is lost. Any thread may call anything.
 class buffer_state {
  public:
   /// Throws usage_error if the count is negative or the memory cannot be had.
@@ -54,13 +54,30 @@ class buffer_state {
     ir::interval part;
     bool writable;
     detail::site where;
+    std::shared_ptr<devices::allocation> on_device{};  ///< The copy that is lent, unless it is the host's.
   };
   std::list<loan>::iterator lend(const loan& terms);
   void take_back(std::list<loan>::iterator lent);
   /// False if loan_against has nothing to do.
   [[nodiscard]] bool needs_checking() const { return needs_checking_; }
   /// One that a launch with these accesses would break.
-  std::optional<loan> loan_against(const ir::interval_set& reads, const ir::interval_set& writes);
+  std::optional<loan> loan_against(const ir::interval_set& reads, const ir::interval_set& writes,
+                                   bool only_on_devices = false);
+
+  // The side of the program's own code for a device: see program_sharing.cpp.
+
+  /// Makes the program's memory the buffer's only copy, which is kept to the end.
+  void adopt(devices::accelerator& device, std::shared_ptr<devices::allocation> memory);
+  /// The device with that memory, or null.
+  [[nodiscard]] devices::accelerator* adopted_on() const { return adopted_on_; }
+  bool is_programs_in(const devices::connection& link);
+  /// Whether evict() would free a copy.
+  bool can_leave(const devices::connection& link);
+  /// Brings all of the buffer to the device, and lends that copy. The caller has that device's turn, unless no launch
+  /// can be using the buffer. Throws data_lost_error or device_error.
+  std::list<loan>::iterator lend_on(devices::accelerator& device, loan terms);
+  /// Waits for the program's commands.
+  void take_back_from_device(std::list<loan>::iterator lent);
 
   // A device's side. The caller has that device's turn.
 
@@ -85,7 +102,7 @@ class buffer_state {
   /// Brings home what only that context has, and frees its copy. If that fails, the copy stays.
   void evict(const devices::connection& link, fetch_count& fetched);
 
-  // The scheduler's side.
+  // The scheduler's side: see buffer_whereabouts.cpp.
 
   /// The device with the only copy of all those bytes, or null.
   devices::accelerator* holder_of(ir::interval part);
@@ -110,15 +127,24 @@ class buffer_state {
   void end_life() { ++*generation_; }
 
  private:
+  static constexpr auto relaxed = std::memory_order_relaxed;
+
   struct replica {
     devices::accelerator* device;
     std::shared_ptr<devices::allocation> memory;
     ir::interval_set valid{};
     std::uint64_t last_use = 0;
+    bool is_programs = false;
   };
 
   replica* replica_in(const devices::connection& link);
+  /// Whether the program has its address, so that it must stay.
+  [[nodiscard]] bool is_pinned(const replica& copy) const;
+  /// Returns those of the `lacking` bytes that must still be uploaded. They are on the host then.
+  ir::interval_set gather_for(replica& copy, ir::interval_set lacking, fetch_count& fetched);
   [[nodiscard]] bool is_scattered() const;
+  /// The destructors of globals may read buffers when the drivers are gone.
+  static void fetch_all_at_exit();
   /// Brings home what can be.
   void rescue();
   void fetch(replica& from, const ir::interval_set& wanted, fetch_count& fetched);
@@ -138,6 +164,7 @@ class buffer_state {
   ir::interval_set on_host_;
   std::vector<replica> replicas_;
   std::list<loan> loans_;
+  devices::accelerator* adopted_on_ = nullptr;
   std::string why_lost_;
   /// Only hints, so their races do no harm.
   std::atomic<double> launches_since_write_ = 0;

@@ -24,7 +24,8 @@ launch_buffers::launch_buffers(const variant& code, const launch_request& call, 
 std::vector<buffer_facts> launch_buffers::facts_for(const devices::connection& link) const {
   std::vector<buffer_facts> facts(alias_count_);
   for (std::size_t alias = 0; alias < by_alias_.size(); ++alias) {
-    if (of(alias) != nullptr) facts[alias] = {of(alias)->bytes, of(alias)->last_use_in(link).has_value()};
+    if (of(alias) != nullptr)
+      facts[alias] = {of(alias)->bytes, of(alias)->last_use_in(link).has_value(), of(alias)->is_programs_in(link)};
   }
   return facts;
 }

@@ -49,7 +49,8 @@ void placer::make_room(fetch_count& fetched) const {
   for (std::size_t alias = 0; alias < blocks_.size(); ++alias) {
     const auto own = blocks_.begin() + static_cast<std::ptrdiff_t>(alias);
     const auto is_same = [&](const lasting_block& other) { return other.memory == own->memory; };
-    if (plan.aliases[alias].is_kept() && own->memory && std::none_of(blocks_.begin(), own, is_same))
+    if (plan.aliases[alias].is_kept() && !plan.aliases[alias].is_programs && own->memory &&
+        std::none_of(blocks_.begin(), own, is_same))
       needed -= static_cast<std::uint64_t>(plan.aliases[alias].block.size());
   }
   const auto is_short = [&] { return link_->memory.in_use() + needed > plan.limits.budget; };
@@ -58,7 +59,8 @@ void placer::make_room(fetch_count& fetched) const {
   std::map<std::uint64_t, std::shared_ptr<buffer_state>> by_age;
   for (const std::shared_ptr<buffer_state>& buffer : buffer_state::all()) {
     const auto keeps_it = [&](const alias_plan& own) { return own.is_kept() && own.block == buffer->bytes; };
-    if (const auto used = buffer->last_use_in(*link_); used && std::ranges::none_of(plan.aliases, keeps_it))
+    if (const auto used = buffer->last_use_in(*link_);
+        used && buffer->can_leave(*link_) && std::ranges::none_of(plan.aliases, keeps_it))
       by_age[*used] = buffer;
   }
   for (auto oldest = by_age.begin(); oldest != by_age.end() && is_short(); ++oldest)

@@ -6,8 +6,13 @@
 
 namespace yoke::runtime {
 
-std::string why_unable(const device_info& info, const characteristics& kernel) {
+std::string why_unable(const devices::device& device, const kernel_state& code) {
+  if (device.is_host()) return {};
+  const device_info& info = device.info();
+  const characteristics& kernel = code.traits;
   if (!info.why_unusable.empty()) return info.why_unusable;
+  if (code.kernel.foreign && !static_cast<const devices::accelerator&>(device).traits().runs_opencl_c)
+    return "the kernel is OpenCL C, which only OpenCL's drivers run";
   if (kernel.uses_double && !info.double_precision) return "the kernel uses double precision, which the device lacks";
   if (kernel.uses_atomics && !info.atomics) return "the kernel uses atomics, which the device lacks";
   return {};
@@ -20,6 +25,7 @@ bool needs_probe(const devices::accelerator& device, const kernel_state& code, b
 std::string why_distrusted(devices::accelerator& device, kernel_state& code, bool allow_inexact) {
   if (!needs_probe(device, code, allow_inexact)) return {};
   const devices::probe_result& probed = device.exactness();
+  if (probed.is_unavailable) return probed.why_unsound;
   if (!probed.why_unsound.empty()) return probed.why_unsound + "; name it by its id to use it all the same";
   if (!code.traits.uses_floating_point || allow_inexact) return {};
   const std::string why = probed.inexact.none() ? "" : probed.why_inexact(code.float_operations());
@@ -32,6 +38,7 @@ std::string why_twin(const devices::accelerator& device, std::span<devices::acce
 }
 
 std::string could_not_build(const std::exception& failure) {
+  if (devices::means_unavailable(failure)) return failure.what();
   return fmt::format("it could not build the kernel: {}", failure.what());
 }
 

@@ -9,7 +9,7 @@
 
 namespace yoke::runtime {
 
-std::string why_unable(const device_info& info, const characteristics& kernel);
+std::string why_unable(const devices::device& device, const kernel_state& code);
 /// For a device that is not named by its id. Of floating point, only the operations that the kernel uses count.
 std::string why_distrusted(devices::accelerator& device, kernel_state& code, bool allow_inexact);
 /// Whether that call needs the device's probe.

@@ -24,11 +24,7 @@ bool replay_on(const chosen_device& only, kernel_state& code, launch& call, cons
 
 void build_and_share(std::span<const chosen_device> chosen, kernel_state& code, launch& call,
                      const launch_buffers& buffers) {
-  for (const devices::backend& each : devices::backends()) {
-    const auto is_its = [&](const chosen_device& own) { return own.device->id().starts_with(each.name + ':'); };
-    if (asks_for_all_of(call.wanted, each) && std::ranges::none_of(chosen, is_its))
-      leave_out(call.outcome, each.name, why_none_of(each));
-  }
+  for (const omission& absent : absent_backends(call.wanted)) leave_out(call.outcome, absent.device, absent.reason);
   const std::vector<devices::device*> built = build_for(chosen, code, call);
   // The host's lambda must not hide that a user's source builds nowhere.
   const auto was_tried = [&](const chosen_device& own) {
@@ -39,6 +35,23 @@ void build_and_share(std::span<const chosen_device> chosen, kernel_state& code, 
   share_out(code, call, buffers, built);
 }
 
+/// A kernel in OpenCL C takes a card through OpenCL, by whichever driver it was asked for.
+std::vector<chosen_device> with_able_drivers(std::vector<chosen_device> chosen, const kernel_state& code) {
+  if (!code.kernel.foreign) return chosen;
+  for (chosen_device& own : chosen) {
+    if (own.device->is_host()) continue;
+    const auto& all = devices::discover().accelerators;
+    const auto twin = std::ranges::find_if(all, [&](const auto& other) {
+      return other->card() == static_cast<accelerator*>(own.device)->card() && other->traits().runs_opencl_c;
+    });
+    if (twin != all.end() && !static_cast<accelerator*>(own.device)->traits().runs_opencl_c) own.device = twin->get();
+  }
+  // Turns are taken in this order.
+  std::ranges::sort(chosen, {}, [](const chosen_device& own) { return std::pair(own.device->number(), !own.named); });
+  chosen.erase(std::ranges::unique(chosen, {}, &chosen_device::device).begin(), chosen.end());
+  return chosen;
+}
+
 std::vector<chosen_device> choose_without_host(kernel_state& code, launch& call) {
   const auto& all = devices::discover().accelerators;
   std::vector<chosen_device> chosen;
@@ -46,7 +59,7 @@ std::vector<chosen_device> choose_without_host(kernel_state& code, launch& call)
     for (const bool cpus : {false, true}) {
       for (std::size_t k = 0; k < all.size() && (!cpus || chosen.empty()); ++k) {
         const device_info& info = all[k]->info();
-        if (!info.why_unusable.empty() || info.shares_host_cores != cpus || is_another_ranks(*all[k])) continue;
+        if (!why_unable(*all[k], code).empty() || info.shares_host_cores != cpus || is_another_ranks(*all[k])) continue;
         std::string reason = all[k]->why_cramped();
         if (reason.empty()) reason = why_distrusted(*all[k], code, call.wanted.allow_inexact);
         if (reason.empty()) {
@@ -63,10 +76,10 @@ std::vector<chosen_device> choose_without_host(kernel_state& code, launch& call)
     leave_out(call.outcome, "host", "the kernel is OpenCL C, and has no on_host lambda");
   if (chosen.empty()) chosen = choose_devices(call.wanted, call.source);
   // A rank that has no device of its own must share one.
-  const auto is_asked_for = [&](const devices::backend& each) { return asks_for_all_of(call.wanted, each); };
-  if (chosen.empty() && !all.empty() && std::ranges::any_of(devices::backends(), is_asked_for))
-    chosen.push_back({all[static_cast<std::size_t>(own_rank_position().rank) % all.size()].get(), false});
-  return chosen;
+  const rank_position own = own_rank_position();
+  if (chosen.empty() && !all.empty() && own.card_sharers > 1 && asks_for_a_kind(call.wanted))
+    chosen.push_back({all[static_cast<std::size_t>(own.rank) % all.size()].get(), false});
+  return with_able_drivers(std::move(chosen), code);
 }
 
 }  // namespace
@@ -76,7 +89,7 @@ void run_on_named_devices(kernel_state& code, launch& call) {
   const launch_buffers buffers(code, call, launch_buffers::which::all);
   buffers.count_launch();
   if (only.device != nullptr && replay_on(only, code, call, buffers)) return;
-  build_and_share(choose_devices(call.wanted, call.source), code, call, buffers);
+  build_and_share(with_able_drivers(choose_devices(call.wanted, call.source), code), code, call, buffers);
 }
 
 std::vector<devices::device*> build_without_host(kernel_state& code, launch& call) {

@@ -15,7 +15,7 @@ using devices::accelerator;
 /// Returns why the device has no code, or nothing if it has.
 std::string build(const chosen_device& chosen, kernel_state& code, const launch& call, report& counts) {
   devices::device& device = *chosen.device;
-  std::string reason = device.is_host() ? "" : why_unable(device.info(), code.traits);
+  std::string reason = why_unable(device, code);
   if (reason.empty() && !device.is_host()) reason = static_cast<accelerator&>(device).why_cramped();
   if (reason.empty() && !chosen.named)
     reason = why_distrusted(static_cast<accelerator&>(device), code, call.wanted.allow_inexact);
@@ -28,9 +28,8 @@ std::string build(const chosen_device& chosen, kernel_state& code, const launch&
   return reason;
 }
 
-/// Null for the host, and for a device that is named: the user may want both drivers of a card.
-accelerator* if_unnamed(const chosen_device& chosen) {
-  return chosen.named ? nullptr : static_cast<accelerator*>(chosen.device);
+std::string why_spared(const devices::device& device, std::span<accelerator* const> earlier) {
+  return device.is_host() ? "" : why_twin(static_cast<const accelerator&>(device), earlier);
 }
 
 }  // namespace
@@ -42,9 +41,9 @@ std::vector<devices::device*> build_for(std::span<const chosen_device> chosen, k
   std::vector<accelerator*> earlier;
   for (std::size_t k = 0; k < chosen.size(); ++k) {
     devices::device& device = *chosen[k].device;
-    const bool may_be_spared = if_unnamed(chosen[k]) != nullptr && !why_twin(*if_unnamed(chosen[k]), earlier).empty();
-    const bool is_new = k > 0 && !may_be_spared && !code.compiled.was_tried_on(device) &&
-                        why_unable(device.info(), code.traits).empty();
+    const bool may_be_spared = !why_spared(device, earlier).empty();
+    const bool is_new =
+        k > 0 && !may_be_spared && !code.compiled.was_tried_on(device) && why_unable(device, code).empty();
     builds.push_back(std::async(is_new ? std::launch::async : std::launch::deferred,
                                 [&, k] { return build(chosen[k], code, call, counts[k]); }));
     if (!device.is_host()) earlier.push_back(static_cast<accelerator*>(&device));
@@ -54,7 +53,7 @@ std::vector<devices::device*> build_for(std::span<const chosen_device> chosen, k
   earlier.clear();
   for (std::size_t k = 0; k < chosen.size(); ++k) {
     devices::device& device = *chosen[k].device;
-    std::string reason = if_unnamed(chosen[k]) != nullptr ? why_twin(*if_unnamed(chosen[k]), earlier) : "";
+    std::string reason = why_spared(device, earlier);
     if (reason.empty()) reason = builds[k].get();
     call.outcome.compilations += counts[k].compilations;
     call.outcome.cache_hits += counts[k].cache_hits;

@@ -44,7 +44,7 @@ class step_times {
     constexpr std::array first_guesses{0.1, 0.1, 0.3, 0.25, 0.05};
     // A probe in a process of its own starts the driver again, and builds four kernels.
     constexpr double probe_apart = 1.5;
-    const bool is_apart = what == step_kind::probe && device->is_built_in();
+    const bool is_apart = what == step_kind::probe && device->can_be_probed_apart();
     const auto [found, is_new] =
         seconds_.try_emplace({what, device}, is_apart ? probe_apart : first_guesses[static_cast<std::size_t>(what)]);
     if (const auto text = is_new ? support::read_cache(support::entry_kind::rates, key_of(what, device)) : std::nullopt)
@@ -92,7 +92,7 @@ std::optional<planned_step> preparation::step_for(accelerator& device, kernel_st
   reason = failure_;
   if (device.info().shares_host_cores && !cpu_devices_) reason = "it is the host's own cores again";
   if (reason.empty() && is_another_ranks(device)) reason = belongs_to_another_rank;
-  if (reason.empty()) reason = why_unable(device.info(), code.traits);
+  if (reason.empty()) reason = why_unable(device, code);
   if (reason.empty()) reason = why_twin(device, found.able);
   if (!reason.empty()) return std::nullopt;
   if (!device.has_connected()) return plan_step(step_kind::connect, &device, code);
@@ -119,10 +119,8 @@ std::optional<planned_step> preparation::next_step(kernel_state& code) {
     was_built_before_.reset();
     failure_.clear();
   }
-  for (const devices::backend& each : devices::backends()) {
-    std::string reason = why_none_of(each);
-    if (!reason.empty() && reason != belongs_to_another_rank) found.left_out.push_back({each.name, std::move(reason)});
-  }
+  for (omission& absent : absent_backends({.automatic = true, .devices_text = "auto"}))
+    found.left_out.push_back(std::move(absent));
   return std::nullopt;
 }
 

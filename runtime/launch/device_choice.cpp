@@ -19,6 +19,15 @@ bool is_id_of(const device_word& word, const devices::accelerator& device) {
   return word.backend == device.backend_name() && word.position == device.position();
 }
 
+bool is_gpu(const std::unique_ptr<devices::accelerator>& device) { return device->info().type == device_type::gpu; }
+
+template <class Test>
+bool has_word(const settings& wanted, Test test) {
+  bool has = false;
+  for_each_device_word(wanted, {}, [&](const device_word& word) { has |= test(word); });
+  return has;
+}
+
 template <class Visit>
 void for_each_chosen_accelerator(const settings& wanted, const ir::origin& source, Visit visit) {
   const auto& all = devices::discover().accelerators;
@@ -31,7 +40,7 @@ void for_each_chosen_accelerator(const settings& wanted, const ir::origin& sourc
     bool is_covered = false;
     for_each_device_word(wanted, source, [&](const device_word& word) {
       is_named |= is_id_of(word, *device);
-      is_covered |= word.covers(device->backend_name());
+      is_covered |= word.covers(device->backend_name()) || (word.is_any_gpu() && is_gpu(device));
     });
     if (is_named || (is_covered && !is_another_ranks(*device))) visit(*device, is_named);
   }
@@ -56,27 +65,42 @@ chosen_device only_card(const settings& wanted, const ir::origin& source) {
     if (first.device == nullptr) {
       first = {&device, named};
       card = device.card();
-    } else if (named || device.card() != card) {
+    } else if (device.card() != card) {
       is_only = false;
     }
   });
   return is_only ? first : chosen_device{};
 }
 
-bool asks_for_all_of(const settings& wanted, const devices::backend& whole) {
-  bool asks = false;
-  for_each_device_word(wanted, {}, [&](const device_word& word) { asks |= word.covers(whole.name); });
-  return asks;
+bool asks_for_a_kind(const settings& wanted) {
+  return has_word(wanted,
+                  [](const device_word& word) { return !word.position && word.text != "host" && word.text != "auto"; });
 }
 
-std::string why_none_of(const devices::backend& whole) {
-  bool has_any = false;
-  for (const auto& device : devices::discover().accelerators) {
-    if (device->backend_name() != whole.name) continue;
-    if (!is_another_ranks(*device)) return {};
-    has_any = true;
+std::vector<omission> absent_backends(const settings& wanted) {
+  const auto& [all, notes, by_backend] = devices::discover();
+  const bool wants_gpus = has_word(wanted, std::mem_fn(&device_word::is_any_gpu));
+  const bool lacks_gpus = wants_gpus && std::ranges::none_of(all, is_gpu);
+  std::vector<omission> absent;
+  if (lacks_gpus) absent.push_back({"gpu", "this machine has no GPU that a driver offers"});
+  for (std::size_t k = 0; k < by_backend.size(); ++k) {
+    const devices::backend& whole = devices::backends()[k];
+    const auto is_its = [&](const auto& device) { return device->backend_name() == whole.name; };
+    const auto may_be_had = [&](const auto& device) { return is_its(device) && !is_another_ranks(*device); };
+    const bool is_covered = has_word(wanted, [&](const device_word& word) { return word.covers(whole.name); });
+    if (std::ranges::any_of(all, is_its)) {
+      if (is_covered && std::ranges::none_of(all, may_be_had)) absent.push_back({whole.name, belongs_to_another_rank});
+      continue;
+    }
+    const devices::found_devices& found = by_backend[k];
+    const bool is_named = has_word(wanted, [&](const device_word& word) { return word.text == whole.name; });
+    if (is_named ||
+        ((is_covered || wanted.automatic || wants_gpus) && (found.is_broken || all.empty() || lacks_gpus))) {
+      absent.push_back({whole.name, found.why_none.empty() ? fmt::format("this machine has no {} device", whole.title)
+                                                           : found.why_none});
+    }
   }
-  return has_any ? belongs_to_another_rank : fmt::format("this machine has no {} device", whole.title);
+  return absent;
 }
 
 rank_position own_rank_position() { return {own_rank, all_ranks, own_turn, all_turns}; }

@@ -2,6 +2,8 @@
 
 // From the words of a launch's settings to devices.
 
+#include <yoke/report.hpp>
+
 #include "launch/settings.hpp"
 #include "registry.hpp"
 
@@ -19,11 +21,12 @@ std::vector<chosen_device> choose_devices(const settings& wanted, const ir::orig
 /// nothing.
 chosen_device only_card(const settings& wanted, const ir::origin& source);
 
-/// Whether the settings ask for all of a back end's devices.
-bool asks_for_all_of(const settings& wanted, const devices::backend& whole);
+/// Whether the settings ask for accelerators by more than their ids.
+bool asks_for_a_kind(const settings& wanted);
 
-/// Why no device of the back end is to be had, or nothing if one is.
-std::string why_none_of(const devices::backend& whole);
+/// What a report says of the back ends that have no device to give. One that is merely not installed is named only
+/// where it was asked for, or where nothing else was found.
+std::vector<omission> absent_backends(const settings& wanted);
 
 /// Where this process is among those that share launches.
 struct rank_position {
@@ -37,7 +40,7 @@ struct rank_position {
 rank_position own_rank_position();
 void set_rank_position(const rank_position& own);
 
-/// Whether `auto`, `all` and a back end's name leave the device to another rank on this machine.
+/// Whether `auto`, `all`, `gpu` and a back end's name leave the device to another rank on this machine.
 bool is_another_ranks(const devices::accelerator& device);
 inline constexpr const char* belongs_to_another_rank = "another rank on this machine has it";
 

@@ -46,7 +46,7 @@ std::string_view trimmed(std::string_view text) {
 
 device_word parse_device(std::string_view text, const settings& wanted, const ir::origin& source) {
   device_word word{text};
-  if (text == "auto" || text == "all" || text == "host") return word;
+  if (text == "auto" || text == "all" || text == "host" || word.is_any_gpu()) return word;
   word.backend = text.substr(0, text.find(':'));
   if (std::ranges::count(devices::backends(), word.backend, &devices::backend::name) == 0)
     refuse_device(wanted, text, source);
@@ -103,8 +103,8 @@ settings read_settings(const options& given, const ir::origin& source) {
     return result;
   }
   for_each_device_word(result, source, [&](const device_word& word) {
-    result.host |= word.backend.empty();
-    result.accelerators |= !word.backend.empty() || word.text == "all";
+    result.host |= word.backend.empty() && !word.is_any_gpu();
+    result.accelerators |= !word.backend.empty() || word.text == "all" || word.is_any_gpu();
   });
   return result;
 }
@@ -128,10 +128,15 @@ void refuse_device(const settings& wanted, std::string_view word, const ir::orig
   std::string available = "host";
   for (const auto& device : devices::discover().accelerators)
     available += fmt::format(", {} ({})", device->id(), device->info().name);
+  std::string why_none;
+  for (std::size_t k = 0; k < devices::backends().size(); ++k) {
+    const std::string& reason = devices::discover().by_backend[k].why_none;
+    if (!reason.empty() && word.starts_with(devices::backends()[k].name + ':')) why_none = ": " + reason;
+  }
   throw usage_error(
-      fmt::format("{} cannot start: {} is \"{}\", and \"{}\" is not a device.\nUse auto, all, {}or a list with "
+      fmt::format("{} cannot start: {} is \"{}\", and \"{}\" is not a device{}.\nUse auto, all, gpu, {}or a list with "
                   "commas of what this machine has: {}.",
-                  source.prefix(), wanted.devices_source, wanted.devices_text, word, backends, available));
+                  source.prefix(), wanted.devices_source, wanted.devices_text, word, why_none, backends, available));
 }
 
 }  // namespace yoke::runtime

@@ -13,17 +13,17 @@ struct settings {
   bool automatic = false;  ///< The list is just `auto`.
   bool host = false;
   bool accelerators = false;  ///< The list asks for some.
-  std::string_view devices_text;
-  std::string_view devices_source;  ///< Where that text came from.
+  std::string_view devices_text{};
+  std::string_view devices_source{};  ///< Where that text came from.
   schedule sharing = schedule::adaptive;
   bool allow_inexact = false;
   bool check = false;
   bool explain = false;
   bool force_copies = false;
   bool cpu_devices = false;  ///< `auto` may use devices that are the host's own cores.
-  std::optional<double> build_after;
-  std::string_view dump_folder;
-  std::string_view trace_file;
+  std::optional<double> build_after{};
+  std::string_view dump_folder{};
+  std::string_view trace_file{};
 
   [[nodiscard]] bool only_host() const { return !accelerators; }
 };
@@ -37,11 +37,12 @@ bool checking(const ir::origin& source);
 /// One entry in a list of devices.
 struct device_word {
   std::string_view text;
-  std::string_view backend{};             ///< Empty for `auto`, `all` and `host`.
+  std::string_view backend{};             ///< Empty for `auto`, `all`, `gpu` and `host`.
   std::optional<std::size_t> position{};  ///< If it is a device's id.
 
   /// Whether it stands for all of that back end's devices.
   [[nodiscard]] bool covers(std::string_view name) const { return text == "all" || text == name; }
+  [[nodiscard]] bool is_any_gpu() const { return text == "gpu"; }
 };
 
 /// Throws usage_error for a word that could name no device.

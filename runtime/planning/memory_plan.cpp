@@ -59,13 +59,15 @@ void choose_what_stays(memory_plan& plan, const survey& data, std::span<const bu
   for (const int turn : {0, 1, 2}) {
     for (std::size_t alias = 0; alias < plan.aliases.size(); ++alias) {
       alias_plan& own = plan.aliases[alias];
-      const auto [buffer, is_there] = buffers[alias];
+      const auto [buffer, is_there, is_programs] = buffers[alias];
       const bool is_common = data.aliases[alias].is_common;
       if (own.hull.size() == 0 || own.is_misaligned || turn != (is_there ? 0 : is_common ? 1 : 2)) continue;
       const ir::interval touched{own.hull.first / padding * padding, own.hull.last};
-      if (buffer.size() > 0 && (std::ranges::count(plan.aliases, buffer, &alias_plan::block) > 0 || admit(buffer))) {
+      if (buffer.size() > 0 &&
+          (is_programs || std::ranges::count(plan.aliases, buffer, &alias_plan::block) > 0 || admit(buffer))) {
         own.how_long = stay::with_its_buffer;
         own.block = buffer;
+        own.is_programs = is_programs;
       } else if (is_common && admit(touched)) {
         own.how_long = stay::for_the_launch;
         own.block = touched;

@@ -20,6 +20,7 @@ struct device_limits {
 struct buffer_facts {
   ir::interval bytes{};  ///< Empty for a view of other memory.
   bool is_on_device = false;
+  bool is_programs = false;  ///< That copy is the program's own memory, and no part of the budget.
 };
 
 /// How long an alias set stays in the device's memory.
@@ -36,6 +37,7 @@ struct alias_plan {
   /// Where it is, for a foreign kernel. A window begins at the chunk's first element, and so is aligned.
   bool is_misaligned = false;
   bool needs_saved_copy = false;
+  bool is_programs = false;  ///< As in buffer_facts.
 
   [[nodiscard]] bool is_kept() const { return how_long == stay::with_its_buffer; }
 };

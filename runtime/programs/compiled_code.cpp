@@ -8,11 +8,13 @@
 #include <fstream>
 #include <yoke/error.hpp>
 
+#include "registry.hpp"
+
 namespace yoke::runtime {
 namespace {
 
-/// Writes listings into YOKE_DUMP as NAME-HASH.EXTENSION, beginning with the IR.
-devices::listing_sink open_dump(const dump_request& dump, const ir::function& kernel) {
+/// Writes listings into YOKE_DUMP as NAME-HASH.EXTENSION, beginning with those that `device` will not make.
+devices::listing_sink open_dump(const dump_request& dump, const ir::function& kernel, const devices::device& device) {
   if (dump.folder.empty()) return {};
   constexpr std::size_t longest_name = 64;
   std::string name(dump.name.empty() ? "kernel" : dump.name.substr(0, longest_name));
@@ -31,6 +33,9 @@ devices::listing_sink open_dump(const dump_request& dump, const ir::function& ke
     }
   };
   write("ir", text);
+  for (const devices::backend& each : devices::backends()) {
+    if (each.list && !kernel.foreign && !device.id().starts_with(each.name + ':')) each.list(kernel, write);
+  }
   return write;
 }
 
@@ -57,16 +62,16 @@ devices::executable& compiled_code::get(devices::device& device, const dump_requ
   const std::lock_guard lock(own.compiling);
   if (!own.code && own.failures < 2) {
     try {
-      own.code = device.compile(kernel_, open_dump(dump, kernel_));
+      own.code = device.compile(kernel_, open_dump(dump, kernel_, device));
       own.ready = own.code.get();
       ++outcome.compilations;
       outcome.cache_hits += own.code->from_cache ? 1 : 0;
     } catch (const device_error& failure) {
-      own.failure = failure.what();
-      ++own.failures;
+      own.failure = std::current_exception();
+      own.failures += devices::means_unavailable(failure) ? 0 : 1;
     }
   }
-  if (!own.code) throw device_error(own.failure);
+  if (!own.code) std::rethrow_exception(own.failure);
   return *own.code;
 }
 

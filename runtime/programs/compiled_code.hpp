@@ -33,7 +33,7 @@ class compiled_code {
     std::atomic<devices::executable*> ready = nullptr;
     support::mutex compiling;
     std::unique_ptr<devices::executable> code;
-    std::string failure;
+    std::exception_ptr failure;
     int failures = 0;
   };
 

@@ -93,7 +93,7 @@ TEST(richer_fold, a_result_in_a_buffer_stays_on_its_device) {
   const scoped_variable copies("YOKE_FORCE_COPIES", "1");
   buffer<float> total(1);
   buffer<float> scaled(10);
-  const options there{.devices = "opencl:0"};
+  const options there{.devices = test_device()};
   parallel_reduce(1'000'000, max, [](auto i) { return cast<float>(i); }, into(total), there);
   const report next = parallel_for(10, [&](auto i) { scaled[i] = total[0]; }, there);
   EXPECT_EQ(next.shares.at(0).bytes_to_device, 0);

@@ -75,7 +75,8 @@ TEST(scan, threads_and_devices_share_a_long_one_and_give_the_same_bits) {
   for (const schedule sharing : {schedule::even, schedule::adaptive}) {
     std::vector<float> shared = values;
     report done;
-    yoke::inclusive_scan(shared, shared, sum, {.devices = "host,opencl:0", .schedule = sharing, .report_to = &done});
+    yoke::inclusive_scan(shared, shared, sum,
+                         {.devices = "host," + test_device(), .schedule = sharing, .report_to = &done});
     EXPECT_EQ(shared, on_host);
     EXPECT_EQ(done.shares.size(), 2);
   }
@@ -84,10 +85,10 @@ TEST(scan, threads_and_devices_share_a_long_one_and_give_the_same_bits) {
 TEST(scan, auto_runs_it_where_the_data_is) {
   const scoped_variable copies("YOKE_FORCE_COPIES", "1");
   buffer<int> values(10'000);
-  parallel_for(values.size(), [&](auto i) { values[i] = 1; }, {.devices = "opencl:0"});
+  parallel_for(values.size(), [&](auto i) { values[i] = 1; }, {.devices = test_device()});
   report done;
   yoke::exclusive_scan(values, values, sum, {.report_to = &done});
-  EXPECT_EQ(shares_of(done), "opencl:0=10000");
+  EXPECT_EQ(shares_of(done), test_device() + "=10000");
   EXPECT_LT(done.shares.at(0).bytes_to_device, 100);
   EXPECT_EQ(values.to_vector(), counting<int>(10'000));
   yoke::exclusive_scan(values, values, max, {.report_to = &done});

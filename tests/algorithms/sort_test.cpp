@@ -97,17 +97,17 @@ TEST(sort, the_host_sorts_any_size_and_spread) {
 TEST(sort, devices_with_their_own_memory_sort_long_arrays_and_long_segments) {
   const scoped_variable copies("YOKE_FORCE_COPIES", "1");
   const std::vector<float> keys = random_keys<float>(100'000);
-  expect_sorted<int>(keys, {}, {.devices = "opencl:0"});
-  expect_sorted<int>(keys, {0, 10, 50'000, 50'100, 100'000}, {.devices = "opencl:0"});
+  expect_sorted<int>(keys, {}, {.devices = test_device()});
+  expect_sorted<int>(keys, {0, 10, 50'000, 50'100, 100'000}, {.devices = test_device()});
   report done;
   expect_sorted<int>(keys, tabulate<std::int64_t>(101, [](auto k) { return 1000 * k; }),
-                     {.devices = "host,opencl:0", .schedule = schedule::even, .report_to = &done});
-  EXPECT_EQ(shares_of(done), "host=50000 opencl:0=50000");
+                     {.devices = "host," + test_device(), .schedule = schedule::even, .report_to = &done});
+  EXPECT_EQ(shares_of(done), "host=50000 " + test_device() + "=50000");
 }
 
 TEST(sort, the_host_stands_in_for_a_device_that_cannot_build) {
   if (!in_new_process("POCL_EXTRA_BUILD_FLAGS=-Dconst=broken")) return;
-  expect_sorted<odd_value>(random_keys<float>(10'000), {}, {.devices = "opencl:0"});
+  expect_sorted<odd_value>(random_keys<float>(10'000), {}, {.devices = test_device()});
 }
 
 TEST(sort, arguments_that_do_not_suit_are_refused) {

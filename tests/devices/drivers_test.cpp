@@ -23,7 +23,7 @@ report squares(const options& settings) {
 void expect_the_host_carries_on(const std::string& note) {
   const platform machine = discover_platform();
   EXPECT_EQ(machine.devices.size(), 1);
-  EXPECT_THAT(machine.notes, ElementsAre(HasSubstr(note)));
+  EXPECT_THAT(machine.notes, ElementsAre(HasSubstr("no CUDA device"), HasSubstr(note)));
   for (const char* devices : {"auto", "all", "opencl"})
     EXPECT_EQ(shares_of(squares<int>({.devices = devices})), "host=100");
   EXPECT_THAT(reason_for(squares<int>({.devices = "opencl"}), "opencl"), HasSubstr("no OpenCL device"));
@@ -38,6 +38,17 @@ TEST(drivers, with_no_platform_the_host_carries_on) {
 
 TEST(drivers, so_it_does_with_a_platform_that_has_no_device) {
   if (in_new_process(no_device)) expect_the_host_carries_on("has no device");
+}
+
+TEST(drivers, without_cuda_the_reason_is_given_only_to_whoever_asks_for_it) {
+  for (const char* devices : {"cuda", "gpu"}) {
+    const report done = squares<int>({.devices = devices});
+    EXPECT_EQ(shares_of(done), "host=100");
+    EXPECT_THAT(reason_for(done, "cuda"), HasSubstr("NVIDIA's driver"));
+  }
+  EXPECT_THAT(message_of<usage_error>([] { squares<int>({.devices = "cuda:0"}); }),
+              HasSubstr("not a device: NVIDIA's driver"));
+  EXPECT_THAT(squares<int>({.devices = "all"}).left_out, IsEmpty());
 }
 
 TEST(drivers, a_launch_on_the_host_loads_none) {

@@ -83,7 +83,7 @@ TEST(flawed_kernels, so_they_do_in_simd_code_at_any_split) {
   });
 }
 
-TEST(flawed_kernels, so_they_do_on_opencl_and_the_host_together) {
+TEST(flawed_kernels, so_they_do_on_a_device_and_the_host_together) {
   ASSERT_FALSE(devices::discover().accelerators.empty());
   devices::accelerator& device = *devices::discover().accelerators.front();
   expect_guards_hold(10, false, [&](trial& t, std::uint64_t /*seed*/) {

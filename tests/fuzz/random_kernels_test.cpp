@@ -61,7 +61,7 @@ TEST(random_kernels, so_does_code_laid_out_for_the_widest_vectors) {
   expect_same_bits_on({simd::this_cpu().name, simd::this_cpu().features, 512}, 30);
 }
 
-TEST(random_kernels, opencl_and_the_host_together_give_the_same_bits_at_any_split) {
+TEST(random_kernels, a_device_and_the_host_together_give_the_same_bits_at_any_split) {
   ASSERT_FALSE(devices::discover().accelerators.empty());
   devices::accelerator& device = *devices::discover().accelerators.front();
   const bool exact = device.exactness().why_inexact().empty();

@@ -234,7 +234,7 @@ TEST(random_teams, so_does_simd_code) {
   }
 }
 
-TEST(random_teams, so_does_opencl) {
+TEST(random_teams, so_does_a_device) {
   ASSERT_FALSE(devices::discover().accelerators.empty());
   for (const std::uint64_t seed : seeds(6)) {
     const team_trial t(seed);

@@ -156,13 +156,13 @@ TEST_P(atomics, on_private_data_are_plain_updates) {
 }
 
 TEST(atomic, only_a_kernel_that_accumulates_splits) {
-  const options halves{.devices = "host,opencl:0", .schedule = schedule::even};
+  const options halves{.devices = "host," + test_device(), .schedule = schedule::even};
   for (const char* copies : {"0", "1"}) {
     const scoped_variable forced("YOKE_FORCE_COPIES", copies);
     std::vector<int> bins(10);
     std::vector<int> seen(1000);
     const report split = parallel_for(1000, [&](auto i) { atomic_add(view{bins}[i % 10], 1); }, halves);
-    EXPECT_EQ(shares_of(split), "host=500 opencl:0=500");
+    EXPECT_EQ(shares_of(split), "host=500 " + test_device() + "=500");
     EXPECT_TRUE(split.kernel.uses_atomics);
     const report whole = parallel_for(1000, [&](auto i) { view{seen}[i] = atomic_add(view{bins}[i % 10], 1); }, halves);
     EXPECT_EQ(shares_of(whole), "host=1000");
@@ -182,7 +182,8 @@ TEST(atomic, fields_of_one_buffer_accumulate_apart_on_a_split) {
     atomic_add(nodes.all().field(&degrees::in)[view{targets}[i]], 1);
     atomic_max(nodes.all().field(&degrees::out)[i], 2);
   };
-  EXPECT_EQ(parallel_for(1000, kernel, {.devices = "host,opencl:0", .schedule = schedule::even}).shares.size(), 2);
+  EXPECT_EQ(parallel_for(1000, kernel, {.devices = "host," + test_device(), .schedule = schedule::even}).shares.size(),
+            2);
   EXPECT_EQ(std::ranges::count_if(nodes.to_vector(), [](degrees node) { return node.in == 1 && node.out == 2; }), 1000);
 }
 

@@ -102,7 +102,7 @@ TEST(debug, one_item_can_be_inspected_and_nothing_changes) {
   const scoped_variable copies("YOKE_FORCE_COPIES", "1");
   buffer<float> values(10);
   buffer<float> results(10);
-  parallel_for(10, [&](auto i) { results[i] = values[i] = i; }, {.devices = "opencl:0"});
+  parallel_for(10, [&](auto i) { results[i] = values[i] = i; }, {.devices = test_device()});
   const int line = __LINE__ + 2;
   const auto body = [&](auto i) {
     results[i] = exp(values[i] - 7);

@@ -133,21 +133,21 @@ long double error_in_ulp(Exact exact, T x, [[maybe_unused]] T y, T got) {
 template <class T>
 using traced_function = var<T> (*)(const var<T>&, const var<T>&);
 
-/// The host's results, which must also be those of OpenCL and of the interpreter.
+/// The host's results, which must also be those of a device and of the interpreter.
 template <class T>
 std::vector<T> results_everywhere(traced_function<T> function, const std::vector<T>& xs, const std::vector<T>& ys) {
-  const auto run_on = [&](const char* devices) {
+  const auto run_on = [&](const std::string& devices) {
     buffer<T> results(xs.size());
     const auto kernel = [&](auto i) { results[i] = function(view{xs}[i], view{ys}[i]); };
     EXPECT_THAT(parallel_for(xs.size(), kernel, {.devices = devices}).left_out, IsEmpty());
     return results.to_vector();
   };
   std::vector<T> on_host = run_on("host");
-  const std::vector<T> on_opencl = run_on("opencl:0");
+  const std::vector<T> on_device = run_on(test_device());
   const scoped_variable check("YOKE_CHECK", "1");
   const std::vector<T> interpreted = run_on("host");
   for (std::size_t k = 0; k < xs.size(); ++k) {
-    if (same_bits(on_host[k], on_opencl[k]) && same_bits(on_host[k], interpreted[k])) continue;
+    if (same_bits(on_host[k], on_device[k]) && same_bits(on_host[k], interpreted[k])) continue;
     ADD_FAILURE() << "the executors differ for " << std::hexfloat << xs[k] << " and " << ys[k];
     break;
   }

@@ -34,7 +34,7 @@ TEST(matrix, a_device_gets_only_the_rectangle) {
   std::vector<float> cells(std::size_t{200} * 1000, 1);
   const view2 part = view2{cells, 200, 1000}.block(50, 300, 100, 256);
   const report done = parallel_for(range2{100, 256}, [&](auto row, auto col) { part(row, col) += 1.0F; },
-                                   {.devices = "host,opencl:0", .schedule = schedule::even});
+                                   {.devices = "host," + test_device(), .schedule = schedule::even});
   ASSERT_EQ(done.shares.size(), 2);
   EXPECT_EQ(done.shares[1].bytes_to_device, 50 * 256 * 4);
   EXPECT_EQ(done.shares[1].bytes_from_device, 50 * 256 * 4);
@@ -88,7 +88,7 @@ TEST(volume, a_stencil_splits_and_a_device_gets_only_its_planes) {
   const view3 out{sums, 16, 16, 64};
   const report done =
       parallel_for(range3{16, 16, 64}, [&](auto p, auto r, auto c) { out(p, r, c) = in(p + 2, r, c) - in(p, r, c); },
-                   {.devices = "host,opencl:0", .schedule = schedule::even});
+                   {.devices = "host," + test_device(), .schedule = schedule::even});
   ASSERT_EQ(done.shares.size(), 2);
   EXPECT_EQ(done.shares[1].bytes_to_device, 10 * 16 * 64 * 4);
   EXPECT_EQ(done.shares[1].bytes_from_device, 8 * 16 * 64 * 4);

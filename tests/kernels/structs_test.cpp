@@ -163,7 +163,7 @@ static_assert(min(vec{1, 5}, 3) == vec{1, 3} && max(vec{1, 5}, vec{2, 4}) != vec
 static_assert(std::is_same_v<decltype(vec{1, 2} * 0.5), vec<double, 2>> && sizeof(float3) == 12);
 
 TEST(struct_arrays, they_split_and_a_device_gets_only_its_elements) {
-  const options halves{.devices = "host,opencl:0", .schedule = schedule::even};
+  const options halves{.devices = "host," + test_device(), .schedule = schedule::even};
   std::vector<room> rooms(1024);
   const view r{rooms};
   const report done = parallel_for(
@@ -173,15 +173,16 @@ TEST(struct_arrays, they_split_and_a_device_gets_only_its_elements) {
         for_(0, 3, [&](auto k) { r[i].doors[k].to += k; });
       },
       halves);
-  ASSERT_EQ(shares_of(done), "host=512 opencl:0=512") << to_string(done);
+  ASSERT_EQ(shares_of(done), "host=512 " + test_device() + "=512") << to_string(done);
   EXPECT_LE(done.shares[1].bytes_to_device, 512 * sizeof(room));
   EXPECT_LE(done.shares[1].bytes_from_device, 512 * sizeof(room));
   EXPECT_EQ(rooms, tabulate<room>(1024, [](auto k) { return room{{}, k, {{{-1}, {0}, {1}}}, {}}; }));
 
   // Items read the places of all the others while they write their own speeds.
   buffer<particle> p(some_particles(1024));
-  EXPECT_EQ(
-      shares_of(parallel_for(1024, [&](auto i) { p[i].speed = p[1023 - i].place; }, halves)), "host=512 opencl:0=512");
+  EXPECT_EQ(shares_of(parallel_for(
+                1024, [&](auto i) { p[i].speed = p[1023 - i].place; }, halves)),
+            "host=512 " + test_device() + "=512");
   EXPECT_EQ(p.to_vector()[1023].speed, (float3{0, 0, 3}));
 }
 

@@ -183,8 +183,9 @@ TEST(team, devices_share_the_teams_and_get_only_their_regions) {
     team.each([&](auto member) { tile[63 - member] = view{values}[t * 64 + member]; });
     team.each([&](auto member) { view{values}[t * 64 + member] = tile[member]; });
   };
-  const report done = parallel_for(teams{100, 64}, reverse, {.devices = "host,opencl:0", .schedule = schedule::even});
-  EXPECT_EQ(shares_of(done), "host=50 opencl:0=50");
+  const report done =
+      parallel_for(teams{100, 64}, reverse, {.devices = "host," + test_device(), .schedule = schedule::even});
+  EXPECT_EQ(shares_of(done), "host=50 " + test_device() + "=50");
   EXPECT_EQ(done.shares.at(1).bytes_to_device, 3200 * sizeof(int));
   EXPECT_EQ(values, tabulate<int>(6400, [](auto k) { return k ^ 63; }));
   parallel_for_async(teams{100, 64}, reverse).wait();

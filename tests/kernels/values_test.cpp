@@ -29,6 +29,59 @@ static_assert(std::is_same_v<decltype(sqrt(i32())), f64>);
 
 YOKE_SUITE_ON_EVERY_EXECUTOR(values);
 
+TEST_P(values, a_negated_truth_is_minus_one_as_a_float_too) {
+  const std::vector<int> numbers{0, 5};
+  std::vector<float> shorts(2);
+  std::vector<double> longs(2);
+  parallel_for(2, [&](auto i) {
+    const i32 minus = -cast<int>(view{numbers}[i] > 0 || view{shorts}[i] > 0);
+    view{shorts}[i] = cast<float>(minus);
+    view{longs}[i] = cast<double>(minus);
+  });
+  EXPECT_THAT(shorts, ElementsAre(0, -1));
+  EXPECT_THAT(longs, ElementsAre(0, -1));
+}
+
+TEST_P(values, integer_operations_on_the_bits_of_a_nan_are_exact) {
+  const auto expect_exact = []<class Real, class Bits>(Real, Bits nan) {
+    constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
+    const std::vector<Real> in{std::bit_cast<Real>(nan)};
+    std::vector<Real> reals(3);
+    std::vector<Bits> cleared(1);
+    parallel_for(1, [&](auto i) {
+      const var<Real> x = view{in}[i];
+      view{cleared}[i] = bit_cast<Bits>(x) & ~sign;
+      view{reals}[0] = abs(x);
+      view{reals}[1] = bit_cast<Real>(bit_cast<Bits>(x) ^ sign);
+      view{reals}[2] = copysign(x, Real{1});
+    });
+    EXPECT_THAT((std::array{cleared[0], std::bit_cast<Bits>(reals[1]), std::bit_cast<Bits>(reals[2])}),
+                Each(nan & ~sign));
+  };
+  expect_exact(0.0F, std::uint32_t{0xffc12345});
+  expect_exact(0.0, std::uint64_t{0xfff8000000012345});
+}
+
+TEST_P(values, a_choice_between_a_number_and_a_constant_zero_keeps_the_sign_that_it_chose) {
+  const std::vector<float> xs{0.0F, -0.0F, 1, -1, std::nanf("")};
+  const auto choices = [](auto x, auto choose) {
+    using number = decltype(x);
+    return std::array<number, 10>{-choose(x > 0, 0.0F, x), choose(x > 0, 0.0F, -x), choose(x < 0, x, 0.0F),
+                                  choose(x > 0, x, 0.0F),  choose(x < 0, x, -0.0F), choose(x > 0, x, -0.0F),
+                                  choose(x >= 0, 0.0F, x), choose(x <= 0, 0.0F, x), choose(x < 0, 0.0F, x),
+                                  choose(x > 0, -0.0F, x)};
+  };
+  for (std::size_t k = 0; k < 10; ++k) {
+    std::vector<float> chosen(xs.size());
+    parallel_for(xs.size(), [&](auto i) {
+      view{chosen}[i] = choices(f32(view{xs}[i]), [](auto c, auto a, auto b) { return select(c, a, b); })[k];
+    });
+    for (std::size_t at = 0; at < xs.size(); ++at)
+      EXPECT_TRUE(same_bits(chosen[at], choices(xs[at], [](bool c, float a, float b) { return c ? a : b; })[k]))
+          << k << ", " << xs[at];
+  }
+}
+
 TEST_P(values, saxpy_leaves_the_users_memory_up_to_date) {
   std::vector<float> xs = counting<float>(1009);
   std::vector<float> ys(xs.size(), 0.5F);

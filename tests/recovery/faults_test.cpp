@@ -5,46 +5,13 @@
 
 #include <set>
 
+#include "recovery/scenarios.hpp"
 #include "recovery/with_layer.hpp"
 
 namespace yoke::testing {
 namespace {
 
-constexpr std::int64_t rows = 64;
-constexpr std::int64_t cols = 80;
-constexpr std::int64_t n = rows * cols;
-
-/// Adds to a view in place, writes another transposed, adds at scattered places and counts. Expects each to happen
-/// once.
-report update_views(const options& settings) {
-  static const auto where = tabulate<int>(n, [](auto k) { return k * 7 % n; });
-  std::vector<int> counts = counting<int>(n);
-  std::vector<int> turned(n, -1);
-  std::vector<int> scattered(n, 5);
-  std::vector<int> bins(8, 3);
-  const auto kernel = [&](auto row, auto col) {
-    const auto at = row * cols + col;
-    view{turned}[col * rows + row] = view{counts}[at] += 1;
-    disjoint(view{scattered})[view{where}[at]] += 1;
-    atomic_add(view{bins}[at % 8], 1);
-  };
-  report done = parallel_for(range2{rows, cols}, kernel, settings);
-  EXPECT_EQ(counts, counting<int>(n, 1));
-  EXPECT_EQ(turned, tabulate<int>(n, [](auto k) { return k % rows * cols + k / rows + 1; }));
-  EXPECT_EQ(std::ranges::count(scattered, 6), n);
-  EXPECT_THAT(bins, Each(3 + n / 8));
-  return done;
-}
-
-/// Three steps on buffers, whose only copies are on devices in between.
-void update_buffers(const options& settings) {
-  buffer<int> counts(counting<int>(n));
-  buffer<int> shifted(n);
-  for (int step = 0; step < 2; ++step) parallel_for(n, [&](auto i) { counts[i] += 1; }, settings);
-  parallel_for(n, [&](auto i) { shifted[i] = counts[n - 1 - i]; }, settings);
-  EXPECT_EQ(counts.to_vector(), counting<int>(n, 2));
-  EXPECT_EQ(shifted.to_vector(), tabulate<int>(n, [](auto k) { return n + 1 - k; }));
-}
+using namespace scenarios;
 
 /// For each function, runs the scenario with a fault at its first call, then at its second, until the scenario ends
 /// before the fault. Returns the functions that failed.
@@ -104,7 +71,7 @@ TEST_P(at_each_call, so_it_does_in_buffers_unless_a_dead_device_had_the_only_cop
       const std::string message = message_of<data_lost_error>([&] { update_buffers(settings); });
       if (message == "nothing was thrown") return;
       ++losses;
-      EXPECT_THAT(message, ::testing::ContainsRegex("elements [0-9]+ to [0-9]+.* of the buffer from .*faults_test"));
+      EXPECT_THAT(message, ::testing::ContainsRegex("elements [0-9]+ to [0-9]+.* of the buffer from .*scenarios"));
     });
     EXPECT_THAT(names, ::testing::Contains("clEnqueueNDRangeKernel"));
   }

@@ -101,7 +101,7 @@ TEST(forks, a_child_has_devices_of_its_own_unless_the_parent_had_loaded_a_driver
   ASSERT_NE(dlopen("libpocl.so.2", RTLD_LAZY), nullptr);
   expect_in_child([] {
     EXPECT_EQ(shares_of(count_up(1, {.devices = "all"})), "host=50000");
-    EXPECT_THAT(discover_platform().notes, ElementsAre(HasSubstr("forked")));
+    EXPECT_THAT(discover_platform().notes, ::testing::Contains(HasSubstr("forked")));
   });
 }
 

@@ -104,9 +104,10 @@ simulated_kernel::simulated_kernel(const gpu_model& model, const ir::function& k
       code_->aliases.push_back(kernel.array_of(at).alias);
   }
   if (kernel.foreign) {
-    devices::accelerator& first = *devices::discover().accelerators.front();
-    if (first.backend_name() != "opencl") throw devices::driver_error("simulating OpenCL C takes an OpenCL device");
-    code_->opencl = first.connect();
+    const auto& all = devices::discover().accelerators;
+    const auto first = std::ranges::find(all, "opencl", &devices::accelerator::backend_name);
+    if (first == all.end()) throw devices::driver_error("simulating OpenCL C takes an OpenCL device");
+    code_->opencl = (*first)->connect();
     code_->in_opencl = &code_->opencl->load(kernel, {});
   } else {
     code_->on_host = devices::load_or_compile(code_->kernel, {});

@@ -55,6 +55,11 @@ fenced_memory::fenced_memory(std::size_t bytes, fence side)
 
 fenced_memory::~fenced_memory() { munmap(mapping_, mapped_); }
 
+std::string test_device() {
+  const char* const named = std::getenv("YOKE_TEST_DEVICE");
+  return named != nullptr ? named : "opencl:0";
+}
+
 std::string at_line(int line, const char* file) { return std::string(file) + ':' + std::to_string(line); }
 
 void nap() { std::this_thread::sleep_for(std::chrono::milliseconds(10)); }
@@ -118,6 +123,7 @@ int main(int argc, char** argv) {
     const char* driver = std::getenv("YOKE_TEST_DRIVER");
     setenv("OCL_ICD_VENDORS", driver != nullptr ? driver : "pocl.icd", 1);
     setenv("POCL_DEVICES", "pthread pthread", 1);
+    if (!yoke::testing::test_device().starts_with("cuda")) setenv("CUDA_VISIBLE_DEVICES", "", 1);
     setenv("YOKE_CACHE_DIR", YOKE_TEST_CACHE, 1);
     // Memory that is shared with the host would hide a missing copy.
     setenv("YOKE_FORCE_COPIES", "1", 0);

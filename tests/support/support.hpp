@@ -71,7 +71,10 @@ class fenced_memory {
   std::byte* data_;
 };
 
-/// Runs its tests in the interpreter, as SIMD code, on one OpenCL device, and split between all devices.
+/// The id of the accelerator that tests of the language use: YOKE_TEST_DEVICE, or else "opencl:0".
+std::string test_device();
+
+/// Runs its tests in the interpreter, as SIMD code, on that device, and split between all devices.
 class on_every_executor : public ::testing::TestWithParam<std::string> {
  protected:
   // The host stands in for a device that cannot build a kernel, and Oclgrind only prints what it finds. Neither may let
@@ -91,9 +94,9 @@ class on_every_executor : public ::testing::TestWithParam<std::string> {
 };
 
 /// Declares a suite of that kind.
-#define YOKE_SUITE_ON_EVERY_EXECUTOR(suite)                                                  \
-  using suite = ::yoke::testing::on_every_executor;                                          \
-  INSTANTIATE_TEST_SUITE_P(on, suite, ::testing::Values("check", "host", "opencl:0", "all"), \
+#define YOKE_SUITE_ON_EVERY_EXECUTOR(suite)                                                                      \
+  using suite = ::yoke::testing::on_every_executor;                                                              \
+  INSTANTIATE_TEST_SUITE_P(on, suite, ::testing::Values("check", "host", ::yoke::testing::test_device(), "all"), \
                            [](const auto& test) { return test.param.substr(0, test.param.find(':')); })
 
 /// The message of the Error that `action` throws, or a text that says what happened instead.

@@ -19,7 +19,7 @@ struct cache {
   std::uint64_t bytes = 0;
 };
 
-/// A core of a CPU, or an OpenCL compute unit.
+/// A core of a CPU, a multiprocessor of a CUDA card, or an OpenCL compute unit.
 struct compute_unit {
   std::vector<processing_element> elements{};
   bool double_precision = true;
@@ -34,7 +34,7 @@ enum class device_type : std::uint8_t { cpu, gpu, accelerator, other };
 
 /// The host, or one device of a driver.
 struct device_info {
-  std::string id{};  ///< "host", "opencl:0", ...
+  std::string id{};  ///< "host", "cuda:0", "opencl:0", ...
   std::string name{};
   device_type type = device_type::cpu;
   std::string vendor{};
@@ -61,7 +61,7 @@ struct device_info {
 /// Every device of the machine, the host first.
 struct platform {
   std::vector<device_info> devices{};
-  std::vector<std::string> notes{};  ///< OpenCL drivers that offer no device, or that failed.
+  std::vector<std::string> notes{};  ///< Drivers that are absent, offer no device, or failed.
 };
 
 }  // namespace yoke

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 #include <yoke/detail/storage.hpp>
+#include <yoke/device_span.hpp>
 #include <yoke/host_span.hpp>
 #include <yoke/view.hpp>
 
@@ -34,6 +35,15 @@ class buffer {
   /// A copy of `values`.
   explicit buffer(std::span<const T> values, detail::site where = detail::site::here()) : buffer(values.size(), where) {
     write(0, values);
+  }
+
+  /// A buffer whose elements on `device`, such as "cuda:0", are the program's own allocation. While it lives, touch
+  /// that memory only through a device_span. When it is destroyed, the memory has the latest values, and is not freed.
+  [[nodiscard]] static buffer wrap(std::string_view device, T* elements, std::size_t count,
+                                   detail::site where = detail::site::here()) {
+    buffer made(count, where);
+    made.storage_.adopt(device, elements, alignof(T), where);
+    return made;
   }
 
   [[nodiscard]] std::size_t size() const { return storage_.count(); }
@@ -75,6 +85,17 @@ class buffer {
   [[nodiscard]] host_span<T> write_span(std::size_t offset, std::size_t count,
                                         detail::site where = detail::site::here()) {
     return {storage_.lend(offset, count, true, where), count};
+  }
+
+  /// All the elements in the memory of `device`, such as "cuda:0", for the program's own code there to read.
+  [[nodiscard]] device_span<const T> read_span_on(std::string_view device,
+                                                  detail::site where = detail::site::here()) const {
+    return {storage_.lend_on(device, false, where), size()};
+  }
+
+  /// The same, to read and write.
+  [[nodiscard]] device_span<T> write_span_on(std::string_view device, detail::site where = detail::site::here()) {
+    return {storage_.lend_on(device, true, where), size()};
   }
 
   /// A copy of all the elements.

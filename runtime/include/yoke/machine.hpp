@@ -5,7 +5,7 @@
 
 namespace yoke {
 
-/// Describes every device. The first call loads the OpenCL drivers and probes each device's exactness, which takes
+/// Describes every device. The first call loads the drivers and probes each device's exactness, which takes
 /// seconds the first time on a machine and is then kept on disk.
 platform discover_platform();
 

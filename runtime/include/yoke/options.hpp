@@ -22,7 +22,8 @@ enum class schedule : std::uint8_t {
 struct options {
   /// For messages, reports and dumps.
   std::string name{};
-  /// "auto", "all", "host", "opencl", "opencl:N", or a list with commas. If empty: YOKE_DEVICES, or else "auto".
+  /// "auto", "all", "host", "gpu", "cuda", "cuda:N", "opencl", "opencl:N", or a list with commas. If empty:
+  /// YOKE_DEVICES, or else "auto".
   std::string devices{};
   /// If not set: YOKE_SCHEDULE, or else `adaptive`.
   std::optional<yoke::schedule> schedule{};

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <utility>
 #include <yoke/detail/record.hpp>
 
@@ -12,6 +13,12 @@ class buffer_state;
 }
 
 namespace yoke::detail {
+
+/// A buffer's elements on a device, for the program's own code there.
+struct device_loan {
+  std::shared_ptr<void> elements{};
+  void* stream = nullptr;
+};
 
 /// A buffer's bytes, wherever they are. They start as zeros.
 class storage {
@@ -36,6 +43,9 @@ class storage {
   void write(std::size_t offset, std::size_t count, const void* from, site where);
   /// The elements are up to date at the address for as long as the result is held.
   [[nodiscard]] std::shared_ptr<void> lend(std::size_t offset, std::size_t count, bool writable, site where) const;
+  [[nodiscard]] device_loan lend_on(std::string_view id, bool writable, site where) const;
+  /// Takes the program's memory on the device with that id for the elements, which nothing has used yet.
+  void adopt(std::string_view id, void* first, std::size_t alignment, site where);
 
  private:
   void swap(storage& other) noexcept;
