@@ -17,6 +17,12 @@ foreach(example breadth_first dice heat mandelbrot path_tracer tiled_product)
   target_link_libraries(${example} PRIVATE yoke::yoke)
 endforeach()
 
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cublas)
+  add_executable(with_cublas with_cublas.cpp)
+  target_link_libraries(with_cublas PRIVATE yoke::yoke CUDA::cublas CUDA::cudart)
+endif()
+
 if(TARGET yoke::mpi)
   add_executable(ranks ranks.cpp)
   target_link_libraries(ranks PRIVATE yoke::mpi)
