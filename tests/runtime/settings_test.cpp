@@ -25,7 +25,7 @@ TEST(settings, options_win_over_the_environment) {
 
 TEST(settings, a_misspelt_device_is_refused_with_a_list_of_those_available) {
   for (const char* devices :
-       {"opencl:2", "gpu", "host,", "opencl:", "opencl:-1", "opencl:0x", "opencl:99999999999999999999999"}) {
+       {"opencl:2", "gpu:0", "host,", "opencl:", "opencl:-1", "opencl:0x", "opencl:99999999999999999999999"}) {
     EXPECT_THAT(refusal_with("YOKE_DEVICES", devices), AllOf(HasSubstr("YOKE_DEVICES is \"" + std::string(devices)),
                                                              HasSubstr("host, opencl:0 ("), HasSubstr("opencl:1 (")));
   }
@@ -48,7 +48,7 @@ TEST(settings, dump_writes_each_form_of_the_code_inside_its_folder_whatever_the_
     EXPECT_GT(file.file_size(), 0);
     extensions.insert(file.path().extension());
   }
-  EXPECT_THAT(extensions, ElementsAre(".cl", ".ir", ".ll", ".s"));
+  EXPECT_THAT(extensions, ElementsAre(".cl", ".ir", ".ll", ".ptx", ".s"));
   EXPECT_THAT(out.to_vector(), Each(2));
 }
 
