@@ -112,6 +112,12 @@ struct launch_shape {
   ir::box items;
   ir::point group{1, 1, 1};
 
+  /// How many groups lie along dimension `d` of `group`.
+  [[nodiscard]] std::int64_t groups(unsigned d, bool has_teams) const {
+    const std::int64_t extent = items.extent(ir::column_dimension - d);
+    return has_teams ? extent : (extent - 1) / group[d] + 1;
+  }
+
   bool operator==(const launch_shape&) const = default;
 };
 

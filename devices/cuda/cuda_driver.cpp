@@ -56,8 +56,7 @@ class cuda_driver final : public driver {
   fence upload(stream on, const std::byte* from, const block& to, std::uint64_t offset, const copy_shape& shape,
                const fence* after) override {
     const device_address target = range_of(to).first + offset;
-    return transfer(on, after, shape,
-                    {on_host(from, shape), on_card(target, shape), shape.run, shape.counts[0], shape.counts[1]},
+    return transfer(on, after, shape, on_host(from, shape), on_card(target, shape),
                     [&](std::size_t in_host, std::size_t in_card) {
                       api.cuMemcpyHtoDAsync(target + in_card, from + in_host, shape.run, stream_of(on));
                     });
@@ -66,8 +65,7 @@ class cuda_driver final : public driver {
   fence download(stream on, const block& from, std::uint64_t offset, std::byte* to, const copy_shape& shape,
                  const fence* after) override {
     const device_address source = range_of(from).first + offset;
-    return transfer(on, after, shape,
-                    {on_card(source, shape), on_host(to, shape), shape.run, shape.counts[0], shape.counts[1]},
+    return transfer(on, after, shape, on_card(source, shape), on_host(to, shape),
                     [&](std::size_t in_host, std::size_t in_card) {
                       api.cuMemcpyDtoHAsync(to + in_host, source + in_card, shape.run, stream_of(on));
                     });
@@ -190,9 +188,10 @@ class cuda_driver final : public driver {
   }
 
   /// As one box if CUDA takes it, and otherwise run by run. `copy_run` gets a run's offsets.
-  fence transfer(stream on, const fence* after, const copy_shape& shape, const box_copy& whole,
+  fence transfer(stream on, const fence* after, const copy_shape& shape, const copy_side& from, const copy_side& to,
                  support::function_ref<void(std::size_t in_host, std::size_t in_card)> copy_run) {
     const auto entered = enter();
+    const box_copy whole{from, to, shape.run, shape.counts[0], shape.counts[1]};
     const auto suits = [&](const copy_side& side) {
       return side.pitch >= shape.run && side.pitch <= context_.of.longest_pitch && side.rows_in_plane >= whole.rows;
     };

@@ -122,8 +122,7 @@ void cuda_module::launch(CUstream_st* on, const launch_shape& shape, const ir::b
   std::array<unsigned, ir::dimensions> blocks{};
   std::array<unsigned, ir::dimensions> threads{};
   for (unsigned d = 0; d < ir::dimensions; ++d) {
-    const std::int64_t extent = shape.items.extent(ir::column_dimension - d);
-    blocks[d] = static_cast<unsigned>(plan_.team_workers != 0 ? extent : (extent - 1) / shape.group[d] + 1);
+    blocks[d] = static_cast<unsigned>(shape.groups(d, plan_.team_workers != 0));
     threads[d] = static_cast<unsigned>(shape.group[d]);
   }
   api.cuLaunchKernel(function_, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2],

@@ -34,11 +34,8 @@ class traced_module final : public opencl_module {
 
   nd_range prepare(const launch_shape& shape, const ir::bindings& bound, std::span<const array_place> places) override {
     nd_range range;
-    for (unsigned d = 0; d < ir::dimensions; ++d) {
-      const std::int64_t extent = shape.items.extent(ir::column_dimension - d);
-      const std::int64_t groups = source_.team_workers != 0 ? extent : (extent - 1) / shape.group[d] + 1;
-      range.items[d] = static_cast<std::size_t>(groups * shape.group[d]);
-    }
+    for (unsigned d = 0; d < ir::dimensions; ++d)
+      range.items[d] = static_cast<std::size_t>(shape.groups(d, source_.team_workers != 0) * shape.group[d]);
     const bool fills_its_groups = std::cmp_equal(range.items[0] * range.items[1] * range.items[2], shape.items.items());
     entry_point& entry = fills_its_groups ? unguarded_ : guarded_;
     range.kernel = entry.kernel();

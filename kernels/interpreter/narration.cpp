@@ -100,9 +100,7 @@ class narrator {
     if (!loop.is_member_loop()) return goes_on ? "  begins a pass of the loop" : "  ends the loop";
     if (!goes_on || loop.member_dimension() != column_dimension) return "";
     const point member = member_of(kernel_, shape_, at, [&](id counter) { return values[counter]; }).value_or(point{});
-    return fmt::format("member {}:", describe_item(member, kernel_.members[0] > 1   ? 3
-                                                           : kernel_.members[1] > 1 ? 2
-                                                                                    : 1));
+    return fmt::format("member {}:", describe_member(kernel_, member));
   }
 
   /// Whether it only counts a team's members.

@@ -6,6 +6,13 @@
 
 namespace yoke::ir {
 
+item_numbering numbering_of(const box& range) {
+  const auto bits = [](std::int64_t number) { return static_cast<std::uint64_t>(number); };
+  const std::uint64_t row = bits(range.extent(column_dimension));
+  const std::uint64_t plane = row * bits(range.extent(row_dimension));
+  return {0 - bits(range.first[0]) * plane - bits(range.first[1]) * row - bits(range.first[2]), plane, row};
+}
+
 void fault_record::bind(const function& kernel, const box& range, const std::optional<named_items>& users,
                         std::vector<std::uint64_t>& values, std::vector<detail::memory>& arrays) {
   const scalar type = kernel.arrays.back().type;
@@ -19,12 +26,9 @@ void fault_record::bind(const function& kernel, const box& range, const std::opt
   std::fill_n(words_.begin(), count, ~std::uint64_t{0});
   arrays.push_back({words_.data(), count, size_of(type), type});
 
-  const auto bits = [](std::int64_t number) { return static_cast<std::uint64_t>(number); };
-  const std::uint64_t row_step = bits(range.extent(column_dimension));
-  const std::uint64_t plane_step = row_step * bits(range.extent(row_dimension));
-  const std::uint64_t first =
-      bits(range.first[0]) * plane_step + bits(range.first[1]) * row_step + bits(range.first[2]);
-  values.insert(values.end(), {bits(count), 0 - first, plane_step, row_step, piece_bits_});
+  const item_numbering numbering = numbering_of(range);
+  values.insert(values.end(), {static_cast<std::uint64_t>(count), numbering.first, numbering.plane_step,
+                               numbering.row_step, piece_bits_});
 }
 
 std::uint64_t fault_record::word(std::size_t at) const {

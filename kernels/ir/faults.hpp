@@ -32,6 +32,13 @@ struct bounds_guards {
 /// The values that follow the size of the array of faults, which is the function's last.
 enum class fault_value : std::uint8_t { first_position, plane_step, row_step, piece_bits };
 
+/// The item (plane, row, column) is number `first + plane * plane_step + row * row_step + column` of its range, modulo
+/// 2^64.
+struct item_numbering {
+  std::uint64_t first, plane_step, row_step;
+};
+item_numbering numbering_of(const box& range);
+
 /// The positions that one item takes. A team's first is its own, and its members' follow.
 inline std::int64_t positions_per_item(const function& kernel) { return kernel.team_size() + 1; }
 

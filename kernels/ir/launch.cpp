@@ -16,6 +16,10 @@ std::string describe_item(const point& item, unsigned rank) {
   return fmt::format("({})", fmt::join(item.end() - rank, item.end(), ", "));
 }
 
+std::string describe_member(const function& kernel, const point& member) {
+  return describe_item(member, kernel.members[0] > 1 ? 3 : kernel.members[1] > 1 ? 2 : 1);
+}
+
 namespace {
 
 /// "item 7", "team 7" or "member (2, 3) of team 7".
@@ -23,8 +27,7 @@ std::string describe_actor(const function& kernel, const origin& source, const p
                            const std::optional<point>& member) {
   if (!kernel.has_teams() || source.has_own_items) return "item " + describe_item(item, rank);
   const std::string team = "team " + describe_item(item, rank);
-  const unsigned member_rank = kernel.members[0] > 1 ? 3 : kernel.members[1] > 1 ? 2 : 1;
-  return member ? fmt::format("member {} of {}", describe_item(*member, member_rank), team) : team;
+  return member ? fmt::format("member {} of {}", describe_member(kernel, *member), team) : team;
 }
 
 }  // namespace

@@ -80,6 +80,9 @@ struct origin {
 /// "7" or "(2, 3)".
 std::string describe_item(const point& item, unsigned rank);
 
+/// The same for a member, in as many dimensions as its team has.
+std::string describe_member(const function& kernel, const point& member);
+
 /// "a view of 100 floats".
 std::string describe_array(const function& kernel, const bindings& bound, std::size_t array);
 

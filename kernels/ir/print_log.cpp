@@ -99,13 +99,10 @@ detail::memory print_log::open(const box& range, bool are_positions) {
     words_[at] = static_cast<std::uint32_t>(number);
     words_[at + 1] = static_cast<std::uint32_t>(number >> 32);
   };
-  const auto bits = [](std::int64_t number) { return static_cast<std::uint64_t>(number); };
-  const std::uint64_t row = bits(range.extent(column_dimension));
-  const std::uint64_t plane = row * bits(range.extent(row_dimension));
-  set(row_step, row);
-  set(plane_step, plane);
-  if (!are_positions)
-    set(first_position, 0 - bits(range.first[0]) * plane - bits(range.first[1]) * row - bits(range.first[2]));
+  const item_numbering numbering = numbering_of(range);
+  set(row_step, numbering.row_step);
+  set(plane_step, numbering.plane_step);
+  if (!are_positions) set(first_position, numbering.first);
   return {words_.data(), std::ssize(words_), sizeof(std::uint32_t), scalar::u32};
 }
 
