@@ -52,9 +52,12 @@ target_link_libraries(yoke_mine PUBLIC yoke::yoke PRIVATE CURL::libcurl nlohmann
 
 yoke_app_library(calc address.cpp anchors.cpp archive.cpp book.cpp call.cpp caret.cpp cell.cpp compare.cpp criteria.cpp
   csv_input.cpp
-  csv_output.cpp evaluate.cpp finance_functions.cpp folds.cpp functions.cpp logic_functions.cpp maths_functions.cpp
-  ods_input.cpp operands.cpp order.cpp parser.cpp ranges.cpp statistics_functions.cpp text_tables.cpp texts.cpp
+  csv_output.cpp evaluate.cpp folds.cpp functions.cpp
+  ods_input.cpp operands.cpp order.cpp parser.cpp ranges.cpp text_tables.cpp texts.cpp
   tracer.cpp value.cpp workbook.cpp xlsx_input.cpp xlsx_output.cpp)
+foreach(family finance logic maths statistics)
+  target_sources(yoke_calc PRIVATE calc/functions/${family}.cpp)
+endforeach()
 target_link_libraries(yoke_calc PUBLIC yoke::yoke yoke_tabular PRIVATE PkgConfig::spreadsheet_parts pugixml::pugixml)
 
 set(sources bench.cpp cache.cpp calc.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mine.cpp

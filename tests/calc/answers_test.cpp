@@ -1,5 +1,7 @@
 // Results beside LibreOffice's.
 
+#include <set>
+
 #include "calc/functions.hpp"
 #include "calc/sheets.hpp"
 #include "files/input.hpp"
@@ -11,6 +13,15 @@ using nlohmann::json;
 
 const std::filesystem::path fixtures = FIXTURES;
 const std::filesystem::path formula_data = REFERENCE_DATA;
+
+/// What ask_libreoffice.py has made, one file for each family of formulas.
+std::set<std::filesystem::path> stored_answers() {
+  std::set<std::filesystem::path> found;
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(fixtures / "answers")) {
+    if (file.extension() == ".json") found.insert(file);
+  }
+  return found;
+}
 
 /// Each case is a formula and its column's results.
 void expect_answers(const std::string& table, const json& cases) {
@@ -32,14 +43,19 @@ INSTANTIATE_TEST_SUITE_P(on, answers, ::testing::Values("check", "host", "all"),
 
 TEST_P(answers, listed_and_random_formulas_give_those_of_libreoffice) {
   const scoped_variable split("YOKE_SCHEDULE", "even");
-  json cases = json::array();
-  // A driver takes long to build each. Later formulas refer to the first three.
-  const std::uint64_t stride = GetParam() == "all" ? effort("YOKE_TEST_STRIDE", 23) : 1;
-  for (std::size_t k = 0; const json& each : json::parse(files::read(fixtures / "libreoffice.json"))) {
-    if (k < 3 || k % stride == 0) cases.push_back(each);
-    ++k;
+  // The interpreter takes all. Compilers take long to build each, a driver's most of all.
+  const std::uint64_t stride = GetParam() == "check" ? 1 : effort("YOKE_TEST_STRIDE", GetParam() == "all" ? 47 : 3);
+  for (std::filesystem::path file : stored_answers()) {
+    SCOPED_TRACE(file.stem());
+    json cases = json::array();
+    // Later formulas may refer to the first three.
+    for (std::size_t k = 0; const json& each : json::parse(files::read(file))) {
+      if (k < 3 || k % stride == 0) cases.push_back(each);
+      ++k;
+    }
+    file.replace_extension(".csv");
+    expect_answers(files::read(std::filesystem::exists(file) ? file : fixtures / "table.csv"), cases);
   }
-  expect_answers(files::read(fixtures / "table.csv"), cases);
 }
 
 TEST_P(answers, all_reference_formulas_hold) {
@@ -68,7 +84,8 @@ TEST(reference_sheets, steyx_gives_the_answers_of_libreoffices_own_tests) {
 }
 
 TEST(functions, each_is_among_the_formulas_that_libreoffice_answered_and_in_the_manual) {
-  const std::string asked = files::read(fixtures / "libreoffice.json");
+  std::string asked;
+  for (const std::filesystem::path& file : stored_answers()) asked += files::read(file);
   const std::string manual = files::read(fixtures / "../../docs/calc.md");
   for (const std::string_view name : calc::function_names()) {
     EXPECT_NE(asked.find(std::string(name) + '('), std::string::npos) << name;

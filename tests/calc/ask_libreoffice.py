@@ -1,6 +1,7 @@
-"""Prints what headless LibreOffice computes for formulas.txt and for random formulas, filled down beside table.csv.
+"""Stores what headless LibreOffice computes for the families of formulas that are named as arguments.
 
-Its arguments are a seed and the number of random formulas. libreoffice.json is its output for `1 150`.
+answers/FAMILY.txt has formulas, with " | " or a line end between them. They are filled down beside answers/FAMILY.csv,
+or table.csv if there is none, and their results go to answers/FAMILY.json. `basics` also gets random formulas.
 """
 
 import csv
@@ -10,6 +11,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from datetime import datetime, timedelta
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -44,7 +46,18 @@ def random_formula(depth: int) -> str:
 
 
 def filled_down(formula: str, rows: int) -> str:
-    return re.sub(r"(?<![A-Z0-9.])([A-I])(\d+)\b", lambda found: f"{found[1]}{int(found[2]) + rows}", formula)
+    text_or_cell = r'"[^"]*"|(?<![A-Z0-9.])([A-Z])(\d+)\b'
+    return re.sub(text_or_cell, lambda found: f"{found[1]}{int(found[2]) + rows}" if found[1] else found[0], formula)
+
+
+def number_in(given: dict[str, str]) -> float | None:
+    if "date-value" in given:
+        return (datetime.fromisoformat(given["date-value"]) - datetime(1899, 12, 30)) / timedelta(days=1)
+    if time := re.fullmatch(r"(-?)PT(\d+)H(\d+)M(.+)S", given.get("time-value", "")):
+        return (-1 if time[1] else 1) * (3600 * int(time[2]) + 60 * int(time[3]) + float(time[4])) / 86400
+    if "value" in given:
+        return float(given["value"])
+    return {"true": 1.0, "false": 0.0}.get(given.get("boolean-value", ""))
 
 
 def answers_in(row: ElementTree.Element) -> list[Answer]:
@@ -52,32 +65,45 @@ def answers_in(row: ElementTree.Element) -> list[Answer]:
     for cell in row:
         given = {name.rpartition("}")[2]: value for name, value in cell.attrib.items()}
         text = "".join(part.text or "" for part in cell)
-        number = (
-            float(given["value"])
-            if "value" in given
-            else {"true": 1.0, "false": 0.0}.get(given.get("boolean-value", ""))
-        )
+        number = number_in(given)
         answer: Answer = {"error": text} if given.get("value-type") == "error" else text if number is None else number
         answers += [answer] * int(given.get("number-columns-repeated", 1))
     return answers
 
 
-def main() -> None:
-    random.seed(int(sys.argv[1]))
-    listed = [formula for line in (HERE / "formulas.txt").read_text().splitlines() for formula in line.split(" | ")]
-    formulas = ["=" + formula for formula in listed + [random_formula(3) for _ in range(int(sys.argv[2]))]]
-    table = list(csv.reader((HERE / "table.csv").read_text().splitlines()))
+def ask(table: list[list[str]], formulas: list[str]) -> list[tuple[Answer, ...]]:
+    """The column of each formula."""
     with tempfile.TemporaryDirectory() as folder:
         with open(f"{folder}/sheet.csv", "w") as sheet:
             csv.writer(sheet).writerows(row + [filled_down(f, k) for f in formulas] for k, row in enumerate(table))
         options = "--infilter=CSV:44,34,76,1,,1033,false,false,false,false,false,-1,true"
-        command = ["soffice", "--headless", options, "--convert-to", "fods", "sheet.csv"]
+        profile = f"-env:UserInstallation=file://{folder}/profile"
+        command = ["soffice", profile, "--headless", options, "--convert-to", "fods", "sheet.csv"]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         rows = ElementTree.parse(f"{folder}/sheet.fods").findall(".//{*}table-row")
-    columns = list(zip(*(answers_in(row) for row in rows[: len(table)]), strict=False))[len(table[0]) :]
-    lines = (json.dumps(case, separators=(",", ":")) for case in zip(formulas, columns, strict=False))
-    print("[" + ",\n".join(lines) + "]")
+    return list(zip(*(answers_in(row) for row in rows[: len(table)]), strict=False))[len(table[0]) :]
+
+
+def shortened(answer: Answer) -> Answer:
+    if not isinstance(answer, float):
+        return answer
+    return int(answer) if answer.is_integer() and abs(answer) < 1e15 else float(f"{answer:.12g}")
+
+
+def store(family: str) -> None:
+    listing = HERE / "answers" / f"{family}.txt"
+    listed = [formula for line in listing.read_text().splitlines() if line for formula in line.split(" | ")]
+    if family == "basics":
+        random.seed(1)
+        listed += [random_formula(3) for _ in range(150)]
+    formulas = ["=" + formula for formula in listed]
+    table = listing.with_suffix(".csv") if listing.with_suffix(".csv").exists() else HERE / "table.csv"
+    columns = ask(list(csv.reader(table.read_text().splitlines())), formulas)
+    cases = ((formula, list(map(shortened, column))) for formula, column in zip(formulas, columns, strict=False))
+    lines = (json.dumps(case, separators=(",", ":")) for case in cases)
+    listing.with_suffix(".json").write_text("[" + ",\n".join(lines) + "]\n")
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:]:
+        store(name)
