@@ -1,6 +1,6 @@
 #include "calc/book.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -25,6 +25,12 @@ kinds column::kinds_in(row_span rows) const {
   return found;
 }
 
+std::span<const format_run> column::formats_in(row_span rows) const {
+  const auto after = std::ranges::upper_bound(formats, rows.first, {}, &format_run::first_row);
+  return {after == formats.begin() ? after : after - 1,
+          std::ranges::lower_bound(formats, rows.last, {}, &format_run::first_row)};
+}
+
 cell sheet::at(std::int64_t column, std::int64_t row) const {
   const std::span<cell> cells =
       column < std::ssize(columns) ? columns[static_cast<std::size_t>(column)].cells : std::span<cell>();
@@ -37,8 +43,44 @@ std::optional<std::size_t> book::sheet_named(std::string_view name) const {
   return found == sheets.end() ? std::nullopt : std::optional(static_cast<std::size_t>(found - sheets.begin()));
 }
 
+std::size_t book::find_sheet(const std::string& wanted) const {
+  std::vector<std::string_view> all;
+  std::optional<std::size_t> found = sheet_named(wanted);
+  for (const sheet& each : sheets) {
+    if (!found && wanted == std::to_string(all.size() + 1)) found = all.size();
+    all.emplace_back(each.name);
+  }
+  if (!found)
+    throw std::runtime_error(
+        fmt::format("there is no sheet {:?}. The workbook has {:?}.", wanted, fmt::join(all, ", ")));
+  return *found;
+}
+
+std::size_t book::main_sheet() const {
+  const auto worth = [](const sheet& each) { return std::pair(each.height > 0, !each.is_hidden); };
+  return static_cast<std::size_t>(std::ranges::max_element(sheets, {}, worth) - sheets.begin());
+}
+
 std::string book::describe(std::size_t sheet, std::int64_t column, std::int64_t row) const {
   return (sheets.size() > 1 ? sheets[sheet].name + '!' : "") + cell_name(column, row);
+}
+
+std::string book::describe(const group& part) const {
+  const std::string first = describe(part.sheet, part.column, part.rows.first);
+  return part.rows.size() == 1 ? first : first + ':' + cell_name(part.column, part.rows.last - 1);
+}
+
+format_id book::format_at(std::size_t sheet, std::int64_t column, std::int64_t row) const {
+  const calc::column& within = sheets[sheet].columns[static_cast<std::size_t>(column)];
+  const std::span<const format_run> runs = within.formats_in({row, row + 1});
+  if (runs.empty()) return general_format;
+  if (runs[0].format != inferred_format) return runs[0].format;
+  return groups[groups_in(within, {row, row + 1})[0]].inferred.value_or(general_format);
+}
+
+cell book::truth(bool holds) const {
+  if (follows_excel) return holds ? true_cell : false_cell;
+  return number_cell(holds ? 1 : 0);
 }
 
 std::span<cell> book::cells_of(const group& part) const {
@@ -63,6 +105,7 @@ void book_builder::begin_sheet(std::string name) {
   if (!sheets_.empty()) earlier_cells_ += std::ssize(sheets_.back()) * book_.sheets.back().height;
   book_.sheets.push_back({std::move(name)});
   sheets_.emplace_back();
+  array_ends_.clear();
 }
 
 void book_builder::extend(std::int64_t columns, std::int64_t rows) {
@@ -89,31 +132,55 @@ book_builder::open_column& book_builder::open_at(std::int64_t column, std::int64
   return open;
 }
 
-void book_builder::set(std::int64_t column, std::int64_t row, cell value) {
-  if (value != empty) open_at(column, row).cells.push_back(value);
+void book_builder::open_column::set_format(std::int64_t row, format_id format) {
+  if (formats.empty() || formats.back().format != format) formats.push_back({static_cast<std::int32_t>(row), format});
 }
 
-void book_builder::fill_down(std::int64_t column, row_span rows, std::string_view formula) {
+void book_builder::set(std::int64_t column, std::int64_t row, cell value, format_id format) {
+  if (value == empty) return;
+  if (book_.rounds_as_shown && is_number(value)) {
+    const std::optional<shown_precision>& precision = book_.formats[format].precision;
+    // As a formula, it is refused along with the others of its format.
+    if (!precision && !takes_saved_results())
+      return set_formula(column, row, fmt::format("={}", number_in(value)), empty, format);
+    if (precision) value = number_cell(precision->applied_to(number_in(value)));
+  }
+  open_column& open = open_at(column, row);
+  open.cells.push_back(value);
+  if (is_number(value)) open.set_format(row, format);
+}
+
+void book_builder::add_array(std::int64_t column, std::int64_t width, row_span rows) {
+  const std::int64_t end = std::min(column + width, most_columns);
+  if (end > std::ssize(array_ends_)) array_ends_.resize(static_cast<std::size_t>(end));
+  for (; column < end; ++column) array_ends_[static_cast<std::size_t>(column)] = rows.last;
+}
+
+void book_builder::fill_down(std::int64_t column, row_span rows, std::string_view formula, format_id format) {
   if (++groups_ > most_groups)
     throw std::runtime_error(fmt::format("there are over {} different formulas, which is the limit", most_groups));
   extend(column + 1, rows.last);
   open_column& open = open_at(column, rows.first);
   open.cells.resize(static_cast<std::size_t>(rows.last));
+  open.set_format(rows.first, format);
   open.groups.push_back({sheets_.size() - 1, column, rows, std::string(formula)});
 }
 
 void book_builder::set_formula(std::int64_t column, std::int64_t row, std::string_view formula, cell saved,
-                               std::string_view refusal) {
+                               format_id format, std::string_view refusal) {
+  if (takes_saved_results() && saved != empty) return set(column, row, saved, format);
   open_column& open = open_at(column, row);
   group* above = open.groups.empty() || open.groups.back().rows.last != row ? nullptr : &open.groups.back();
+  if (above != nullptr && book_.rounds_as_shown && open.formats.back().format != format) above = nullptr;
   if (above != nullptr && above->refusal == refusal && copied(above->formula, above->rows.size()) == formula) {
     ++above->rows.last;
     open.cells.push_back(0);
+    open.set_format(row, format);
   } else {
-    fill_down(column, {row, row + 1}, formula);
+    fill_down(column, {row, row + 1}, formula, format);
     open.groups.back().refusal = refusal;
   }
-  if (keeps_saved_) open.groups.back().saved.push_back(saved);
+  if (saved_ == saved_results::kept) open.groups.back().saved.push_back(saved);
 }
 
 book book_builder::finish() && {
@@ -129,6 +196,7 @@ book book_builder::finish() && {
       open_column open = std::move(moved);
       column& closed = book_.sheets[number].columns.emplace_back();
       closed.cells = {next, open.cells.size()};
+      closed.formats = std::move(open.formats);
       next = std::ranges::copy(open.cells, next).out;
       for (std::int64_t row = 0; const cell each : closed.cells) {
         if (!is_number(each)) closed.note(kind_of(each), {row, row + 1});

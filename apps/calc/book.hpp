@@ -6,6 +6,7 @@
 #include <span>
 
 #include "calc/address.hpp"
+#include "calc/formats.hpp"
 #include "calc/texts.hpp"
 
 namespace calc {
@@ -22,16 +23,25 @@ struct group {
   std::string formula{};      ///< That of its first cell.
   std::string refusal{};      ///< Why it cannot be computed, if its text does not show that.
   std::vector<cell> saved{};  ///< The results that the file had, if they were asked for. Empty cells where it had none.
+  std::optional<format_id> inferred{};  ///< What `inferred_format` stands for in its cells, once that is known.
+};
+
+/// The format of a column's numbers and formulas, from that row down to the next run.
+struct format_run {
+  std::int32_t first_row;
+  format_id format;
 };
 
 struct column {
   /// Records that those rows may hold such cells.
   void note(kinds found, row_span rows);
   [[nodiscard]] kinds kinds_in(row_span rows) const;
+  [[nodiscard]] std::span<const format_run> formats_in(row_span rows) const;
 
   std::span<cell> cells{};            ///< Rows beyond these are empty.
   std::vector<std::size_t> groups{};  ///< From the top.
-  std::array<row_span, 3> seen{};     ///< For each kind, the rows outside which there is none.
+  std::array<row_span, 4> seen{};     ///< For each kind, the rows outside which there is none.
+  std::vector<format_run> formats{};
 };
 
 struct sheet {
@@ -41,6 +51,7 @@ struct sheet {
   std::int64_t height = 0;
   std::vector<column> columns{};               ///< Their cells follow each other in memory.
   std::map<std::string, std::string> names{};  ///< As the book's, which they hide.
+  bool is_hidden = false;
 };
 
 /// How a book's formulas compare texts.
@@ -55,8 +66,22 @@ struct text_rules {
 struct book {
   /// In any letter case.
   [[nodiscard]] std::optional<std::size_t> sheet_named(std::string_view name) const;
+  /// By its name, or its number from 1. Throws a std::runtime_error that lists the sheets.
+  [[nodiscard]] std::size_t find_sheet(const std::string& wanted) const;
+  /// The first that is visible and has cells, if any is.
+  [[nodiscard]] std::size_t main_sheet() const;
   /// `B7`, or `Sheet2!B7` if there are several sheets.
   [[nodiscard]] std::string describe(std::size_t sheet, std::int64_t column, std::int64_t row) const;
+  /// Likewise, or a range such as `B7:B9`.
+  [[nodiscard]] std::string describe(const group& part) const;
+  /// Of a cell that holds a number.
+  [[nodiscard]] format_id format_at(std::size_t sheet, std::int64_t column, std::int64_t row) const;
+  /// The days from 1899-12-30 to the day that has the number 0.
+  [[nodiscard]] double day_zero() const { return counts_days_from_1904 ? 1462 : 0; }
+  /// TRUE or FALSE, as this book holds them.
+  [[nodiscard]] cell truth(bool holds) const;
+  /// An error as it is reported: with none of Calc's own, if the book follows Excel.
+  [[nodiscard]] std::string_view error_name(cell c) const { return name_of_error(follows_excel ? in_xlsx(c) : c); }
   [[nodiscard]] std::span<cell> cells_of(const group& part) const;
   /// As many of `count` columns from `first` on as the sheet has.
   [[nodiscard]] std::span<const column> columns_of(std::size_t sheet, std::int64_t first, std::int64_t count) const;
@@ -68,14 +93,22 @@ struct book {
   text_pool texts;
   std::map<std::string, std::string> names;  ///< In lower case, with what each stands for.
   text_rules rules;
+  format_table formats;
+  /// Whether formulas mean what they do in Excel, where that differs from Calc.
+  bool follows_excel = false;
+  /// Whether each number is rounded to the digits that its cell shows.
+  bool rounds_as_shown = false;
   bool counts_days_from_1904 = false;
   std::shared_ptr<cell> memory;
 };
 
+/// What becomes of the results that a workbook holds for its formulas.
+enum class saved_results : std::uint8_t { dropped, kept, replace_formulas };
+
 /// Fills a book, sheet by sheet and each column from the top. It throws std::runtime_error beyond a limit.
 class book_builder {
  public:
-  explicit book_builder(bool keeps_saved_results = false) : keeps_saved_(keeps_saved_results) {}
+  explicit book_builder(saved_results saved = saved_results::dropped) : saved_(saved) {}
 
   /// For its texts, names and rules.
   [[nodiscard]] book& made() { return book_; }
@@ -83,11 +116,17 @@ class book_builder {
   void begin_sheet(std::string name);
   /// Makes the sheet at least that large.
   void extend(std::int64_t columns, std::int64_t rows);
-  void set(std::int64_t column, std::int64_t row, cell value);
+  void set(std::int64_t column, std::int64_t row, cell value, format_id format = general_format);
   /// It joins the group above, if it is a copy of that formula.
-  void set_formula(std::int64_t column, std::int64_t row, std::string_view formula, cell saved,
+  void set_formula(std::int64_t column, std::int64_t row, std::string_view formula, cell saved, format_id format,
                    std::string_view refusal = {});
-  void fill_down(std::int64_t column, row_span rows, std::string_view formula);
+  /// From here on, the cells of that rectangle hold the results of an array formula or a data table.
+  void add_array(std::int64_t column, std::int64_t width, row_span rows);
+  [[nodiscard]] bool is_in_array(std::int64_t column, std::int64_t row) const {
+    return column < std::ssize(array_ends_) && row < array_ends_[static_cast<std::size_t>(column)];
+  }
+  [[nodiscard]] bool takes_saved_results() const { return saved_ == saved_results::replace_formulas; }
+  void fill_down(std::int64_t column, row_span rows, std::string_view formula, format_id format = inferred_format);
 
   [[nodiscard]] book finish() &&;
 
@@ -95,14 +134,18 @@ class book_builder {
   struct open_column {
     std::vector<cell> cells;
     std::vector<group> groups;
+    std::vector<format_run> formats;
+
+    void set_format(std::int64_t row, format_id format);
   };
 
   /// With empty cells down to that row.
   open_column& open_at(std::int64_t column, std::int64_t row);
 
   book book_;
-  bool keeps_saved_;
+  saved_results saved_;
   std::vector<std::vector<open_column>> sheets_;
+  std::vector<std::int64_t> array_ends_;  ///< For each column, the row below its last array.
   std::int64_t earlier_cells_ = 0;
   std::size_t groups_ = 0;
 };

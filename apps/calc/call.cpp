@@ -44,15 +44,27 @@ f64 call::number(std::size_t k) {
 
 std::optional<double> call::constant(std::size_t k) const {
   const cell content = node_.arguments[k].constant;
+  if (is_truth(content)) return content == true_cell ? 1 : 0;
   return is_number(content) ? std::optional(number_in(content)) : std::nullopt;
 }
+
+bool call::follows_excel() const { return tracer_.source().follows_excel; }
 
 f64 call::order() {
   const value a = any(0);
   const value b = any(1);
   pass_on_error(0, a);
   pass_on_error(1, b);
-  const f64 of_numbers = difference(a.number, b.number);
+  f64 of_numbers = difference(a.number, b.number);
+  const boolean has_truth = a.is_truth() || b.is_truth();
+  if (((a.may | b.may) & may_be::truth) != 0) {
+    // Beside TRUE or FALSE, an empty cell is FALSE.
+    const auto level = [](const value& x) {
+      return select(x.tag == true_cell, 2.0, select(x.tag == false_cell || x.is_empty(), 1.0, 0.0));
+    };
+    const f64 level_of_a = level(a);
+    of_numbers = select(has_truth, level_of_a - level(b), of_numbers);
+  }
   if (((a.may | b.may) & may_be::text) == 0) return of_numbers;
   // Beside a text, an empty cell is "".
   const bool may_need_ranks =
@@ -64,7 +76,7 @@ f64 call::order() {
   };
   const f64 rank_of_a = rank(a);
   const f64 of_texts = rank_of_a - rank(b);
-  return select(a.is_text() || b.is_text(), of_texts, of_numbers);
+  return select((a.is_text() || b.is_text()) && !has_truth, of_texts, of_numbers);
 }
 
 fold::state call::folded() {
@@ -76,9 +88,12 @@ fold::state call::folded() {
     const auto k = static_cast<std::size_t>(&first - node_.arguments.data());
     if (callee.takes == reads::lists && operands.ranges.empty()) {
       value given = any(k);
+      // Excel converts what is written as an argument, though not what a reference holds.
+      if (!first.is_reference()) given = given.without_truths();
+      if (follows_excel() && is_text(first.constant)) given = tracer_.texts().as_number(given);
       if (rule.passes_errors) pass_on_error(k, given);
       if (may_give_written_text(first) && rule.on_written_text != empty) fail_if(given.is_text(), rule.on_written_text);
-      if (is_text(first.constant) && number_spelled_by(tracer_.source().texts[first.constant]))
+      if (!follows_excel() && is_text(first.constant) && number_spelled_by(tracer_.source().texts[first.constant]))
         given = value::finite(0.0);
       if (!all) all.emplace(rule);
       rule.add(all->state, {&given, 1});

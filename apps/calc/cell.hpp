@@ -13,6 +13,9 @@ using cell = std::int64_t;
 
 /// Tags, in rising order. The low bits of the last two are a text's number and an error's.
 inline constexpr cell empty = cell{0x7FF9} << 48;
+/// Only a book that follows Excel has these two. In any other, TRUE and FALSE are the numbers 1 and 0.
+inline constexpr cell false_cell = empty + 1;
+inline constexpr cell true_cell = empty + 2;
 inline constexpr cell first_text = cell{0x7FFA} << 48;
 inline constexpr cell first_error = cell{0x7FFB} << 48;
 
@@ -32,6 +35,7 @@ inline constexpr std::int64_t count = 16;
 }  // namespace error
 
 constexpr bool is_number(cell c) { return c < empty; }
+constexpr bool is_truth(cell c) { return c == false_cell || c == true_cell; }
 constexpr bool is_text(cell c) { return c >= first_text && c < first_error; }
 constexpr bool is_error(cell c) { return c >= first_error; }
 
@@ -45,7 +49,10 @@ std::string_view name_of_error(cell c);
 /// In any letter case.
 std::optional<cell> error_named(std::string_view name);
 /// The error that an .xlsx file holds for it.
-constexpr cell in_xlsx(cell c) { return c >= error::invalid_argument ? error::wrong_type : c; }
+constexpr cell in_xlsx(cell c) {
+  if (c == error::invalid_argument) return error::number;
+  return c > error::invalid_argument ? error::wrong_type : c;
+}
 
 /// What some cells may hold besides numbers, so that a kernel checks for nothing else.
 using kinds = unsigned;
@@ -53,12 +60,14 @@ namespace may_be {
 inline constexpr kinds empty = 1;
 inline constexpr kinds text = 2;
 inline constexpr kinds error = 4;
-inline constexpr kinds anything = empty | text | error;
+inline constexpr kinds truth = 8;
+inline constexpr kinds anything = empty | text | error | truth;
 }  // namespace may_be
 
 constexpr kinds kind_of(cell c) {
   if (is_number(c)) return 0;
   if (c == empty) return may_be::empty;
+  if (is_truth(c)) return may_be::truth;
   return is_text(c) ? may_be::text : may_be::error;
 }
 

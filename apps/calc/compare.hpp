@@ -20,7 +20,8 @@ struct comparison {
 };
 
 /// Compares the computed formulas of that sheet, or of all, with the results that were saved. Numbers may differ by
-/// 1e-9 times their size, or by 1e-9 if that is more. An error also equals what .xlsx holds for it.
+/// 1e-9 times their size, or by 1e-9 if that is more. An error of Calc's own also equals what Excel gives for it, and
+/// the #VALUE! that Calc saves for it. Cells that were not computed are left out.
 comparison compare_with_saved(const book& computed, std::optional<std::size_t> sheet = {});
 
 }  // namespace calc

@@ -4,6 +4,7 @@
 #include <unicode/regex.h>
 
 #include "calc/operands.hpp"
+#include "tabular/numbers.hpp"
 #include "tabular/records.hpp"
 
 namespace calc {
@@ -91,7 +92,10 @@ criteria_table::entry criteria_table::read(const book& within, std::string_view 
   if (text.empty() && is_equation) return {made.wanted, empty, spelled ? -1 : texts_.rank_of(text)};
   if (text == "*" && is_equation && within.rules.criteria == patterns::wildcards)
     return {made.wanted == relation::equal ? relation::unequal : relation::equal, empty};
-  if (const std::optional<double> number = number_spelled_by(text)) {
+  const bool spells_true = tabular::equal_but_for_case(text, "true");
+  if (within.follows_excel && (spells_true || tabular::equal_but_for_case(text, "false")))
+    return {made.wanted, within.truth(spells_true)};
+  if (const std::optional<double> number = number_spelled_by(text, within.day_zero())) {
     made.operand = number_cell(*number);
     if (!is_equation) return made;
   } else if (is_equation && is_pattern(text, within.rules)) {

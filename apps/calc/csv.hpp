@@ -25,8 +25,22 @@ std::string doubt_about_header(const tabular::grid& table, std::span<const new_c
 book read_table(const tabular::grid& table, std::span<const new_column> formulas);
 
 /// Writes a sheet's values. With the table that it was read from, that table's fields stay as they were typed, and its
-/// dialect is kept. A text that a spreadsheet would take for a formula gets an apostrophe before it.
-void write_csv(const book& from, std::size_t sheet, const files::sink& put, const tabular::grid* table = nullptr);
+/// dialect is kept. A text that `needs_guard` gets an apostrophe before it.
+void write_csv(const book& from, std::size_t sheet, const files::sink& put, const tabular::grid* table = nullptr,
+               std::optional<char> separator = {});
+/// For a program to read: each text is in quotes, and has no guard.
+void write_plain_csv(const book& from, std::size_t sheet, const files::sink& put);
+
+/// Whether a spreadsheet would take a text for a formula, apart from any apostrophes before it. Those count too, so
+/// that a reader can always take one guard away.
+bool needs_guard(std::string_view text);
+
+/// With fewer digits after its plus, a number is a signed one.
+inline constexpr std::size_t shortest_phone_number = 7;
+
+/// Appends a date, a time, TRUE, FALSE or a number with zeros before it. False if the format shows none of those, or
+/// the number is none.
+bool append_as_shown(std::string& to, const book& within, double number, const number_format& format);
 
 /// Appends the shortest digits that give the number back.
 void append_number(std::string& to, double number);

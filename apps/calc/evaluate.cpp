@@ -6,7 +6,7 @@
 #include <set>
 #include <yoke/yoke.hpp>
 
-#include "calc/order.hpp"
+#include "calc/shown.hpp"
 #include "calc/tracer.hpp"
 
 namespace calc {
@@ -39,19 +39,44 @@ class evaluator {
         texts_(subject, plan_.formulas),
         is_pending_(subject.groups.size()) {}
 
-  void run() {
-    for (const stage& next : plan_.stages) next.is_serial ? run_in_order(next) : run_at_once(next.groups[0]);
+  refusals run() {
+    if (settings_.skips_refused || plan_.refused.empty()) {
+      for (const stage& next : plan_.stages) attempt(next, [&] { run(next); });
+    } else {
+      // Only the other refusals are still of use.
+      for (const stage& next : plan_.stages) {
+        if (next.is_serial) attempt(next, [&] { order_cells(book_, plan_, next); });
+      }
+    }
+    infer_formats(book_, plan_);
+    return withdraw_refused(book_, plan_);
   }
 
  private:
+  void attempt(const stage& next, const std::function<void()>& work) {
+    try {
+      if (!plan_.refused.contains(next.groups[0])) work();
+    } catch (const formula_error& failure) {
+      for (const std::size_t number : next.groups) {
+        plan_.refused.emplace(number, failure);
+        is_pending_[number] = false;
+      }
+    }
+  }
+
+  void run(const stage& next) {
+    if (next.is_serial) {
+      run_in_order(next);
+    } else {
+      run_at_once(next.groups[0]);
+    }
+  }
+
   [[nodiscard]] column& column_of(const group& part) const {
     return book_.sheets[part.sheet].columns[static_cast<std::size_t>(part.column)];
   }
 
-  [[nodiscard]] std::string title_of(const group& part) const {
-    const std::string first = book_.describe(part.sheet, part.column, part.rows.first);
-    return part.rows.size() == 1 ? first : first + ':' + cell_name(part.column, part.rows.last - 1);
-  }
+  [[nodiscard]] std::string title_of(const group& part) const { return book_.describe(part); }
 
   void launch(const std::string& title, row_span items, double work,
               const std::function<void(const i64&)>& body) const {
@@ -182,7 +207,7 @@ class evaluator {
     } catch (const yoke::error&) {
       throw;
     } catch (const std::runtime_error& failure) {
-      throw std::runtime_error(fmt::format("cell {}: {}.", title_of(*task.subject), failure.what()));
+      throw formula_error(fmt::format("cell {}: {}.", title_of(*task.subject), failure.what()), failure.what());
     }
   }
 
@@ -212,7 +237,9 @@ class evaluator {
     for (const std::size_t number : serial.groups) {
       const group& part = book_.groups[number];
       is_pending_[number] = true;
-      column_of(part).note(may_be::error | (book_.texts.size() > 0 ? may_be::text : 0), part.rows);
+      column_of(part).note(
+          may_be::error | (book_.texts.size() > 0 ? may_be::text : 0) | (book_.follows_excel ? may_be::truth : 0),
+          part.rows);
       tasks.push_back({&part, plan_.formulas[number].value()});
     }
     for (job& task : tasks) prepare(task);
@@ -252,9 +279,11 @@ class evaluator {
 
 }  // namespace
 
-void evaluate(book& subject, const evaluation& settings) {
+refusals evaluate(book& subject, const evaluation& settings) {
   const yoke::scoped_timer timer("evaluate formulas");
-  evaluator(subject, settings).run();
+  refusals found = evaluator(subject, settings).run();
+  if (found.cells > 0 && !settings.skips_refused) throw std::runtime_error(found.message());
+  return found;
 }
 
 }  // namespace calc

@@ -135,7 +135,10 @@ const fold bounds{{0, HUGE_VAL, -HUGE_VAL},
                   [](state& s, cells c) { add_to_extremes(s, c[0].is_number(), c[0].number); },
                   merge_extremes};
 const fold truths{{0, HUGE_VAL, -HUGE_VAL},
-                  [](state& s, cells c) { add_to_extremes(s, c[0].is_number(), select(c[0].number != 0, 1.0, 0.0)); },
+                  [](state& s, cells c) {
+                    const value taken = c[0].without_truths();
+                    add_to_extremes(s, taken.is_number(), select(taken.number != 0, 1.0, 0.0));
+                  },
                   merge_extremes,
                   error::wrong_type};
 

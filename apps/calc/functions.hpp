@@ -35,8 +35,10 @@ class call {
   /// The argument, if it is a number that is the same in all rows.
   [[nodiscard]] std::optional<double> constant(std::size_t k) const;
   /// Below 0, 0 or above 0, as the first argument comes before the second, with it or after it. Numbers come before
-  /// texts.
+  /// texts, and in Excel those before FALSE and TRUE.
   f64 order();
+  /// Whether the book's formulas mean what they do in Excel.
+  [[nodiscard]] bool follows_excel() const;
 
   /// What the function's fold makes of its ranges.
   fold::state folded();

@@ -1,9 +1,9 @@
 // OpenDocument 1.3 spreadsheets, with their formulas in OpenFormula.
 
-#include <charconv>
 #include <cmath>
 
-#include "calc/archive.hpp"
+#include "calc/iso_dates.hpp"
+#include "calc/styles.hpp"
 #include "calc/workbook.hpp"
 #include "tabular/numbers.hpp"
 
@@ -55,36 +55,31 @@ std::string plain_formula(std::string_view text) {
   return plain;
 }
 
-/// The days in a duration such as PT12H30M15.5S.
-std::optional<double> days_in_duration(std::string_view text) {
-  const double sign = text.starts_with('-') ? -1 : 1;
-  double days = 0;
-  while (!(text = text.substr(std::min(text.find_first_not_of("-PT"), text.size()))).empty()) {
-    double amount = 0;
-    const auto [end, fault] = std::from_chars(text.begin(), text.end(), amount, std::chars_format::fixed);
-    const std::size_t unit = end == text.end() ? nowhere : std::string_view("DHMS").find(*end);
-    if (fault != std::errc() || unit == nowhere) return std::nullopt;
-    days += amount / std::array{1.0, 24.0, 1440.0, 86400.0}[unit];
-    text = {end + 1, text.end()};
-  }
-  return sign * days;
-}
-
 class content_reader {
  public:
-  explicit content_reader(book_builder& into) : into_(into) {
+  explicit content_reader(book_builder& into) : into_(into), styles_(into.made().formats) {
     into.made().rules.criteria = text_rules::patterns::regular_expressions;
   }
 
   bool open(const element& next) {
     if (is_in_cell_) return open_in_cell(next);
+    if (is_in_styles_) return styles_.open(next);
     if (next.name == "table-cell" || next.name == "covered-table-cell") {
       open_cell(next);
     } else if (next.name == "table-row") {
       row_repeats_ = next.count("number-rows-repeated", 1);
+      row_style_ = next["default-cell-style-name"];
       column_ = 0;
+    } else if (next.name == "table-column") {
+      const std::int64_t end =
+          std::min(std::ssize(column_formats_) + next.count("number-columns-repeated", 1), most_columns);
+      column_formats_.resize(static_cast<std::size_t>(end), styles_.format_of(next["default-cell-style-name"]));
+    } else if (next.name == "styles" || next.name == "automatic-styles") {
+      is_in_styles_ = true;
     } else if (next.name == "table") {
       into_.begin_sheet(std::string(next["name"]));
+      into_.made().sheets.back().is_hidden = styles_.hides_sheet(next["style-name"]);
+      column_formats_.clear();
       is_in_sheet_ = true;
       row_ = 0;
     } else if (next.name == "named-range" || next.name == "named-expression") {
@@ -93,21 +88,25 @@ class content_reader {
     } else if (next.name == "calculation-settings") {
       read_rules(next);
     } else if (next.name == "null-date") {
-      day_zero_ = days_spelled_by(next["date-value"]).value_or(0);
+      day_zero_ = days_in_iso(next["date-value"]).value_or(0);
       into_.made().counts_days_from_1904 = next["date-value"].starts_with("1904");
     } else {
       return next.name == "document-content" || next.name == "body" || next.name == "spreadsheet" ||
              next.name == "named-expressions" || next.name == "table-row-group" || next.name == "table-header-rows" ||
-             next.name == "table-rows";
+             next.name == "table-rows" || next.name == "document-styles" || next.name == "table-columns" ||
+             next.name == "table-column-group" || next.name == "table-header-columns";
     }
     return true;
   }
 
   void text(std::string_view more) {
     if (is_in_paragraph_) append_text(text_, more);
+    if (is_in_styles_) styles_.text(more);
   }
 
   void close(std::string_view name) {
+    if (name == "styles" || name == "automatic-styles") is_in_styles_ = false;
+    if (is_in_styles_) return styles_.close(name);
     if (name == "p") is_in_paragraph_ = false;
     if (name == "table-cell" || name == "covered-table-cell") close_cell();
     if (name == "table-row") row_ += row_repeats_;
@@ -116,6 +115,7 @@ class content_reader {
 
  private:
   void read_rules(const element& settings) {
+    into_.made().rounds_as_shown = settings["precision-as-shown"] == "true";
     text_rules& rules = into_.made().rules;
     rules.minds_case = settings["case-sensitive"] != "false";
     rules.matches_whole_cells = settings["search-criteria-must-apply-to-whole-cell"] != "false";
@@ -128,13 +128,16 @@ class content_reader {
     is_in_cell_ = true;
     column_repeats_ = next.count("number-columns-repeated", 1);
     formula_ = plain_formula(next["formula"]);
-    is_matrix_ = next.find("number-matrix-rows-spanned").has_value();
+    if (const std::int64_t height = next.count("number-matrix-rows-spanned", 0); height > 0)
+      into_.add_array(column_, next.count("number-matrix-columns-spanned", 1), {row_, row_ + height});
+    const std::string_view style = next.find("style-name").value_or(row_style_);
+    format_ = style.empty() ? std::nullopt : std::optional(styles_.format_of(style));
     is_error_ = next.find("value-type", "calcext") == "error";
     const std::string_view type = next.find("value-type", "xmlns:office").value_or("");
     const std::optional<std::string_view> given_text = next.find("string-value");
     number_ =
         type.empty() || type == "string" || type == "void" ? std::nullopt : std::optional(number_in_cell(next, type));
-    is_text_ = type == "string";
+    type_ = type;
     wants_paragraphs_ = is_error_ || (!number_ && !given_text);
     text_ = is_error_ ? "" : given_text.value_or("");
     paragraphs_ = 0;
@@ -143,11 +146,28 @@ class content_reader {
   [[nodiscard]] double number_in_cell(const element& next, std::string_view type) const {
     const bool is_plain = type != "date" && type != "time" && type != "boolean";
     const std::string_view text = is_plain ? next["value"] : next[std::string(type) + "-value"];
-    const std::optional<double> number = is_plain         ? tabular::parse_number(text, '.')
-                                         : type == "time" ? days_in_duration(text)
-                                                          : number_spelled_by(text);
+    const std::optional<double> number = is_plain            ? tabular::parse_number(text, '.')
+                                         : type == "boolean" ? number_spelled_by(text)
+                                                             : days_in_iso(text, day_zero_);
     if (!number || !std::isfinite(*number)) refuse_value(column_, row_, text, is_plain ? "number" : type);
-    return *number - (type == "date" ? day_zero_ : 0);
+    return *number;
+  }
+
+  /// That of the cell's style, unless its value is of a type which that does not show.
+  format_id format_in(std::int64_t column) {
+    using kind = number_format::kind;
+    format_table& formats = into_.made().formats;
+    const format_id styled = format_.value_or(
+        column < std::ssize(column_formats_) ? column_formats_[static_cast<std::size_t>(column)] : general_format);
+    const double number = number_.value_or(0);
+    if (type_ == "boolean") return formats.add(boolean_code);
+    if (type_ == "date" && !formats[styled].has_date())
+      return formats.add(number == std::floor(number) ? date_code : date_time_code);
+    if (type_ == "time" && formats[styled].shows == kind::number) return formats.add("[h]:mm:ss");
+    if (styled != general_format) return styled;
+    if (!into_.made().rounds_as_shown) return type_.empty() ? inferred_format : general_format;
+    const std::optional<std::int64_t> places = styles_.general_places();
+    return places ? formats.add("0." + std::string(static_cast<std::size_t>(*places), '#')) : general_format;
   }
 
   bool open_in_cell(const element& next) {
@@ -169,22 +189,31 @@ class content_reader {
     cell content = number_ ? number_cell(*number_) : empty;
     if (is_error_) {
       content = error_named(text_).value_or(error::wrong_type);
-    } else if (!number_ && (is_text_ || paragraphs_ > 0)) {
+    } else if (!number_ && (type_ == "string" || paragraphs_ > 0)) {
       content = into_.made().texts.add(text_);
     }
     const std::int64_t first = std::exchange(column_, column_ + column_repeats_);
     if (content == empty && formula_.empty()) return;
     into_.extend(column_, row_ + row_repeats_);
     for (std::int64_t column = first; column < column_; ++column) {
+      const format_id format = format_in(column);
       for (std::int64_t row = row_; row < row_ + row_repeats_; ++row) {
-        formula_.empty()
-            ? into_.set(column, row, content)
-            : into_.set_formula(column, row, formula_, content, is_matrix_ ? "array formulas are not supported" : "");
+        if (into_.is_in_array(column, row)) {
+          into_.set_formula(column, row, formula_.empty() ? "=" : formula_, content, format, array_refusal);
+        } else if (formula_.empty()) {
+          into_.set(column, row, content, format);
+        } else {
+          into_.set_formula(column, row, formula_, content, format);
+        }
       }
     }
   }
 
   book_builder& into_;
+  ods_styles styles_;
+  bool is_in_styles_ = false;
+  std::vector<format_id> column_formats_;
+  std::string row_style_;
   double day_zero_ = 0;
   bool is_in_sheet_ = false;
   std::int64_t row_ = 0;
@@ -196,9 +225,9 @@ class content_reader {
   bool is_in_paragraph_ = false;
   bool wants_paragraphs_ = false;
   int paragraphs_ = 0;
-  bool is_matrix_ = false;
   bool is_error_ = false;
-  bool is_text_ = false;
+  std::string type_;
+  std::optional<format_id> format_;  ///< None if it is that of its column.
   std::optional<double> number_;
   std::string text_;
   std::string formula_;
@@ -215,9 +244,11 @@ void read_ods(const archive& parts, book_builder& into) {
                 }});
   }
   content_reader reader(into);
-  parts.parse("content.xml",
-              {std::bind_front(&content_reader::open, &reader), std::bind_front(&content_reader::close, &reader),
-               std::bind_front(&content_reader::text, &reader)});
+  const xml_events events{std::bind_front(&content_reader::open, &reader),
+                          std::bind_front(&content_reader::close, &reader),
+                          std::bind_front(&content_reader::text, &reader)};
+  if (parts.has("styles.xml")) parts.parse("styles.xml", events);
+  parts.parse("content.xml", events);
 }
 
 }  // namespace calc

@@ -6,7 +6,7 @@
 
 #include <numeric>
 
-#include "calc/parser.hpp"
+#include "calc/shown.hpp"
 
 namespace calc {
 namespace {
@@ -62,7 +62,13 @@ class stage_finder {
     open_.push_back(number);
     frame& entered = path_.emplace_back(frame{number});
     const group& subject = book_.groups[number];
-    for (const reference* target : references_in(plan_.formulas[number].emplace(parse(book_, subject)))) {
+    expression& formula = plan_.formulas[number].emplace();
+    try {
+      formula = rounded_as_shown(book_, subject, parse(book_, subject));
+    } catch (const formula_error& failure) {
+      plan_.refused.emplace(number, failure);
+    }
+    for (const reference* target : references_in(formula)) {
       for (const column& each : book_.columns_of(target->sheet, target->column, target->width)) {
         if (const auto run = book_.groups_in(each, target->reach(subject.rows)); !run.empty())
           entered.needs.push_back(run);
@@ -179,8 +185,8 @@ class cell_sorter {
     std::string chain;
     for (const std::int32_t number : cycle.first(std::min(cycle.size(), most_named))) chain += name(number) + " -> ";
     if (cycle.size() > most_named) chain += fmt::format("({} more) -> ", cycle.size() - most_named);
-    throw std::runtime_error(
-        fmt::format("cell {} depends on itself, in the cycle {}{}.", name(start), chain, name(start)));
+    throw formula_error(fmt::format("cell {} depends on itself, in the cycle {}{}.", name(start), chain, name(start)),
+                        "a cycle of references");
   }
 
   const book& book_;

@@ -4,8 +4,7 @@
 
 #include <yoke/structs.hpp>
 
-#include "calc/book.hpp"
-#include "calc/expression.hpp"
+#include "calc/parser.hpp"
 
 namespace calc {
 
@@ -20,6 +19,8 @@ struct plan {
   /// Runs parallel to the book's groups, and has those that are needed.
   std::vector<std::optional<expression>> formulas;
   std::vector<stage> stages;
+  /// The groups that cannot be computed. Of each stage, it has all or none.
+  std::map<std::size_t, formula_error> refused{};
 };
 
 /// Parses the groups of that sheet or of all, and those that they depend on.
@@ -32,7 +33,7 @@ struct step {
 };
 YOKE_STRUCT(step, member, row);
 
-/// A serial stage's cells, each after those that it refers to. Throws a std::runtime_error that names a cycle.
+/// A serial stage's cells, each after those that it refers to. Throws a `formula_error` that names a cycle.
 std::vector<step> order_cells(const book& within, const plan& whole, const stage& serial);
 
 }  // namespace calc

@@ -256,7 +256,7 @@ class parser {
 
   node named(std::size_t at, std::string_view word) {
     const std::string name = tabular::in_lower_case(word);
-    if (name == "true" || name == "false") return leaf(at, {.constant = number_cell(name == "true" ? 1 : 0)});
+    if (name == "true" || name == "false") return leaf(at, {.constant = book_.truth(name == "true")});
     const auto& names =
         book_.sheets[group_.sheet].names.contains(name) ? book_.sheets[group_.sheet].names : book_.names;
     const auto found = names.find(name);
@@ -286,6 +286,12 @@ class parser {
 
 }  // namespace
 
+formula_error::formula_error(const book& within, const group& subject, std::string its_cause, std::size_t at)
+    : std::runtime_error(fmt::format("cell {}: {}.\n{}",
+                                     within.describe(subject.sheet, subject.column, subject.rows.first), its_cause,
+                                     with_caret(subject.formula, at))),
+      cause(std::move(its_cause)) {}
+
 expression parse(book& within, const group& subject) {
   try {
     if (!subject.refusal.empty()) throw syntax_error{0, subject.refusal};
@@ -295,9 +301,7 @@ expression parse(book& within, const group& subject) {
     if (const std::string fault = check_ranges(root.tree); !fault.empty()) throw syntax_error{root.at, fault};
     return std::move(root.tree);
   } catch (const syntax_error& fault) {
-    throw std::runtime_error(fmt::format("cell {}: {}.\n{}",
-                                         within.describe(subject.sheet, subject.column, subject.rows.first),
-                                         fault.cause, with_caret(subject.formula, fault.at)));
+    throw formula_error(within, subject, fault.cause, fault.at);
   }
 }
 

@@ -99,7 +99,10 @@ void tracer::walk(const operand_set& operands, bool from_anchor, const i64& firs
 }
 
 void tracer::for_each_cell(const operand_set& list, const std::function<void(const value&)>& visit) {
-  if (list.ranges.empty()) return visit(trace(*list.members[0]));
+  if (list.ranges.empty()) {
+    const value lone = trace(*list.members[0]);
+    return visit(list.members[0]->is_reference() ? lone : lone.without_truths());
+  }
   const i64 height = height_of(list.ranges[0]->target);
   const std::optional<i64> end = end_of_data(nullptr, list, false);
   walk(list, false, 0, 1, end ? min(height, *end) : height,

@@ -88,7 +88,8 @@ std::span<const cell> text_tables::in_use() {
   return *in_use_;  // NOLINT(bugprone-unchecked-optional-access)
 }
 
-value text_tables::as_number(const value& content) {
+value text_tables::as_number(const value& given) {
+  const value content = given.without_truths();
   value plain = (content.may & may_be::empty) == 0
                     ? content
                     : value(content.number, select(content.is_empty(), 0, content.tag), content.may & ~may_be::empty);
@@ -96,7 +97,7 @@ value text_tables::as_number(const value& content) {
   if (numbers_.empty()) {
     std::vector<cell> spelled(book_.texts.size(), error::wrong_type);
     for (const cell text : in_use()) {
-      if (const std::optional<double> number = number_spelled_by(book_.texts[text]))
+      if (const std::optional<double> number = number_spelled_by(book_.texts[text], book_.day_zero()))
         spelled[number_of(text)] = number_cell(*number);
     }
     yoke::while_tracing([&] { numbers_ = std::move(spelled); });

@@ -15,8 +15,8 @@ class text_tables {
   text_tables(const book& within, std::span<const std::optional<expression>> formulas)
       : book_(within), formulas_(formulas) {}
 
-  /// Inside a kernel: a text becomes the number that it spells or else #VALUE!, and an empty cell 0.
-  value as_number(const value& content);
+  /// Inside a kernel: a text becomes the number that it spells or else #VALUE!, an empty cell 0, and TRUE 1.
+  value as_number(const value& given);
   /// Inside a kernel: a number that orders texts as a dictionary does. It is 0 for "", and for anything but a text.
   i64 rank(const value& content, bool minds_case);
   /// The same for any text, in any letter case.

@@ -50,7 +50,7 @@ std::string_view text_pool::operator[](cell text) const {
   return std::string_view(bytes_).substr(starts_[number], starts_[number + 1] - starts_[number]);
 }
 
-std::optional<double> days_spelled_by(std::string_view text) {
+std::optional<double> days_spelled_by(std::string_view text, double day_zero) {
   using namespace std::chrono;
   const bool is_iso = text.find('-') == 4;
   if (!is_iso && text.find('/') > 2) return time_in(text);
@@ -61,10 +61,10 @@ std::optional<double> days_spelled_by(std::string_view text) {
   if (!y || !m || !d || !time || *y < 1000 || *m > 12 || *d > 31) return std::nullopt;
   const year_month_day date(year(static_cast<int>(*y)), month(*m), day(*d));
   if (!date.ok()) return std::nullopt;
-  return static_cast<double>((sys_days(date) - sys_days(1899y / 12 / 30)).count()) + *time;
+  return static_cast<double>((sys_days(date) - sys_days(1899y / 12 / 30)).count()) - day_zero + *time;
 }
 
-std::optional<double> number_spelled_by(std::string_view text) {
+std::optional<double> number_spelled_by(std::string_view text, double day_zero) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   text.remove_suffix(text.size() - (text.find_last_not_of(' ') + 1));
   if (tabular::equal_but_for_case(text, "true")) return 1;
@@ -74,7 +74,7 @@ std::optional<double> number_spelled_by(std::string_view text) {
       is_percent ? text.substr(0, text.size() - 1) : text.substr(text.starts_with('$') ? 1 : 0);
   const std::optional<double> number = tabular::parse_number(digits, '.');
   if (number && std::isfinite(*number)) return is_percent ? *number / 100 : *number;
-  return days_spelled_by(text);
+  return days_spelled_by(text, day_zero);
 }
 
 }  // namespace calc

@@ -28,11 +28,12 @@ class text_pool {
   std::vector<cell> recent_ = std::vector<cell>(1 << 14);  ///< By hash.
 };
 
-/// The number that arithmetic takes a text for: such as 1e3, 1,000, 50%, $5, TRUE, 2024-01-02 or 12:30.
-std::optional<double> number_spelled_by(std::string_view text);
+/// The number that arithmetic takes a text for: such as 1e3, 1,000, 50%, $5, TRUE, 2024-01-02 or 12:30. Dates count
+/// from `day_zero`, which is as in a book.
+std::optional<double> number_spelled_by(std::string_view text, double day_zero = 0);
 
 /// The days since 1899-12-30 of a date such as 2024-01-31 or 1/31/2024, perhaps with a time of day; or the part of a
 /// day that a time is.
-std::optional<double> days_spelled_by(std::string_view text);
+std::optional<double> days_spelled_by(std::string_view text, double day_zero = 0);
 
 }  // namespace calc

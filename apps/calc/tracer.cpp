@@ -57,7 +57,9 @@ value tracer::trace(const expression& node) {
   call arguments(*this, node);
   const value result = arguments.conclude(node.callee->body(arguments));
   place_ = outer;
-  return result;
+  if (!result.is_from_boolean || !book_.follows_excel) return result;
+  return {0.0, select(result.is_number(), select(result.number != 0, true_cell, false_cell), result.tag),
+          result.may | may_be::truth};
 }
 
 }  // namespace calc

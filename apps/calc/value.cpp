@@ -7,7 +7,7 @@ namespace calc {
 
 value::value(const f64& any) : value(any, select(abs(any) <= DBL_MAX, cell{0}, error::number), may_be::error) {}
 
-value::value(const boolean& truth) : value(select(truth, 1.0, 0.0), 0, 0) {}
+value::value(const boolean& truth) : value(select(truth, 1.0, 0.0), 0, 0) { is_from_boolean = true; }
 
 value value::constant(cell content) {
   return calc::is_number(content) ? finite(number_in(content)) : value(0.0, content, kind_of(content));
@@ -24,8 +24,16 @@ i64 value::packed() const {
   return may == 0 ? bits : select(tag == 0, bits, tag);
 }
 
+value value::without_truths() const {
+  if ((may & may_be::truth) == 0) return *this;
+  return {select(tag == true_cell, 1.0, number), select(is_truth(), 0, tag), may & ~may_be::truth};
+}
+
 boolean value::is_number() const { return may == 0 ? boolean(true) : tag == 0; }
 boolean value::is_empty() const { return (may & may_be::empty) == 0 ? boolean(false) : tag == empty; }
+boolean value::is_truth() const {
+  return (may & may_be::truth) == 0 ? boolean(false) : tag == false_cell || tag == true_cell;
+}
 boolean value::is_text() const {
   return (may & may_be::text) == 0 ? boolean(false) : tag >= first_text && tag < first_error;
 }

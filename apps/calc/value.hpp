@@ -16,7 +16,7 @@ using yoke::i64;
 struct value {
   /// #NUM! unless it is finite.
   value(const f64& any);
-  /// 1 or 0.
+  /// 1 or 0. As a function's result, it becomes TRUE or FALSE where the book follows Excel.
   value(const boolean& truth);
   value(const f64& its_number, const i64& its_tag, kinds its_kinds)
       : number(its_number), tag(its_tag), may(its_kinds) {}
@@ -25,15 +25,19 @@ struct value {
   static value constant(cell content);
   static value unpack(const i64& content, kinds may);
   [[nodiscard]] i64 packed() const;
+  /// With TRUE and FALSE as 1 and 0.
+  [[nodiscard]] value without_truths() const;
 
   [[nodiscard]] boolean is_number() const;
   [[nodiscard]] boolean is_empty() const;
+  [[nodiscard]] boolean is_truth() const;
   [[nodiscard]] boolean is_text() const;
   [[nodiscard]] boolean is_error() const;
 
-  f64 number;  ///< 0 for an empty cell or a text, and anything for an error.
+  f64 number;  ///< 0 for an empty cell, a text, TRUE or FALSE, and anything for an error.
   i64 tag;     ///< 0 for a number.
   kinds may;
+  bool is_from_boolean = false;
 };
 
 value choose(const boolean& condition, const value& a, const value& b);

@@ -5,6 +5,8 @@
 #include <fstream>
 
 #include "calc/archive.hpp"
+#include "calc/csv.hpp"
+#include "calc/evaluate.hpp"
 #include "tabular/records.hpp"
 
 namespace calc {
@@ -22,7 +24,7 @@ void refuse_value(std::int64_t column, std::int64_t row, std::string_view text, 
       fmt::format("cell {} holds {}, which is no {}", cell_name(column, row), tabular::shown(text), type));
 }
 
-book read_workbook(const std::filesystem::path& path, bool keeps_saved_results) {
+book read_workbook(const std::filesystem::path& path, saved_results saved) {
   try {
     std::string start(compound_file.size(), '\0');
     if (!std::ifstream(path).read(start.data(), std::ssize(start)))
@@ -30,7 +32,7 @@ book read_workbook(const std::filesystem::path& path, bool keeps_saved_results) 
     if (start == compound_file)
       throw std::runtime_error("it is an old .xls workbook, or has a password.\nSave it as plain .xlsx or .ods");
     const archive parts(path);
-    book_builder builder(keeps_saved_results);
+    book_builder builder(saved);
     if (parts.has("content.xml")) {
       read_ods(parts, builder);
     } else if (parts.has("_rels/.rels")) {
@@ -42,6 +44,15 @@ book read_workbook(const std::filesystem::path& path, bool keeps_saved_results) 
   } catch (const std::runtime_error& failure) {
     throw std::runtime_error(fmt::format("cannot read {}: {}.", path.string(), failure.what()));
   }
+}
+
+std::string sheet_as_csv(const std::filesystem::path& path, const std::optional<std::string>& sheet) {
+  book whole = read_workbook(path, saved_results::replace_formulas);
+  const std::size_t wanted = sheet ? whole.find_sheet(*sheet) : whole.main_sheet();
+  if (!whole.groups.empty()) evaluate(whole, {wanted});
+  std::string text;
+  write_plain_csv(whole, wanted, [&](std::string_view part) { text += part; });
+  return text;
 }
 
 }  // namespace calc

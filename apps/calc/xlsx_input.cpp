@@ -7,7 +7,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "calc/archive.hpp"
+#include "calc/iso_dates.hpp"
+#include "calc/styles.hpp"
 #include "calc/workbook.hpp"
 #include "tabular/numbers.hpp"
 
@@ -72,9 +73,18 @@ std::vector<cell> read_shared_strings(const archive& parts, const std::string& p
   return strings;
 }
 
+/// What all sheets draw on.
+struct shared_parts {
+  std::vector<cell> strings{};
+  std::vector<std::string> codes{};                 ///< By style.
+  std::vector<std::optional<format_id>> formats{};  ///< Of the styles that were met.
+  /// Programs that compute nothing save 0 for each formula, and ask for all to be computed on loading.
+  bool has_stale_results = false;
+};
+
 class sheet_reader {
  public:
-  sheet_reader(book_builder& into, std::span<const cell> strings) : into_(into), strings_(strings) {}
+  sheet_reader(book_builder& into, shared_parts& shared) : into_(into), book_(into.made()), parts_(shared) {}
 
   bool open(const element& next) {
     if (next.name == "row") {
@@ -85,12 +95,19 @@ class sheet_reader {
     } else if (next.name == "f") {
       formula_type_ = next.find("t").value_or("normal");
       shared_id_ = next.count("si", 0);
+      if (formula_type_ == "array" || formula_type_ == "dataTable") open_array(next["ref"]);
       collecting_ = &formula_;
+    } else if (next.name == "is") {
+      // Some programs write the text as a value too.
+      value_.clear();
+      has_inline_text_ = true;
+    } else if (next.name == "v" && has_inline_text_) {
+      return false;
     } else if (next.name == "v" || next.name == "t") {
       collecting_ = &value_;
       has_value_ = true;
     } else {
-      return next.name == "worksheet" || next.name == "sheetData" || next.name == "is" || next.name == "r";
+      return next.name == "worksheet" || next.name == "sheetData" || next.name == "r";
     }
     return true;
   }
@@ -102,11 +119,14 @@ class sheet_reader {
   void close(std::string_view name) {
     collecting_ = nullptr;
     if (name != "c") return;
-    if (formula_type_.empty()) return into_.set(column_, row_, content());
+    cell saved = content();
+    const bool is_in_array = into_.is_in_array(column_, row_);
     if (formula_type_ == "shared") share_formula();
-    const bool is_plain = formula_type_ == "normal" || formula_type_ == "shared";
-    into_.set_formula(column_, row_, formula_, content(),
-                      is_plain ? "" : "array formulas and data tables are not supported");
+    if (formula_.size() == 1 && !is_in_array) return into_.set(column_, row_, saved, format());
+    if (parts_.has_stale_results && into_.takes_saved_results() && saved == 0) saved = empty;
+    const bool is_unshown = format() == general_format && saved == empty && !book_.rounds_as_shown;
+    into_.set_formula(column_, row_, formula_, saved, is_unshown ? inferred_format : format(),
+                      is_in_array ? array_refusal : "");
   }
 
  private:
@@ -124,10 +144,29 @@ class sheet_reader {
     column_ = at->column;
     row_ = *at->row;
     type_ = next["t"];
+    style_ = static_cast<std::size_t>(next.count("s", 0));
     formula_.assign(1, '=');
     formula_type_.clear();
     value_.clear();
     has_value_ = false;
+    has_inline_text_ = false;
+  }
+
+  void open_array(std::string_view range) {
+    const address end = parse_address(range.substr(range.find(':') + 1)).value_or(address{column_, row_});
+    into_.add_array(column_, std::max<std::int64_t>(end.column - column_, 0) + 1,
+                    {row_, std::max(end.row.value_or(row_), row_) + 1});
+  }
+
+  format_id format() {
+    format_id found = general_format;
+    if (style_ < parts_.codes.size()) {
+      std::optional<format_id>& known = parts_.formats[style_];
+      found = known ? *known : known.emplace(book_.formats.add(parts_.codes[style_]));
+    }
+    if (type_ != "d" || book_.formats[found].shows != number_format::kind::number) return found;
+    if (value_.find(':') == std::string::npos) return book_.formats.add(date_code);
+    return book_.formats.add(value_.find('-') == 4 ? date_time_code : time_code);
   }
 
   /// Only the first cell has the text.
@@ -142,30 +181,35 @@ class sheet_reader {
   }
 
   cell content() {
-    if (has_value_ && (type_ == "str" || type_ == "inlineStr")) return into_.made().texts.add(unescaped(value_));
+    if (has_value_ && (has_inline_text_ || type_ == "str" || type_ == "inlineStr"))
+      return book_.texts.add(unescaped(value_));
+    value_.erase(value_.find_last_not_of(" \t\r\n") + 1).erase(0, value_.find_first_not_of(" \t\r\n"));
     if (value_.empty()) return empty;
     if (type_ == "e") return error_named(value_).value_or(error::wrong_type);
-    const std::optional<double> number = type_ == "d"   ? days_spelled_by(value_)
+    const std::optional<double> number = type_ == "d"   ? days_in_iso(value_, book_.day_zero())
                                          : type_ == "b" ? number_spelled_by(value_)
                                                         : tabular::parse_number(value_, '.');
     if (!number || !std::isfinite(*number)) refuse_value(column_, row_, value_, type_ == "d" ? "date" : "number");
-    if (type_ != "s")
-      return number_cell(*number - (type_ == "d" && into_.made().counts_days_from_1904 ? days_to_1904 : 0));
-    if (*number < 0 || *number >= static_cast<double>(strings_.size()))
+    if (type_ == "b") return book_.truth(*number != 0);
+    if (type_ == "d" && book_.day_zero() == 0 && *number >= 2 && *number < first_common_day && value_.find('-') == 4)
+      return number_cell(*number - 1);
+    if (type_ != "s") return number_cell(*number);
+    if (*number < 0 || *number >= static_cast<double>(parts_.strings.size()))
       refuse_value(column_, row_, value_, "shared string");
-    return strings_[static_cast<std::size_t>(*number)];
+    return parts_.strings[static_cast<std::size_t>(*number)];
   }
 
-  static constexpr double days_to_1904 = 1462;
-
   book_builder& into_;
-  std::span<const cell> strings_;
+  book& book_;
+  shared_parts& parts_;
   std::unordered_map<std::int64_t, shared_formula> shared_;
   std::int64_t row_ = -1;
   std::int64_t column_ = -1;
   std::string type_;
   std::string value_;
   bool has_value_ = false;
+  bool has_inline_text_ = false;
+  std::size_t style_ = 0;
   std::string formula_;
   std::string formula_type_;
   std::int64_t shared_id_ = 0;
@@ -179,10 +223,20 @@ struct workbook_index {
     std::string meaning{};
   };
 
-  std::vector<std::pair<std::string, std::string>> sheets;  ///< Names and ids.
+  struct tab {
+    std::string name;
+    std::string id;
+    bool is_hidden;
+  };
+
+  std::vector<tab> sheets;
   std::vector<name> names;
   bool counts_from_1904 = false;
+  bool rounds_as_shown = false;
+  bool has_stale_results = false;
 };
+
+bool is_true(std::string_view text) { return text == "1" || text == "true"; }
 
 workbook_index read_index(const archive& parts, const std::string& part) {
   workbook_index found;
@@ -191,9 +245,14 @@ workbook_index read_index(const archive& parts, const std::string& part) {
                        is_in_name = next.name == "definedName";
                        if (is_in_name)
                          found.names.push_back({tabular::in_lower_case(next["name"]), next.count("localSheetId", -1)});
-                       if (next.name == "sheet") found.sheets.emplace_back(unescaped(next["name"]), next["id"]);
-                       if (next.name == "workbookPr")
-                         found.counts_from_1904 = next["date1904"] == "1" || next["date1904"] == "true";
+                       if (next.name == "sheet")
+                         found.sheets.push_back({unescaped(next["name"]), std::string(next["id"]),
+                                                 next.find("state").value_or("visible") != "visible"});
+                       if (next.name == "workbookPr") found.counts_from_1904 = is_true(next["date1904"]);
+                       if (next.name == "calcPr") {
+                         found.rounds_as_shown = !is_true(next.find("fullPrecision").value_or("1"));
+                         found.has_stale_results = is_true(next["fullCalcOnLoad"]);
+                       }
                        return next.name != "extLst";
                      },
                      [&](std::string_view /*name*/) { is_in_name = false; },
@@ -215,22 +274,33 @@ void read_xlsx(const archive& parts, book_builder& into) {
   book& made = into.made();
   made.rules.minds_case = false;
   made.counts_days_from_1904 = index.counts_from_1904;
-  const std::optional<std::string> strings_part = part_of_type(links, "sharedStrings");
-  const std::vector<cell> strings =
-      strings_part ? read_shared_strings(parts, *strings_part, made.texts) : std::vector<cell>();
+  made.follows_excel = true;
+  made.rounds_as_shown = index.rounds_as_shown;
+  shared_parts shared{.has_stale_results = index.has_stale_results};
+  if (const auto part = part_of_type(links, "sharedStrings"))
+    shared.strings = read_shared_strings(parts, *part, made.texts);
+  if (const auto part = part_of_type(links, "styles")) shared.codes = read_xlsx_styles(parts, *part);
+  shared.formats.resize(shared.codes.size());
   std::set<std::string> parsed;
-  for (const auto& [name, id] : index.sheets) {
+  std::map<std::int64_t, std::size_t> sheet_of_tab;
+  for (std::int64_t tab = -1; const auto& [name, id, is_hidden] : index.sheets) {
+    ++tab;
+    // Modules of VBA have no part, and sheets of macros hold no formulas of ours.
+    if (id.empty() || links[id].type.ends_with("Macrosheet")) continue;
     if (!parsed.insert(tabular::in_lower_case(links[id].part)).second)
       throw std::runtime_error("two of its sheets are the same part");
+    sheet_of_tab[tab] = made.sheets.size();
     into.begin_sheet(name);
-    sheet_reader reader(into, strings);
+    made.sheets.back().is_hidden = is_hidden;
+    sheet_reader reader(into, shared);
     parts.parse(links[id].part,
                 {std::bind_front(&sheet_reader::open, &reader), std::bind_front(&sheet_reader::close, &reader),
                  std::bind_front(&sheet_reader::text, &reader)});
   }
-  for (const auto& [text, sheet, meaning] : index.names)
-    (sheet >= 0 && sheet < std::ssize(made.sheets) ? made.sheets[static_cast<std::size_t>(sheet)].names
-                                                   : made.names)[text] = meaning;
+  for (const auto& [text, tab, meaning] : index.names) {
+    if (tab < 0) made.names[text] = meaning;
+    if (sheet_of_tab.contains(tab)) made.sheets[sheet_of_tab[tab]].names[text] = meaning;
+  }
 }
 
 }  // namespace calc

@@ -1,13 +1,13 @@
+#include "calc/xlsx_output.hpp"
+
 #include <fmt/format.h>
 #include <unicode/unistr.h>
 #include <zip.h>
 
 #include <algorithm>
 #include <deque>
-#include <pugixml.hpp>
 #include <set>
 
-#include "calc/csv.hpp"
 #include "calc/workbook.hpp"
 #include "tabular/numbers.hpp"
 
@@ -15,85 +15,75 @@ namespace calc {
 namespace {
 
 constexpr std::int64_t most_xlsx_rows = 1 << 20;
-constexpr std::string_view declaration = R"(<?xml version="1.0" encoding="UTF-8" standalone="yes"?>)";
-constexpr std::string_view schemas = "http://schemas.openxmlformats.org";
 
-/// As a text in the file: valid UTF-8, with what XML cannot hold written as _x000D_.
-std::string for_xlsx(std::string_view text) {
-  const icu::UnicodeString given = icu::UnicodeString::fromUTF8(std::string(text));
-  icu::UnicodeString escaped;
-  for (std::int32_t at = 0; at < given.length(); ++at) {
-    const char16_t c = given[at];
-    const bool is_plain = c >= ' ' ? c < 0xFFFE && (c != '_' || given[at + 1] != 'x') : c == '\n' || c == '\t';
-    is_plain ? escaped.append(c) : escaped.append(icu::UnicodeString::fromUTF8(fmt::format("_x{:04X}_", int{c})));
-  }
-  std::string result;
-  return escaped.toUTF8String(result);
-}
-
-void append_xml(std::string& to, const pugi::xml_node& node) {
-  struct appender : pugi::xml_writer {
-    explicit appender(std::string& target) : text(target) {}
-    void write(const void* bytes, std::size_t size) override { text.append(static_cast<const char*>(bytes), size); }
-    std::string& text;
-  } writer(to);
-  node.print(writer, "", pugi::format_raw);
-}
-
-/// A sheet's XML, made a row at a time as libzip asks for it.
-class sheet_stream {
+/// A sheet as a source for libzip, which writes Zip64 unless it knows the size beforehand. Many programs cannot read
+/// that.
+class sheet_source {
  public:
-  sheet_stream(const book& from, const sheet& source)
-      : book_(from),
-        sheet_(source),
-        ready_(fmt::format(R"({}<worksheet xmlns="{}/spreadsheetml/2006/main"><sheetData>)", declaration, schemas)) {
-    text_.append_attribute("xml:space") = "preserve";
+  sheet_source(const book& from, std::size_t sheet) : stream_(from, sheet) {
+    sheet_stream trial(from, sheet);
+    std::vector<char> buffer(1 << 16);
+    while (const std::size_t got = trial.read(buffer.data(), buffer.size())) size_ += got;
   }
 
   static zip_int64_t serve(void* own, void* data, zip_uint64_t length, zip_source_cmd_t command) {
-    if (command == ZIP_SOURCE_READ) return static_cast<sheet_stream*>(own)->read(static_cast<char*>(data), length);
+    sheet_source& self = *static_cast<sheet_source*>(own);
+    if (command == ZIP_SOURCE_READ)
+      return static_cast<zip_int64_t>(self.stream_.read(static_cast<char*>(data), length));
     if (command == ZIP_SOURCE_SUPPORTS) return ZIP_SOURCE_SUPPORTS_READABLE;
     if (command != ZIP_SOURCE_STAT) return 0;
-    zip_stat_init(static_cast<zip_stat_t*>(data));
+    zip_stat_t& facts = *static_cast<zip_stat_t*>(data);
+    zip_stat_init(&facts);
+    facts.size = self.size_;
+    facts.valid = ZIP_STAT_SIZE;
     return sizeof(zip_stat_t);
   }
 
  private:
-  zip_int64_t read(char* to, std::size_t room) {
-    for (ready_.erase(0, taken_); ready_.size() < room && row_ <= sheet_.height; ++row_)
-      row_ == sheet_.height ? void(ready_ += "</sheetData></worksheet>") : append_row();
-    taken_ = ready_.copy(to, room);
-    return static_cast<zip_int64_t>(taken_);
-  }
-
-  void append_row() {
-    const std::string number = std::to_string(row_ + 1);
-    ready_.append("<row r=\"").append(number).append("\">");
-    for (std::int64_t column = 0; column < std::ssize(sheet_.columns); ++column) {
-      const cell content = sheet_.at(column, row_);
-      if (content == empty) continue;
-      ready_.append("<c r=\"").append(column_name(column)).append(number);
-      if (is_text(content)) {
-        text_.text() = for_xlsx(book_.texts[content]).c_str();
-        append_xml(ready_ += R"(" t="inlineStr"><is>)", text_);
-      } else if (is_error(content)) {
-        ready_.append(R"(" t="e"><v>)").append(name_of_error(in_xlsx(content)));
-      } else {
-        append_number(ready_ += "\"><v>", number_in(content));
-      }
-      ready_ += is_text(content) ? "</is></c>" : "</v></c>";
-    }
-    ready_ += "</row>";
-  }
-
-  const book& book_;
-  const sheet& sheet_;
-  std::string ready_;
-  std::size_t taken_ = 0;
-  std::int64_t row_ = 0;
-  pugi::xml_document scratch_;
-  pugi::xml_node text_ = scratch_.append_child("t");
+  sheet_stream stream_;
+  std::uint64_t size_ = 0;
 };
+
+/// The number by which .xlsx knows that format in every locale, or else one that is free.
+std::size_t number_of_format(const format_table& formats, format_id id) {
+  constexpr std::size_t first_free = 164;
+  for (const int known :
+       {0, 1, 2, 3, 4, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 37, 38, 39, 40, 45, 46, 47, 48, 49}) {
+    if (built_in_code(known) == formats[id].code) return static_cast<std::size_t>(known);
+  }
+  return first_free + id;
+}
+
+/// A style for each format.
+std::string styles_part(const format_table& formats) {
+  constexpr std::size_t most_styles = 65'490;
+  if (formats.size() > most_styles)
+    throw std::runtime_error(
+        fmt::format("the cells have over {} formats, which .xlsx cannot hold.\nWrite CSV instead.", most_styles));
+  pugi::xml_document codes;
+  std::string styles;
+  for (format_id id = 0; id < formats.size(); ++id) {
+    const std::size_t number = number_of_format(formats, id);
+    styles +=
+        fmt::format(R"(<xf numFmtId="{}" fontId="0" fillId="0" borderId="0" xfId="0" applyNumberFormat="1"/>)", number);
+    if (built_in_code(static_cast<std::int64_t>(number)) == formats[id].code) continue;
+    pugi::xml_node entry =
+        (codes.first_child().empty() ? codes.append_child("numFmts") : codes.first_child()).append_child("numFmt");
+    entry.append_attribute("numFmtId") = number;
+    entry.append_attribute("formatCode") = formats[id].code.c_str();
+  }
+  std::string part = fmt::format(R"({}<styleSheet xmlns="{}/spreadsheetml/2006/main">)", xml_declaration, xlsx_schemas);
+  append_xml(part, codes);
+  return part +
+         fmt::format(
+             R"(<fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>)"
+             R"(<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>)"
+             R"(</fills><borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>)"
+             R"(<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>)"
+             R"(<cellXfs count="{}">{}</cellXfs>)"
+             R"(<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>)",
+             formats.size(), styles);
+}
 
 /// A sheet's name as .xlsx allows it: short, without some characters, and unlike those that are `taken`.
 std::string name_for_xlsx(std::string name, std::set<std::string>& taken) {
@@ -115,14 +105,14 @@ std::map<std::string, std::string> index_parts(const book& from, std::span<const
   constexpr std::string_view content = "application/vnd.openxmlformats-officedocument.spreadsheetml";
   const auto link = [](std::size_t id, std::string_view type, std::string_view target) {
     return fmt::format(R"(<Relationship Id="r{}" Type="{}/officeDocument/2006/relationships/{}" Target="{}"/>)", id,
-                       schemas, type, target);
+                       xlsx_schemas, type, target);
   };
   const auto links = [](std::string_view all) {
-    return fmt::format(R"({}<Relationships xmlns="{}/package/2006/relationships">{}</Relationships>)", declaration,
-                       schemas, all);
+    return fmt::format(R"({}<Relationships xmlns="{}/package/2006/relationships">{}</Relationships>)", xml_declaration,
+                       xlsx_schemas, all);
   };
-  std::string types;
-  std::string sheet_links;
+  std::string types = fmt::format(R"(<Override PartName="/xl/styles.xml" ContentType="{}.styles+xml"/>)", content);
+  std::string sheet_links = link(0, "styles", "styles.xml");
   pugi::xml_document list;
   std::set<std::string> taken;
   for (std::size_t id = 1; id <= sheets.size(); ++id) {
@@ -138,16 +128,17 @@ std::map<std::string, std::string> index_parts(const book& from, std::span<const
   append_xml(entries, list);
   return {{"_rels/.rels", links(link(1, "officeDocument", "xl/workbook.xml"))},
           {"xl/_rels/workbook.xml.rels", links(sheet_links)},
+          {"xl/styles.xml", styles_part(from.formats)},
           {"xl/workbook.xml",
            fmt::format(
                R"({0}<workbook xmlns="{1}/spreadsheetml/2006/main" xmlns:r="{1}/officeDocument/2006/relationships">)"
                R"(<workbookPr date1904="{2}"/><sheets>{3}</sheets></workbook>)",
-               declaration, schemas, from.counts_days_from_1904, entries)},
+               xml_declaration, xlsx_schemas, from.counts_days_from_1904, entries)},
           {"[Content_Types].xml",
            fmt::format(R"({}<Types xmlns="{}/package/2006/content-types"><Default Extension="rels" )"
                        R"(ContentType="application/vnd.openxmlformats-package.relationships+xml"/>)"
                        R"(<Override PartName="/xl/workbook.xml" ContentType="{}.sheet.main+xml"/>{}</Types>)",
-                       declaration, schemas, content, types)}};
+                       xml_declaration, xlsx_schemas, content, types)}};
 }
 
 }  // namespace
@@ -155,7 +146,7 @@ std::map<std::string, std::string> index_parts(const book& from, std::span<const
 void write_xlsx(const book& from, std::optional<std::size_t> sheet, const files::sink& put) {
   const std::span sheets = sheet ? std::span(from.sheets).subspan(*sheet, 1) : std::span(from.sheets);
   const std::map<std::string, std::string> small_parts = index_parts(from, sheets);
-  std::deque<sheet_stream> streams;
+  std::deque<sheet_source> sources;
   const std::unique_ptr<zip_source_t, decltype(&zip_source_free)> packed(
       zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
   zip_source_keep(packed.get());
@@ -175,9 +166,9 @@ void write_xlsx(const book& from, std::optional<std::size_t> sheet, const files:
     if (each.height > most_xlsx_rows)
       throw std::runtime_error(
           fmt::format("a sheet has {} rows, and .xlsx holds {}.\nWrite CSV instead.", each.height, most_xlsx_rows));
-    sheet_stream& stream = streams.emplace_back(from, each);
-    add(fmt::format("xl/worksheets/sheet{}.xml", streams.size()),
-        zip_source_function(zip.get(), sheet_stream::serve, &stream));
+    sheet_source& source = sources.emplace_back(from, sheet.value_or(sources.size()));
+    add(fmt::format("xl/worksheets/sheet{}.xml", sources.size()),
+        zip_source_function(zip.get(), sheet_source::serve, &source));
   }
   require(zip_close(zip.get()) == 0);
   std::ignore = zip.release();

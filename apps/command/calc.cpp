@@ -34,7 +34,8 @@ struct document {
       if (!formulas.empty())
         throw std::runtime_error(name +
                                  " is a workbook, which has its own formulas.\nWrite it as CSV to add more with -f.");
-      book = calc::read_workbook(request.input, request.verify);
+      book =
+          calc::read_workbook(request.input, request.verify ? calc::saved_results::kept : calc::saved_results::dropped);
       return;
     }
     table = tabular::parse_grid(name, text, request.hints, calc::most_rows, calc::most_columns,
@@ -56,27 +57,15 @@ struct document {
   calc::book book;
 };
 
-std::size_t find_sheet(const calc::book& book, const std::string& wanted) {
-  std::vector<std::string_view> names;
-  std::optional<std::size_t> found = book.sheet_named(wanted);
-  for (const calc::sheet& each : book.sheets) {
-    if (!found && wanted == std::to_string(names.size() + 1)) found = names.size();
-    names.emplace_back(each.name);
-  }
-  if (!found)
-    throw std::runtime_error(
-        fmt::format("there is no sheet {:?}. The workbook has {:?}.", wanted, fmt::join(names, ", ")));
-  return *found;
-}
-
 std::string dumped(const ordered_json& value) {
   return value.dump(-1, ' ', false, ordered_json::error_handler_t::replace);
 }
 
 ordered_json as_json(const calc::book& book, calc::cell content) {
   if (calc::is_number(content)) return calc::number_in(content);
-  return calc::is_text(content) ? ordered_json(book.texts[content])
-                                : ordered_json{{"error", calc::name_of_error(content)}};
+  if (content == calc::empty) return nullptr;
+  if (calc::is_truth(content)) return content == calc::true_cell ? 1 : 0;
+  return calc::is_text(content) ? ordered_json(book.texts[content]) : ordered_json{{"error", book.error_name(content)}};
 }
 
 /// The values are printed as they are formatted, since a tree of them would take far more memory than the book.
@@ -98,9 +87,15 @@ void print_columns(const document& source, std::optional<std::size_t> sheet, con
     if (source.table && !source.formulas[number].name.empty()) about["name"] = source.formulas[number].name;
     text += opened(about, "values");
     for (const calc::cell content : book.cells_of(part)) {
-      if (text.size() > 1 << 16) print_bytes(text), text.clear();
-      calc::is_number(content) ? calc::append_number(text, calc::number_in(content))
-                               : void(text += dumped(as_json(book, content)));
+      if (text.size() > 1 << 16) {
+        print_bytes(text);
+        text.clear();
+      }
+      if (calc::is_number(content)) {
+        calc::append_number(text, calc::number_in(content));
+      } else {
+        text += dumped(as_json(book, content));
+      }
       text += ',';
     }
     close_list(text);
@@ -110,20 +105,27 @@ void print_columns(const document& source, std::optional<std::size_t> sheet, con
   print_bytes(text + '\n');
 }
 
-ordered_json describe(const calc::book& book, const calc::comparison& found) {
+ordered_json describe(const calc::book& book, const calc::comparison& found, const calc::refusals& refused) {
+  ordered_json causes = ordered_json::array();
+  for (const calc::refusals::cause& each : refused.causes)
+    causes.push_back({{"cause", each.text}, {"count", each.cells}, {"cells", each.places}});
   ordered_json listed = ordered_json::array();
   for (const auto& [place, saved, computed] : found.first_differing)
     listed.push_back({{"cell", place}, {"saved", as_json(book, saved)}, {"computed", as_json(book, computed)}});
   return {{"compared", found.compared},
           {"unsaved", found.unsaved},
           {"differing", found.differing},
-          {"first_differing", listed}};
+          {"first_differing", listed},
+          {"unsupported", refused.cells},
+          {"dependent", refused.dependent_cells},
+          {"causes", causes}};
 }
 
 void print_comparison(const calc::book& book, const calc::comparison& found) {
   const auto shown = [&](calc::cell content) {
     if (calc::is_number(content)) return fmt::format("{}", calc::number_in(content));
-    return calc::is_error(content) ? std::string(calc::name_of_error(content)) : dumped(as_json(book, content));
+    if (calc::is_truth(content)) return std::string(content == calc::true_cell ? "TRUE" : "FALSE");
+    return calc::is_error(content) ? std::string(book.error_name(content)) : dumped(as_json(book, content));
   };
   for (const auto& [place, saved, computed] : found.first_differing)
     fmt::print("{}: saved {}, computed {}\n", place, shown(saved), shown(computed));
@@ -146,36 +148,44 @@ int run_calc(const calc_request& request) {
   document source(request);
   const calc::book& book = source.book;
   const std::optional<std::size_t> sheet =
-      request.sheet ? std::optional(find_sheet(book, *request.sheet)) : std::nullopt;
+      request.sheet ? std::optional(book.find_sheet(*request.sheet)) : std::nullopt;
   const bool reports = request.json || request.verify || request.show_kernel;
   const bool writes_csv = request.output.empty() ? !reports : !writes_xlsx;
-  if (writes_csv && !sheet && book.sheets.size() > 1)
+  const std::size_t csv_sheet = sheet.value_or(book.main_sheet());
+  const auto filled = std::ranges::count_if(book.sheets, [](const calc::sheet& each) { return each.height > 0; });
+  if (writes_csv && !sheet && filled > 1)
     fmt::print(stderr, "yoke: CSV holds one sheet, so only the first of {} is written, {:?}. Choose with --sheet.\n",
-               book.sheets.size(), book.sheets[0].name);
+               filled, book.sheets[csv_sheet].name);
 
   ordered_json head{{"format_version", 1}};
-  calc::evaluation settings{writes_csv && !reports ? sheet.value_or(0) : sheet};
+  calc::evaluation settings{.sheet = writes_csv && !reports ? csv_sheet : sheet, .skips_refused = request.verify};
   if (request.show_kernel) {
     settings.show_kernel = [&](const std::string& title, const std::string& text) {
-      request.json ? head["kernels"].push_back({{"for", title}, {"opencl_c", text}})
-                   : fmt::print("// {:?}\n{}\n", title, text);
+      if (request.json) {
+        head["kernels"].push_back({{"for", title}, {"opencl_c", text}});
+      } else {
+        fmt::print("// {:?}\n{}\n", title, text);
+      }
     };
   }
-  calc::evaluate(source.book, settings);
+  const calc::refusals refused = calc::evaluate(source.book, settings);
 
   const yoke::scoped_timer timer("write cells");
   const auto produce = [&](const files::sink& put) {
-    writes_xlsx ? calc::write_xlsx(book, sheet, put)
-                : calc::write_csv(book, sheet.value_or(0), put, source.table ? &*source.table : nullptr);
+    if (writes_xlsx) return calc::write_xlsx(book, sheet, put);
+    calc::write_csv(book, csv_sheet, put, source.table ? &*source.table : nullptr);
   };
-  if (!request.output.empty()) {
+  if (!request.output.empty() && refused.cells == 0) {
     files::write_in_parts(request.output, produce);
-  } else if (writes_csv) {
+  } else if (!reports) {
     produce(print_bytes);
   }
   const calc::comparison found = request.verify ? calc::compare_with_saved(book, sheet) : calc::comparison();
-  if (request.verify) request.json ? void(head["verification"] = describe(book, found)) : print_comparison(book, found);
+  if (request.verify && request.json) head["verification"] = describe(book, found, refused);
+  if (request.verify && !request.json) print_comparison(book, found);
   if (request.json) print_columns(source, sheet, head);
+  std::fflush(stdout);
+  if (refused.cells > 0) throw std::runtime_error(refused.message());
   if (found.compared == 0 && found.unsaved > 0)
     throw std::runtime_error("the workbook holds no results to compare with.");
   return found.differing == 0 ? 0 : 1;

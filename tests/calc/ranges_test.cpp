@@ -125,8 +125,8 @@ TEST(long_ranges, a_column_with_gaps_shares_its_summaries) {
   for (std::int64_t row = 0; row < rows; ++row) {
     builder.set(0, row, calc::number_cell(static_cast<double>(row + 1)));
     if (row % 4 == 3)
-      builder.set_formula(1, row, calc::copied("=SUM(A$1:A1)+SUM(A1:A$20000)-SUM(A:A)+COUNT(A$2:A1)", row),
-                          calc::empty);
+      builder.set_formula(1, row, calc::copied("=SUM(A$1:A1)+SUM(A1:A$20000)-SUM(A:A)+COUNT(A$2:A1)", row), calc::empty,
+                          calc::general_format);
   }
   calc::book book = std::move(builder).finish();
   calc::evaluate(book);

@@ -61,10 +61,11 @@ TEST_F(workbooks, an_xlsx_is_recomputed_in_order_across_sheets) {
       "<row r='4'><c r='A4'><f>A3*(1+rate)</f></c><c r='D4' "
       "t='str'><f>IF(B3=\"007\",\"Y\"=\"y\")</f><v>1</v></c></row>",
       "<row><c><f>Loan!C1/2</f><v>0.5</v></c><c><f>WEBSERVICE(1)</f><v>1</v></c></row>");
-  EXPECT_EQ(calc("--sheet 1").output, "100,\"'=a\tb\",1,45293.5\n150,#N/A,,\n225,\"007\",,\n337.5,,,1\n");
+  EXPECT_EQ(calc("--sheet 1").output,
+            "100,\"'=a\tb\",TRUE,2024-01-02 12:00:00\n150,#N/A,,\n225,\"007\",,\n337.5,,,TRUE\n");
   const command_result verified = calc("--sheet loan --verify");
   EXPECT_EQ(verified.output,
-            "Loan!A3: saved 999, computed 225\nLoan!D4: saved \"1\", computed 1\n2 of 3 saved results differ, and 1 "
+            "Loan!A3: saved 999, computed 225\nLoan!D4: saved \"1\", computed TRUE\n2 of 3 saved results differ, and 1 "
             "formulas have none.\n");
   EXPECT_EQ(verified.status, 1);
   EXPECT_EQ(json_from("calc --sheet Loan " + quoted(path)).at("columns").at(0),
@@ -98,7 +99,7 @@ TEST_F(workbooks, what_is_written_as_xlsx_reads_back_and_holds_no_formula) {
   const calc::book again = calc::read_workbook(path);
   EXPECT_THAT(again.groups, IsEmpty());
   EXPECT_EQ(as_csv(again),
-            "1e-07,'=1+1,10000000,#VALUE!\n,,#DIV/0!,#VALUE!\n\"<a>&\r\n\x01_x0041_\",\uFFFD,#VALUE!,#VALUE!\n");
+            "1e-07,'=1+1,10000000,#NUM!\n,,#DIV/0!,#NUM!\n\"<a>&\r\n\x01_x0041_\",\uFFFD,#VALUE!,#NUM!\n");
   EXPECT_EQ(again.sheets[0].at(2, 1), calc::error::division_by_zero);
 }
 

@@ -6,7 +6,7 @@ namespace {
 value branch(call& c) {
   const boolean holds = c.number(0) != 0;
   if (c.count() == 1) return holds;
-  return choose(holds, c.any(1), c.count() > 2 ? c.any(2) : value::finite(0.0));
+  return choose(holds, c.any(1), c.count() > 2 ? c.any(2) : value::constant(c.follows_excel() ? false_cell : 0));
 }
 
 value unless_error(call& c, bool only_if_not_available) {
@@ -34,8 +34,8 @@ std::span<const function> logic_functions() {
       {">=", 2, 2, [](call& c) -> value { return c.order() >= 0; }},
       // Only a criterion holds one, and takes it apart.
       {"&", 2, 2, nullptr},
-      {"TRUE", 0, 0, [](call& /*c*/) { return value::finite(1.0); }},
-      {"FALSE", 0, 0, [](call& /*c*/) { return value::finite(0.0); }},
+      {"TRUE", 0, 0, [](call& /*c*/) { return value(boolean(true)); }},
+      {"FALSE", 0, 0, [](call& /*c*/) { return value(boolean(false)); }},
       {"NA", 0, 0, [](call& /*c*/) { return value::constant(error::not_available); }},
       {"IF", 1, 3, branch},
       {"IFERROR", 2, 2, [](call& c) { return unless_error(c, false); }},
