@@ -4,6 +4,7 @@ find_package(CURL REQUIRED)
 find_package(pugixml REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET stb libturbojpeg)
+pkg_check_modules(unicode REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(spreadsheet_parts REQUIRED IMPORTED_TARGET expat icu-i18n icu-uc libzip)
 
 # A library yoke_FOLDER, of those sources in that folder.
@@ -17,14 +18,14 @@ function(yoke_app_library folder)
   target_compile_options(yoke_${folder} PRIVATE -ffp-contract=off)
 endfunction()
 
-yoke_app_library(files input.cpp mapping.cpp output.cpp)
-target_link_libraries(yoke_files PRIVATE ZLIB::ZLIB)
+yoke_app_library(files decoding.cpp input.cpp mapping.cpp output.cpp)
+target_link_libraries(yoke_files PRIVATE PkgConfig::unicode ZLIB::ZLIB)
 
 yoke_app_library(plot curves.cpp svg.cpp)
 target_link_libraries(yoke_plot PUBLIC pugixml::pugixml PRIVATE nlohmann_json::nlohmann_json)
 
-yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp decimal_evidence.cpp delimited.cpp grid.cpp idx.cpp
-  numbers.cpp records.cpp sample.cpp sheet.cpp source.cpp splits.cpp top_rows.cpp)
+yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp dates.cpp delimited.cpp grid.cpp idx.cpp
+  notation_evidence.cpp numbers.cpp records.cpp sample.cpp sheet.cpp source.cpp splits.cpp top_rows.cpp values.cpp)
 target_link_libraries(yoke_tabular PUBLIC yoke_files)
 
 yoke_app_library(nearest idx.cpp nearest.cpp plain_loop.cpp)

@@ -85,6 +85,21 @@ std::vector<std::int64_t> moving_rows_in(std::string_view formula) {
   return rows;
 }
 
+bool refers_to_column(std::string_view formula, std::int64_t column) {
+  bool found = false;
+  std::int64_t last = 0;
+  bool is_after_colon = false;
+  for_each_part(formula, [&](std::string_view part, const std::optional<address>& at) {
+    if (at) {
+      const std::int64_t from = is_after_colon ? last : at->column;
+      last = at->column;
+      found = found || (std::min(from, last) <= column && column <= std::max(from, last));
+    }
+    is_after_colon = part == ":";
+  });
+  return found;
+}
+
 std::string copied(std::string_view formula, std::int64_t down, std::int64_t across) {
   std::string result;
   for_each_part(formula, [&](std::string_view part, const std::optional<address>& at) {

@@ -42,6 +42,9 @@ std::size_t quoted_length(std::string_view text);
 /// The rows that a formula names without a $.
 std::vector<std::int64_t> moving_rows_in(std::string_view formula);
 
+/// Whether a formula names a cell of that column, or a range that covers it.
+bool refers_to_column(std::string_view formula, std::int64_t column);
+
 /// A formula as it becomes when it is copied that far. A reference that leaves the sheet becomes #REF!.
 std::string copied(std::string_view formula, std::int64_t down, std::int64_t across = 0);
 

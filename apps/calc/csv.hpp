@@ -17,11 +17,11 @@ struct new_column {
   std::string formula;
 };
 
-/// A notice if the formulas seem to be written for another first row than the one that was guessed, or else "".
-std::string doubt_about_header(const tabular::grid& table, std::span<const new_column> formulas);
+/// Throws a std::runtime_error if the formulas seem to be written for another first row than the one that was guessed.
+void require_same_first_row(const tabular::grid& table, std::span<const new_column> formulas);
 
 /// One sheet: the table, and to its right a group for each formula. Under a header, each is headed by its name, or else
-/// by its formula without the `=`.
+/// by its formula without the `=`. Throws if a formula uses a column whose values could be read in two ways.
 book read_table(const tabular::grid& table, std::span<const new_column> formulas);
 
 /// Writes a sheet's values. With the table that it was read from, that table's fields stay as they were typed, and its

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "calc/csv.hpp"
+#include "tabular/dates.hpp"
 #include "tabular/numbers.hpp"
 
 namespace calc {
@@ -21,29 +22,40 @@ new_column::new_column(std::string_view given) {
   formula = '=' + std::string(given);
 }
 
-std::string doubt_about_header(const tabular::grid& table, std::span<const new_column> formulas) {
+void require_same_first_row(const tabular::grid& table, std::span<const new_column> formulas) {
   std::vector<std::int64_t> rows;
   for (const new_column& each : formulas) {
     for (const std::int64_t row : moving_rows_in(each.formula)) rows.push_back(row);
   }
   const std::int64_t first = table.first_data_row();
-  if (std::ranges::count(rows, first) > 0 || std::ranges::count(rows, table.header_row.value_or(1)) == 0) return "";
+  if (std::ranges::count(rows, first) > 0 || std::ranges::count(rows, table.header_row.value_or(1)) == 0) return;
   if (table.header_row)
-    return fmt::format(
-        "row {} is taken as the header, so formulas are written for row {}, but they refer to the header. Give "
-        "--no-header if it is data.",
-        first, first + 1);
-  bool has_text = false;
+    throw std::runtime_error(fmt::format(
+        "row {} looks like a header, so formulas are written for row {}, but they refer to the header.\nWrite them for "
+        "row {}, or give --no-header if it is data, or --header if they are meant so.",
+        first, first + 1, first + 1));
+  // A row of plain numbers is data beyond doubt, so the formulas look ahead.
+  bool may_be_names = false;
   table.for_each_row(0, 1, [&](std::int64_t /*row*/, std::span<const tabular::field> fields) {
-    has_text = std::ranges::any_of(
-        fields, [](const tabular::field& each) { return !each.core.empty() && !tabular::is_number(each.core); });
+    may_be_names = std::ranges::any_of(fields, [](const tabular::field& each) {
+      return !each.core.empty() && (!tabular::is_number(each.core) || tabular::may_be_year(each.core));
+    });
   });
-  return has_text ? "row 1 is taken as data, so formulas are written for it, but they refer to row 2. Give --header if "
-                    "it is a header."
-                  : "";
+  if (!may_be_names) return;
+  throw std::runtime_error(
+      "row 1 looks like data, so formulas are written for it, but they refer to row 2.\nGive --header if it is a "
+      "header, or --no-header if they are meant so.");
 }
 
 book read_table(const tabular::grid& table, std::span<const new_column> formulas) {
+  std::vector<tabular::notation> notations;
+  for (std::size_t column = 0; column < table.width; ++column) {
+    notations.push_back(table.notation_of(column));
+    if (table.spelling.doubts.contains(column) && std::ranges::any_of(formulas, [&](const new_column& each) {
+          return refers_to_column(each.formula, static_cast<std::int64_t>(column));
+        }))
+      table.spelling.require_certain(column);
+  }
   book_builder builder;
   text_pool& texts = builder.made().texts;
   // Memory that is never touched costs nothing, and growing would copy.
@@ -54,9 +66,9 @@ book read_table(const tabular::grid& table, std::span<const new_column> formulas
     for (std::int64_t column = -1; const tabular::field& each : fields) {
       ++column;
       if (each.core.empty()) continue;
-      std::optional<double> number = tabular::parse_number(each.core, table.form.decimal);
-      if (!number && each.core.find('-') == 4) number = days_spelled_by(each.core);
-      builder.set(column, row, number && std::isfinite(*number) ? number_cell(*number) : texts.add(each.text()));
+      const auto read = tabular::parse_value(each.core, notations[static_cast<std::size_t>(column)]);
+      builder.set(column, row,
+                  read && std::isfinite(read->number) ? number_cell(read->number) : texts.add(each.text()));
     }
   });
   for (auto column = static_cast<std::int64_t>(table.width); const new_column& added : formulas) {

@@ -44,8 +44,7 @@ struct document {
       throw std::runtime_error(name + " is not a workbook, so --verify and --sheet do not apply.");
     if (formulas.empty())
       throw std::runtime_error(name + " is not a workbook.\nGive it a formula, such as -f '=A1*2'.");
-    if (std::string doubt = calc::doubt_about_header(*table, formulas); !doubt.empty() && !request.hints.has_header)
-      table->notices.push_back(std::move(doubt));
+    if (!request.hints.has_header) calc::require_same_first_row(*table, formulas);
     for (const std::string& notice : table->notices) fmt::print(stderr, "yoke: {}\n", notice);
     book = calc::read_table(*table, formulas);
   }

@@ -15,6 +15,12 @@ void add_hint_options(CLI::App& to, tabular::hints& hints) {
                marks{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"spaces", tabular::blanks}}),
            add_choice(to, "--decimal", "The decimal mark, where it is in doubt", hints.decimal,
                       marks{{"point", '.'}, {"comma", ','}}),
+           add_choice(to, "--dates", "The order in a date such as 03/01/24, where it is in doubt", hints.dates,
+                      std::map<std::string, tabular::date_order>{{"day-first", tabular::date_order::day_first},
+                                                                 {"month-first", tabular::date_order::month_first},
+                                                                 {"year-first", tabular::date_order::year_first}}),
+           to.add_option("--encoding", hints.encoding,
+                         "Such as windows-1252, for text that is not UTF-8 and has no byte order mark"),
        }) {
     option->group("Table");
   }

@@ -108,7 +108,7 @@ schema find_schema(const source& file, const column_choice& choice, std::vector<
   const auto column_at = [&](std::size_t k, bool is_nominal) {
     return column{shape.names.empty() ? "" : shape.names[k], k, is_nominal, is_nominal ? 0 : counts[k].origin()};
   };
-  schema result{{}, column_at(label, !choice.regression), shape.width, shape.known_decimal, shape.form.separator};
+  schema result{{}, column_at(label, !choice.regression), shape.width, shape.spelling.decimal, shape.form.separator};
   for (std::size_t k = 0; k < shape.width; ++k) {
     if (k == label || ignored.contains(k)) continue;
     if (counts[k].is_empty()) {

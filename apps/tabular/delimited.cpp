@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tabular/decimal_evidence.hpp"
+#include "tabular/notation_evidence.hpp"
 #include "tabular/top_rows.hpp"
 
 namespace tabular {
@@ -57,7 +57,7 @@ const sample::row* read_top(sheet& into, const sample& first, const hints& given
 }  // namespace
 
 void read_delimited(sheet& into, std::string_view text, const hints& given) {
-  const sample first = sample_of(text, given);
+  const sample first = sample_of(into.name, text, given);
   if (first.rows.empty()) return;
   into.form.separator = first.separator;
   into.width = first.width;
@@ -69,13 +69,13 @@ void read_delimited(sheet& into, std::string_view text, const hints& given) {
   record_reader reader(above == nullptr ? text : into.text.substr(into.offset_of(above->whole)), into.form,
                        above == nullptr ? 1 : above->whole.line);
   if (above != nullptr) reader.next();
-  decimal_evidence marks;
+  notation_evidence marks;
   while (reader.next()) {
     into.add_row(reader);
     marks.add(reader);
   }
-  into.known_decimal = given.decimal ? given.decimal : marks.decide(into, given.training.decimal);
-  into.form.decimal = into.known_decimal.value_or('.');
+  into.spelling = marks.decide(into, given);
+  into.form.decimal = into.spelling.decimal.value_or('.');
 }
 
 }  // namespace tabular

@@ -3,17 +3,11 @@
 #include <fmt/format.h>
 
 #include "tabular/arff.hpp"
-#include "tabular/decimal_evidence.hpp"
+#include "tabular/notation_evidence.hpp"
 #include "tabular/top_rows.hpp"
 
 namespace tabular {
 namespace {
-
-/// Spaces separate only where they separate numbers, so that a column of names stays one.
-sample sample_for_grid(std::string_view text, const hints& given) {
-  sample first = sample_of(text, given);
-  return first.separator == blanks && !given.separator && first.numbers < 1.5 ? sample(text, ',') : std::move(first);
-}
 
 /// Where the header is, if there is one. With a title and no header, that is the title's last line.
 struct heading {
@@ -38,16 +32,20 @@ void grid::pass_over(const record& part) const {
   if (spare_memory && ends_an_interval(text, part)) spare_memory();
 }
 
-grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t longest,
+grid parse_grid(const std::string& name, std::string_view bytes, const hints& given, std::int64_t longest,
                 std::size_t widest, std::function<void()> spare_memory) {
-  grid result{.text = require_text(name, text), .spare_memory = std::move(spare_memory)};
+  const files::decoded file = require_text(name, bytes, given, spare_memory);
+  grid result{.text = file.content(),
+              .has_byte_order_mark = file.has_mark(),
+              .spare_memory = std::move(spare_memory),
+              .converted = file.converted};
   if (is_arff(result.text))
     throw std::runtime_error(name + " is ARFF, which has no cells to address.\nSave it as CSV.");
-  const sample first = sample_for_grid(result.text, given);
+  const sample first = sample_of(name, result.text, given, true);
   if (first.rows.empty()) throw std::runtime_error(name + " has no rows of data.");
   const heading top = find_heading(first, given);
-  const sheet messages{.name = name, .text = text, .form = {first.separator}};
-  decimal_evidence marks;
+  const sheet messages{.name = name, .text = file.text, .form = {first.separator}};
+  notation_evidence marks;
   record_reader reader(result.text, messages.form);
   for (std::int64_t row = 0; reader.next(); ++row) {
     const record& current = reader.current();
@@ -74,9 +72,9 @@ grid parse_grid(const std::string& name, std::string_view text, const hints& giv
     }
   }
   if (result.first_data_row() == result.rows) throw std::runtime_error(name + " has a header, but no rows of data.");
-  result.form = {first.separator, given.decimal ? *given.decimal : marks.decide(messages, std::nullopt).value_or('.')};
-  if (const auto notice = marks.dissent(messages, result.form.decimal); notice && !given.decimal)
-    result.notices.push_back(*notice);
+  result.spelling = marks.decide(messages, given);
+  result.form = {first.separator, result.spelling.decimal.value_or('.')};
+  if (!given.decimal) result.spelling.doubts.merge(marks.dissent(messages, result.form.decimal));
   return result;
 }
 

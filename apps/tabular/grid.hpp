@@ -9,15 +9,19 @@ namespace tabular {
 struct grid {
   static constexpr std::int64_t bookmark_rows = 16;
 
-  std::string_view text;  ///< Without a byte order mark.
+  std::string_view text;             ///< Without a byte order mark.
+  bool has_byte_order_mark = false;  ///< Or was converted from another encoding.
   dialect form{};
+  notations spelling{};
   std::int64_t rows = 0;  ///< Without the blank lines at the end.
   std::size_t width = 0;  ///< Up to the last column that has anything.
   std::optional<std::int64_t> header_row{};
   std::vector<std::string> notices{};
-  std::vector<std::size_t> bookmarks{};  ///< Where every so many rows start.
-  std::function<void()> spare_memory{};  ///< As in a sheet.
+  std::vector<std::size_t> bookmarks{};            ///< Where every so many rows start.
+  std::function<void()> spare_memory{};            ///< As in a sheet.
+  std::shared_ptr<const std::string> converted{};  ///< Likewise.
 
+  [[nodiscard]] notation notation_of(std::size_t column) const { return spelling.of(column); }
   void pass_over(const record& part) const;
   [[nodiscard]] std::int64_t first_data_row() const { return header_row.value_or(-1) + 1; }
 
@@ -34,7 +38,7 @@ struct grid {
 };
 
 /// Throws a std::runtime_error with the file and the line, also at the first row or column past those limits.
-grid parse_grid(const std::string& name, std::string_view text, const hints& given, std::int64_t longest,
+grid parse_grid(const std::string& name, std::string_view bytes, const hints& given, std::int64_t longest,
                 std::size_t widest, std::function<void()> spare_memory = {});
 
 }  // namespace tabular

@@ -22,11 +22,13 @@ struct sample {
   std::size_t usual_count = 0;
   std::size_t usual_rows = 0;  ///< Those with that count of fields.
   std::size_t width = 0;       ///< Without the empty fields that all of those end in.
-  double numbers = 0;          ///< In such a row, on average.
+  double values = 0;           ///< In such a row, on average.
   double words = 0;
 };
 
-/// By the separator that is given, or else fits best.
-sample sample_of(std::string_view text, const hints& given);
+/// By the separator that is given, or else fits best. A file of one column gets a separator that does not cut it; if
+/// `one_column_is_likely`, spaces separate only numbers. Throws a std::runtime_error where one column and several fit
+/// alike.
+sample sample_of(const std::string& name, std::string_view text, const hints& given, bool one_column_is_likely = false);
 
 }  // namespace tabular

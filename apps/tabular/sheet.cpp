@@ -7,14 +7,20 @@
 
 namespace tabular {
 
-std::string_view require_text(const std::string& name, std::string_view text) {
-  const auto refuse = [&](std::string_view cause) { throw std::runtime_error(fmt::format("{} {}", name, cause)); };
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) refuse("is UTF-16 text.\nSave it as UTF-8.");
-  if (text.starts_with("PK\3\4")) refuse("is a workbook or a zip archive.\nSave the table as CSV.");
-  if (text.substr(0, 1 << 20).find('\0') != std::string_view::npos)
-    refuse("is not text: it has zero bytes.\nSave the table as CSV in UTF-8.");
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+files::decoded require_text(const std::string& name, std::string_view bytes, const hints& given,
+                            const std::function<void()>& spare_memory) {
+  if (bytes.starts_with("PK\3\4"))
+    throw std::runtime_error(name + " is a workbook or a zip archive.\nSave the table as CSV.");
+  return files::decode(name, bytes, given.encoding, spare_memory);
+}
+
+notation notations::of(std::size_t column) const {
+  const auto own = own_dates.find(column);
+  return {decimal.value_or('.'), own == own_dates.end() ? usual_dates : own->second};
+}
+
+void notations::require_certain(std::size_t column) const {
+  if (const auto doubt = doubts.find(column); doubt != doubts.end()) throw std::runtime_error(doubt->second);
 }
 
 std::string sheet::describe(std::size_t column) const {
@@ -54,12 +60,14 @@ void sheet::pass_over(const record& part) const {
   if (spare_memory && ends_an_interval(text, part)) spare_memory();
 }
 
-sheet parse_sheet(std::string name, std::string_view text, const hints& given, std::function<void()> spare_memory) {
-  const std::string_view content = require_text(name, text);
+sheet parse_sheet(std::string name, std::string_view bytes, const hints& given, std::function<void()> spare_memory) {
+  const files::decoded file = require_text(name, bytes, given, spare_memory);
+  const std::string_view content = file.content();
   sheet result{.name = std::move(name),
-               .text = text,
+               .text = file.text,
                .keeps_empty_rows = given.keeps_empty_rows,
-               .spare_memory = std::move(spare_memory)};
+               .spare_memory = std::move(spare_memory),
+               .converted = file.converted};
   is_arff(content) ? read_arff(result, content) : read_delimited(result, content, given);
   if (result.rows.empty()) throw std::runtime_error(result.name + " has no rows of data.");
   return result;

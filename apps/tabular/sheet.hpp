@@ -3,11 +3,14 @@
 // A text file's shape: its dialect, its header, and where its rows are.
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <stdexcept>
 
+#include "files/decoding.hpp"
 #include "tabular/records.hpp"
+#include "tabular/values.hpp"
 
 namespace tabular {
 
@@ -20,16 +23,31 @@ struct precedent {
   std::set<std::string, std::less<>> words{};
   char separator = ',';
   std::optional<char> decimal{};
+  date_order dates = date_order::unknown;
 };
 
 /// What the user has said about a file. The rest is found out.
 struct hints {
   std::optional<char> separator{};
   std::optional<char> decimal{};
+  date_order dates = date_order::unknown;
   std::optional<bool> has_header{};
+  std::string encoding = "UTF-8";  ///< Of a file with no byte order mark.
   /// Whether a line of only empty fields is a row, and not a blank line.
   bool keeps_empty_rows = false;
   precedent training{};
+};
+
+/// How a file spells its values.
+struct notations {
+  [[nodiscard]] notation of(std::size_t column) const;
+  /// Throws a std::runtime_error that names the flag to give, if the column's values could be read in two ways.
+  void require_certain(std::size_t column) const;
+
+  std::optional<char> decimal{};  ///< None if no number has a mark.
+  date_order usual_dates = date_order::unknown;
+  std::map<std::size_t, date_order> own_dates{};  ///< Of the columns that show their order themselves.
+  std::map<std::size_t, std::string> doubts{};    ///< The refusal for each column that is not certain.
 };
 
 /// What ARFF says of a column.
@@ -46,7 +64,7 @@ struct sheet {
   dialect form{};
   std::size_t width = 0;
   bool keeps_empty_rows = false;
-  std::optional<char> known_decimal{};
+  notations spelling{};
   std::optional<record> header{};
   int header_shift = 0;              ///< How many fields to the right of its column a name stands.
   std::vector<std::string> names{};  ///< Of the columns, if the file has any.
@@ -57,6 +75,7 @@ struct sheet {
   /// If it is set, it is called as a pass over the text goes on, and may take the text out of memory until it is next
   /// used.
   std::function<void()> spare_memory{};
+  std::shared_ptr<const std::string> converted{};  ///< The text, if the file was not UTF-8.
 
   /// Calls `visit(row's number, fields)`.
   template <class Visit>
@@ -82,11 +101,12 @@ struct sheet {
   void pass_over(const record& part) const;
 };
 
-/// The text without its byte order mark. Throws a std::runtime_error if it is UTF-16, or no text at all.
-std::string_view require_text(const std::string& name, std::string_view text);
+/// Throws a std::runtime_error if the bytes are no text in the given encoding.
+files::decoded require_text(const std::string& name, std::string_view bytes, const hints& given,
+                            const std::function<void()>& spare_memory);
 
 /// Reads delimited text or ARFF. Throws a std::runtime_error with the file, the line and the column.
-sheet parse_sheet(std::string name, std::string_view text, const hints& given = {},
+sheet parse_sheet(std::string name, std::string_view bytes, const hints& given = {},
                   std::function<void()> spare_memory = {});
 
 }  // namespace tabular

@@ -5,9 +5,15 @@
 #include <set>
 #include <span>
 
+#include "tabular/dates.hpp"
 #include "tabular/numbers.hpp"
 
 namespace tabular {
+namespace {
+
+bool is_date(value read) { return read.kind == value_kind::date || read.kind == value_kind::date_time; }
+
+}  // namespace
 
 top_rows::top_rows(const sample& of, const hints& given) : sample_(of), given_(given), columns_(of.width) {
   for (std::size_t column = 0; column < of.width; ++column) {
@@ -16,8 +22,10 @@ top_rows::top_rows(const sample& of, const hints& given) : sample_(of), given_(g
     for (const sample::row& row : std::span(of.rows).subspan(of.rows.size() > 1 ? 1 : 0)) {
       if (!of.is_whole(row) || is_missing(row.fields[column].core)) continue;
       const std::string_view text = row.fields[column].core;
-      if (is_number(text)) {
+      if (const std::optional<value> read = parse_any_value(text)) {
         ++facts.numbers;
+        facts.years += may_be_year(text) ? 1 : 0;
+        facts.dates += is_date(*read) ? 1 : 0;
         facts.fractions += text.find_first_of(".,") != std::string_view::npos ? 1 : 0;
       } else {
         ++facts.words;
@@ -39,13 +47,17 @@ top_rows::evidence top_rows::weigh(const sample::row& row) const {
     const std::string_view text = row.fields[column].core;
     const column_facts& facts = columns_[column];
     if (is_missing(text)) continue;
+    const std::optional<value> read = parse_any_value(text);
     if (!facts.is_numeric()) {
-      recurs(row, column) ? ++found.known_words : found.new_words += facts.repeats ? 1 : 0;
-    } else if (!is_number(text)) {
+      const bool is_known = recurs(row, column);
+      found.known_words += is_known ? 1 : 0;
+      found.new_words += !is_known && facts.repeats ? 1 : 0;
+    } else if (!read || (is_date(*read) && facts.dates == 0)) {
       ++found.words_over_numbers;
     } else {
       const bool is_whole = text.find_first_of(".,") == std::string_view::npos;
-      found.numbers.push_back(is_whole ? *parse_number(text, '.') : NAN);
+      found.numbers.push_back(is_whole ? read->number : NAN);
+      found.years += may_be_year(text) && facts.years == 0 ? 1U : 0U;
       found.over_fractions += facts.numbers >= 8 && 10 * facts.fractions >= 9 * facts.numbers ? 1 : 0;
     }
   }
@@ -58,6 +70,7 @@ bool top_rows::numbers_its_columns(const sample::row& row, const evidence& found
   const auto all_steps = [&](const auto& holds) {
     return std::ranges::adjacent_find(numbers, [&](double a, double b) { return !holds(b - a); }) == numbers.end();
   };
+  if (found.known_words == 0 && numbers.size() > 1 && found.years == numbers.size()) return true;
   if (numbers.size() < 2 || found.known_words > 0 || !all_steps([](double step) { return step > 0; })) return false;
   const bool has_a_name = found.words_over_numbers + found.new_words > 0;
   if (found.over_fractions >= 2 && (has_a_name || numbers.size() > 2)) return true;
@@ -70,16 +83,15 @@ bool top_rows::has_trainings_names(const sample::row& row) const {
   std::set<std::string> names;
   for (const std::string& name : given_.training.names) names.insert(in_lower_case(name));
   const auto is_known = [&](const field& cell) {
-    return !is_number(cell.core) && names.contains(in_lower_case(cell.core));
+    return !is_value(cell.core) && names.contains(in_lower_case(cell.core));
   };
   const auto known = static_cast<std::size_t>(std::ranges::count_if(row.fields, is_known));
   return known > 0 && known + 1 >= names.size();
 }
 
 bool top_rows::has_trainings_words(const sample::row& row) const {
-  return std::ranges::any_of(row.fields, [&](const field& cell) {
-    return !is_number(cell.core) && given_.training.words.contains(cell.core);
-  });
+  return std::ranges::any_of(
+      row.fields, [&](const field& cell) { return !is_value(cell.core) && given_.training.words.contains(cell.core); });
 }
 
 bool top_rows::has_words_below(const sample::row& row) const {
@@ -109,7 +121,7 @@ bool top_rows::is_title(const sample::row& row) const {
     return static_cast<std::size_t>(std::ranges::count_if(row.fields, test, &field::core));
   };
   const std::size_t filled = count([](std::string_view text) { return !text.empty(); });
-  if (&row == &sample_.rows.back() || is_number(row.fields[0].core) || 2 * count(is_number) > filled ||
+  if (&row == &sample_.rows.back() || is_value(row.fields[0].core) || 2 * count(is_value) > filled ||
       weigh(row).known_words > 0)
     return false;
   if (!sample_.is_whole(row)) return true;

@@ -21,6 +21,8 @@ class top_rows {
   struct column_facts {
     int numbers = 0;
     int fractions = 0;
+    int years = 0;  ///< Among the numbers: whole ones that could be years.
+    int dates = 0;  ///< Likewise.
     int words = 0;
     bool repeats = false;
 
@@ -28,8 +30,9 @@ class top_rows {
   };
   /// How a row's cells fit their columns.
   struct evidence {
-    std::size_t words_over_numbers = 0;
-    std::size_t new_words = 0;  ///< Over words that repeat.
+    std::size_t words_over_numbers = 0;  ///< Or dates over other numbers.
+    std::size_t years = 0;               ///< Among the numbers: years, over numbers of which none is one.
+    std::size_t new_words = 0;           ///< Over words that repeat.
     std::size_t known_words = 0;
     std::size_t over_fractions = 0;
     std::vector<double> numbers;

@@ -30,11 +30,16 @@ TEST_F(calc_command, the_header_is_guessed_or_given) {
               AllOf(HasSubstr("formulas are written for row 4"), HasSubstr("Sales,,\n,,\nx,y,s\n1,2,3\n3,4,7\n")));
 }
 
-TEST_F(calc_command, a_doubtful_reading_draws_a_notice) {
-  EXPECT_THAT(run_yoke(on("item,change\nA,-5%\nB,3%\n") + "-f '=B2*2'").output, HasSubstr("Give --header if"));
-  EXPECT_THAT(run_yoke(on("x\n1\n2\n") + "-f '=A1*2'").output, HasSubstr("Give --no-header if"));
-  EXPECT_THAT(run_yoke(on("item;price\n1.1;1,5\n1.2;2,5\n") + "-f '=SUM(B$2:B2)'").output,
-              HasSubstr("Give --decimal comma"));
+TEST_F(calc_command, a_doubtful_reading_is_refused_with_the_flag_that_settles_it) {
+  for (const auto& [text, formula, flag] : {std::array{"item,2024\nA,2010\nB,3\n", "=B2*2", "--header"},
+                                            {"x\n1\n2\n", "=A1*2", "--no-header"},
+                                            {"item;price\n1.1;1,5\n1.2;2,5\n", "=SUM(B$2:B2)", "--decimal comma"},
+                                            {"a,day,b\n1,03/01/2024,2\n", "=SUM(A2:C2)", "--dates day-first"}}) {
+    const auto refused = run_yoke(on(text) + "-f '" + formula + "'");
+    EXPECT_NE(refused.status, 0) << text;
+    EXPECT_THAT(refused.output, HasSubstr(flag));
+  }
+  EXPECT_EQ(run_yoke(on("a,day,b\n1,03/01/2024,2\n") + "-f 's=A2+C2'").output, "a,day,b,s\n1,03/01/2024,2,3\n");
   EXPECT_EQ(run_yoke(on("day,x\n2024-01-01,1\n2024-02-01,2\n") + "-f 'late (sum)=SUMIF(A$2:A2,\">2024-01-15\",B$2:B2)'")
                 .output,
             "day,x,late (sum)\n2024-01-01,1,0\n2024-02-01,2,2\n");

@@ -124,7 +124,6 @@ TEST(sheets, each_fault_has_its_place) {
   EXPECT_THAT(fault_in("1,2,a\n\n3,4,5,b\n5,6,a\n"), HasSubstr("t:3: the row goes on to column 4"));
   EXPECT_THAT(fault_in("1,2,a\n3,4,\"b\n5,6,a\n"), HasSubstr("t:2: column 3 opens a quote"));
   EXPECT_THAT(fault_in("\n \n"), HasSubstr("no rows"));
-  EXPECT_THAT(fault_in("\xff\xfex"), HasSubstr("UTF-16"));
   EXPECT_THAT(fault_in("PK\3\4"), HasSubstr("workbook"));
   EXPECT_THAT(fault_in("@relation r\n@attribute a relational\n"), HasSubstr("t:2: column 1 (\"a\") has no type"));
   EXPECT_THAT(fault_in("@relation r\n@attribute a real\n1\n"), HasSubstr("t:3: \"1\" stands where"));
