@@ -51,13 +51,16 @@ yoke_app_library(mine http.cpp miner.cpp nonces.cpp plot_file.cpp plotter.cpp ro
   verify.cpp)
 target_link_libraries(yoke_mine PUBLIC yoke::yoke PRIVATE CURL::libcurl nlohmann_json::nlohmann_json)
 
-yoke_app_library(calc address.cpp anchors.cpp archive.cpp book.cpp call.cpp caret.cpp cell.cpp compare.cpp criteria.cpp
-  csv_input.cpp formats.cpp iso_dates.cpp ods_styles.cpp refusals.cpp shown.cpp xlsx_sheets.cpp xlsx_styles.cpp
+yoke_app_library(calc address.cpp anchors.cpp book.cpp call.cpp caret.cpp cell.cpp compare.cpp criteria.cpp
+  csv_input.cpp formats.cpp iso_dates.cpp long_ids.cpp refusals.cpp shown.cpp typed_formats.cpp
   csv_output.cpp evaluate.cpp folds.cpp functions.cpp
-  ods_input.cpp operands.cpp order.cpp parser.cpp ranges.cpp text_tables.cpp texts.cpp
-  tracer.cpp value.cpp workbook.cpp xlsx_input.cpp xlsx_output.cpp)
+  operands.cpp order.cpp parser.cpp ranges.cpp text_tables.cpp texts.cpp
+  tracer.cpp value.cpp workbook.cpp)
 foreach(family finance logic maths statistics)
   target_sources(yoke_calc PRIVATE calc/functions/${family}.cpp)
+endforeach()
+foreach(part archive ods_input ods_styles xlsx_input xlsx_output xlsx_parts xlsx_sheets)
+  target_sources(yoke_calc PRIVATE calc/workbooks/${part}.cpp)
 endforeach()
 target_link_libraries(yoke_calc PUBLIC yoke::yoke yoke_tabular PRIVATE PkgConfig::spreadsheet_parts pugixml::pugixml)
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 
 #include "calc/address.hpp"
@@ -99,6 +100,7 @@ struct book {
   /// Whether each number is rounded to the digits that its cell shows.
   bool rounds_as_shown = false;
   bool counts_days_from_1904 = false;
+  std::set<std::int64_t> columns_with_long_ids;  ///< Of a table.
   std::shared_ptr<cell> memory;
 };
 

@@ -22,12 +22,16 @@ void require_same_first_row(const tabular::grid& table, std::span<const new_colu
 
 /// One sheet: the table, and to its right a group for each formula. Under a header, each is headed by its name, or else
 /// by its formula without the `=`. Throws if a formula uses a column whose values could be read in two ways.
-book read_table(const tabular::grid& table, std::span<const new_column> formulas);
+/// Only .xlsx output needs the `exact_formats` in which values show as they were typed.
+book read_table(const tabular::grid& table, std::span<const new_column> formulas, bool exact_formats = true);
+
+enum class separated_by : std::uint8_t { any, tabs, no_tabs };
 
 /// Writes a sheet's values. With the table that it was read from, that table's fields stay as they were typed, and its
-/// dialect is kept. A text that `needs_guard` gets an apostrophe before it.
+/// byte order mark and dialect are kept, as far as `wanted` allows. A text that `needs_guard` gets an apostrophe before
+/// it.
 void write_csv(const book& from, std::size_t sheet, const files::sink& put, const tabular::grid* table = nullptr,
-               std::optional<char> separator = {});
+               separated_by wanted = separated_by::any);
 /// For a program to read: each text is in quotes, and has no guard.
 void write_plain_csv(const book& from, std::size_t sheet, const files::sink& put);
 

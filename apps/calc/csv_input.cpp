@@ -4,10 +4,23 @@
 #include <cmath>
 
 #include "calc/csv.hpp"
+#include "calc/typed_formats.hpp"
 #include "tabular/dates.hpp"
 #include "tabular/numbers.hpp"
 
 namespace calc {
+namespace {
+
+/// The error that a field names, or else its text without the guard that CSV output puts before it.
+cell text_or_error(const tabular::field& given, text_pool& texts) {
+  if (given.core.starts_with('#') || given.core.starts_with("Err:")) {
+    if (const std::optional<cell> named = error_named(given.core)) return *named;
+  }
+  const std::string text = given.text();
+  return texts.add(std::string_view(text).substr(text.starts_with('\'') && needs_guard(text) ? 1 : 0));
+}
+
+}  // namespace
 
 new_column::new_column(std::string_view given) {
   given.remove_prefix(std::min(given.find_first_not_of(' '), given.size()));
@@ -47,7 +60,7 @@ void require_same_first_row(const tabular::grid& table, std::span<const new_colu
       "header, or --no-header if they are meant so.");
 }
 
-book read_table(const tabular::grid& table, std::span<const new_column> formulas) {
+book read_table(const tabular::grid& table, std::span<const new_column> formulas, bool exact_formats) {
   std::vector<tabular::notation> notations;
   for (std::size_t column = 0; column < table.width; ++column) {
     notations.push_back(table.notation_of(column));
@@ -62,13 +75,26 @@ book read_table(const tabular::grid& table, std::span<const new_column> formulas
   texts.reserve(table.text.size());
   builder.begin_sheet("Sheet1");
   builder.extend(static_cast<std::int64_t>(table.width + formulas.size()), table.rows);
+  typed_formats formats(builder.made().formats, exact_formats);
   table.for_each_row(0, table.rows, [&](std::int64_t row, const std::vector<tabular::field>& fields) {
-    for (std::int64_t column = -1; const tabular::field& each : fields) {
-      ++column;
-      if (each.core.empty()) continue;
-      const auto read = tabular::parse_value(each.core, notations[static_cast<std::size_t>(column)]);
-      builder.set(column, row,
-                  read && std::isfinite(read->number) ? number_cell(read->number) : texts.add(each.text()));
+    for (std::size_t k = 0; k < fields.size(); ++k) {
+      const std::string_view typed = fields[k].core;
+      if (typed.empty()) continue;
+      const auto column = static_cast<std::int64_t>(k);
+      std::optional<tabular::value> read = tabular::parse_value(typed, notations[k]);
+      // No formula uses a column that is in doubt, and output must not settle it either.
+      if (exact_formats && table.spelling.doubts.contains(k) &&
+          typed.find_first_not_of("-0123456789") != std::string_view::npos)
+        read.reset();
+      if (read && is_long_id(typed)) {
+        builder.made().columns_with_long_ids.insert(column);
+        read.reset();
+      }
+      if (read && std::isfinite(read->number)) {
+        builder.set(column, row, number_cell(read->number), formats.of(typed, *read, notations[k]));
+      } else {
+        builder.set(column, row, text_or_error(fields[k], texts));
+      }
     }
   });
   for (auto column = static_cast<std::int64_t>(table.width); const new_column& added : formulas) {
@@ -76,7 +102,9 @@ book read_table(const tabular::grid& table, std::span<const new_column> formulas
       builder.set(column, *table.header_row, texts.add(added.name.empty() ? added.formula.substr(1) : added.name));
     builder.fill_down(column++, {table.first_data_row(), table.rows}, added.formula);
   }
-  return std::move(builder).finish();
+  book made = std::move(builder).finish();
+  for (column& each : made.sheets[0].columns) spread_id_format(each, made.formats);
+  return made;
 }
 
 }  // namespace calc

@@ -19,20 +19,21 @@ bool is_phone_number(std::string_view text) {
 
 class row_writer {
  public:
-  row_writer(const book& from, std::size_t sheet, tabular::dialect form, bool is_plain, bool is_of_table)
+  row_writer(const book& from, std::size_t sheet, tabular::dialect form, bool is_plain, const tabular::grid* table)
       : book_(from),
         number_(sheet),
         sheet_(from.sheets[sheet]),
         form_(form),
         is_plain_(is_plain),
-        is_of_table_(is_of_table) {}
+        is_of_table_(table != nullptr),
+        changes_separator_(is_of_table_ && table->form.separator != form.separator) {}
 
   void append(std::string& to, std::int64_t row, std::span<const tabular::field> typed) const {
     for (std::int64_t column = 0; column < std::ssize(sheet_.columns); ++column) {
       if (column > 0) to += form_.separator;
       const cell content = sheet_.at(column, row);
-      if (column < std::ssize(typed) && (!is_text(content) || !needs_guard(book_.texts[content]))) {
-        to += typed[static_cast<std::size_t>(column)].typed;
+      if (column < std::ssize(typed) && stays_as_typed(typed[static_cast<std::size_t>(column)], content)) {
+        append_typed(to, typed[static_cast<std::size_t>(column)]);
       } else if (is_text(content)) {
         append_text(to, book_.texts[content]);
       } else if (is_number(content)) {
@@ -47,6 +48,23 @@ class row_writer {
   }
 
  private:
+  [[nodiscard]] bool stays_as_typed(const tabular::field& given, cell content) const {
+    return !is_text(content) || !needs_guard(book_.texts[content]) || given.core.starts_with('\'') ||
+           tabular::is_value(given.core);
+  }
+
+  void append_typed(std::string& to, const tabular::field& given) const {
+    const bool is_cut = changes_separator_ && given.typed.find(form_.separator) != std::string_view::npos;
+    if (is_cut) return append_quoted(to, given.text());
+    to += given.typed;
+  }
+
+  static void append_quoted(std::string& to, std::string_view text) {
+    to += '"';
+    for (const char c : text) to.append(c == '"' ? 2 : 1, c);
+    to += '"';
+  }
+
   void append_in_dialect(std::string& to, double number, const number_format& format) const {
     const std::size_t start = to.size();
     // A workbook's time with no date is a part of a day, whatever day the workbook counts from.
@@ -64,10 +82,10 @@ class row_writer {
     const bool is_quoted = is_plain_ || text.find_first_of(",;|\t\"\r\n") != std::string_view::npos ||
                            text.find(form_.separator) != std::string_view::npos || text.starts_with(' ') ||
                            text.ends_with(' ') || tabular::is_number(text);
-    if (is_quoted) to += '"';
-    if (!is_plain_ && needs_guard(text) && !is_phone_number(text)) to += '\'';
-    for (const char c : text) to.append(c == '"' ? 2 : 1, c);
-    if (is_quoted) to += '"';
+    std::string guarded;
+    if (!is_plain_ && needs_guard(text) && !is_phone_number(text)) text = guarded.append(1, '\'').append(text);
+    if (is_quoted) return append_quoted(to, text);
+    to += text;
   }
 
   const book& book_;
@@ -76,6 +94,7 @@ class row_writer {
   tabular::dialect form_;
   bool is_plain_;
   bool is_of_table_;
+  bool changes_separator_;
 };
 
 void write_rows(const row_writer& writer, const sheet& source, const files::sink& put, const tabular::grid* table) {
@@ -141,15 +160,18 @@ bool append_as_shown(std::string& to, const book& within, double number, const n
 }
 
 void write_csv(const book& from, std::size_t sheet, const files::sink& put, const tabular::grid* table,
-               std::optional<char> separator) {
+               separated_by wanted) {
   tabular::dialect dialect = table == nullptr ? tabular::dialect() : table->form;
   if (dialect.separator == tabular::blanks) dialect.separator = '\t';
-  dialect.separator = separator.value_or(dialect.separator);
-  write_rows({from, sheet, dialect, false, table != nullptr}, from.sheets[sheet], put, table);
+  if (wanted == separated_by::tabs) dialect.separator = '\t';
+  if (wanted == separated_by::no_tabs && dialect.separator == '\t')
+    dialect.separator = dialect.decimal == ',' ? ';' : ',';
+  if (table != nullptr && table->has_byte_order_mark) put("\xEF\xBB\xBF");
+  write_rows({from, sheet, dialect, false, table}, from.sheets[sheet], put, table);
 }
 
 void write_plain_csv(const book& from, std::size_t sheet, const files::sink& put) {
-  write_rows({from, sheet, {}, true, false}, from.sheets[sheet], put, nullptr);
+  write_rows({from, sheet, {}, true, nullptr}, from.sheets[sheet], put, nullptr);
 }
 
 }  // namespace calc

@@ -6,6 +6,7 @@
 #include <set>
 #include <yoke/yoke.hpp>
 
+#include "calc/long_ids.hpp"
 #include "calc/shown.hpp"
 #include "calc/tracer.hpp"
 
@@ -40,6 +41,7 @@ class evaluator {
         is_pending_(subject.groups.size()) {}
 
   refusals run() {
+    const ids_as_numbers ids(book_, plan_);
     if (settings_.skips_refused || plan_.refused.empty()) {
       for (const stage& next : plan_.stages) attempt(next, [&] { run(next); });
     } else {

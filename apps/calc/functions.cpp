@@ -31,6 +31,15 @@ const std::map<std::string, entry>& by_lower_case_name() {
 
 }  // namespace
 
+bool function::is_among(std::string_view others) const {
+  const std::string_view own = names.substr(0, names.find(' '));
+  for (std::size_t at = 0; (at = others.find(own, at)) != std::string_view::npos; ++at) {
+    const std::size_t end = at + own.size();
+    if ((at == 0 || others[at - 1] == ' ') && (end == others.size() || others[end] == ' ')) return true;
+  }
+  return false;
+}
+
 const function* function_named(std::string_view name) {
   std::string key = tabular::in_lower_case(name);
   for (const std::string_view prefix : {"_xlfn.", "com.microsoft.", "legacy."}) {

@@ -69,6 +69,9 @@ class call {
 struct function {
   static constexpr std::size_t many = 255;
 
+  /// Whether its first name is one of those, which have spaces between them.
+  [[nodiscard]] bool is_among(std::string_view others) const;
+
   std::string_view names;  ///< With spaces between them.
   std::size_t least;       ///< Arguments.
   std::size_t most;

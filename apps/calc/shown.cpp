@@ -28,10 +28,6 @@ value to_shown_precision(call& c) {
   return {select(is_rounded && scaled < 1e15, rounded, given.number), given.tag, given.may};
 }
 
-bool is_among(std::string_view name, std::string_view names) {
-  return fmt::format(" {} ", names).find(fmt::format(" {} ", name)) != std::string::npos;
-}
-
 class format_finder {
  public:
   format_finder(book& within, row_span rows) : book_(within), rows_(rows) {}
@@ -40,23 +36,23 @@ class format_finder {
   std::optional<format_id> of(const expression& node) {
     if (node.is_reference()) return of_cells(node.target);
     if (node.callee == nullptr) return is_number(node.constant) ? std::optional(general_format) : std::nullopt;
-    const std::string_view name = node.callee->names.substr(0, node.callee->names.find(' '));
+    const function& callee = *node.callee;
     const std::span<const expression> given = node.arguments;
-    if (name == "NA") return std::nullopt;
-    if (is_among(name, "DATE DATEVALUE EDATE EOMONTH WORKDAY WORKDAY.INTL TODAY EASTERSUNDAY COUPNCD COUPPCD"))
+    if (callee.is_among("NA")) return std::nullopt;
+    if (callee.is_among("DATE DATEVALUE EDATE EOMONTH WORKDAY WORKDAY.INTL TODAY EASTERSUNDAY COUPNCD COUPPCD"))
       return book_.formats.add(date_code);
-    if (is_among(name, "TIME TIMEVALUE")) return book_.formats.add(time_code);
-    if (name == "NOW") return book_.formats.add(date_time_code);
-    if (name == "+" || name == "-") return of_sum(given, name == "-");
-    if (is_among(name, "IF CHOOSE")) return of_any(given.subspan(1));
-    if (is_among(name, "IFERROR IFNA")) return of_any(given);
-    if (name == "INDEX") return of(given[0]);
-    if (name == "XLOOKUP") return of(given[2]);
-    if (name == "LOOKUP") return of(given.back());
-    if (name == "VLOOKUP") return of_column(given[1], given[2].constant);
-    if (is_among(name, "MIN MAX MEDIAN")) return if_about_time(of_any(given));
-    if (is_among(name, "MINIFS MAXIFS LARGE SMALL")) return if_about_time(of(given[0]));
-    if (is_among(name, "INT TRUNC") && book_.formats[of(given[0]).value_or(general_format)].has_date())
+    if (callee.is_among("TIME TIMEVALUE")) return book_.formats.add(time_code);
+    if (callee.is_among("NOW")) return book_.formats.add(date_time_code);
+    if (callee.is_among("+") || callee.is_among("-")) return of_sum(given, callee.is_among("-"));
+    if (callee.is_among("IF CHOOSE")) return of_any(given.subspan(1));
+    if (callee.is_among("IFERROR IFNA")) return of_any(given);
+    if (callee.is_among("INDEX")) return of(given[0]);
+    if (callee.is_among("XLOOKUP")) return of(given[2]);
+    if (callee.is_among("LOOKUP")) return of(given.back());
+    if (callee.is_among("VLOOKUP")) return of_column(given[1], given[2].constant);
+    if (callee.is_among("MIN MAX MEDIAN")) return if_about_time(of_any(given));
+    if (callee.is_among("MINIFS MAXIFS LARGE SMALL")) return if_about_time(of(given[0]));
+    if (callee.is_among("INT TRUNC") && book_.formats[of(given[0]).value_or(general_format)].has_date())
       return book_.formats.add(date_code);
     return general_format;
   }

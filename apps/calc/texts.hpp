@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "calc/cell.hpp"
+#include "tabular/values.hpp"
 
 namespace calc {
 
@@ -29,11 +30,8 @@ class text_pool {
 };
 
 /// The number that arithmetic takes a text for: such as 1e3, 1,000, 50%, $5, TRUE, 2024-01-02 or 12:30. Dates count
-/// from `day_zero`, which is as in a book.
-std::optional<double> number_spelled_by(std::string_view text, double day_zero = 0);
-
-/// The days since 1899-12-30 of a date such as 2024-01-31 or 1/31/2024, perhaps with a time of day; or the part of a
-/// day that a time is.
-std::optional<double> days_spelled_by(std::string_view text, double day_zero = 0);
+/// from `day_zero`, which is as in a book. A decimal point is understood in any notation, as it is in formulas.
+std::optional<double> number_spelled_by(std::string_view text, double day_zero = 0,
+                                        tabular::notation how = {'.', tabular::date_order::month_first});
 
 }  // namespace calc

@@ -4,9 +4,9 @@
 
 #include <fstream>
 
-#include "calc/archive.hpp"
 #include "calc/csv.hpp"
 #include "calc/evaluate.hpp"
+#include "calc/workbooks/archive.hpp"
 #include "tabular/records.hpp"
 
 namespace calc {

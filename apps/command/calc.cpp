@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <set>
 #include <yoke/profile.hpp>
 
 #include "calc/compare.hpp"
@@ -21,9 +22,28 @@ using nlohmann::ordered_json;
 
 void print_bytes(std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.size(), stdout); }
 
+/// The delimited text that an output's name asks for, or none for .xlsx. Throws for a format that cannot be written.
+std::optional<calc::separated_by> delimited_form_of(const std::filesystem::path& output) {
+  static const std::set<std::string> others{
+      ".ods",      ".ots",   ".fods",  ".xls",    ".xlsb", ".xlsm", ".xltx", ".xltm", ".numbers",
+      ".gnumeric", ".json",  ".jsonl", ".ndjson", ".xml",  ".yaml", ".yml",  ".toml", ".html",
+      ".htm",      ".md",    ".tex",   ".pdf",    ".doc",  ".docx", ".svg",  ".png",  ".parquet",
+      ".feather",  ".arrow", ".avro",  ".orc",    ".h5",   ".hdf5", ".npy",  ".npz",  ".pkl",
+      ".mat",      ".rds",   ".dta",   ".sav",    ".arff", ".dbf",  ".db",   ".sql",  ".sqlite",
+      ".zip",      ".tar",   ".tgz",   ".7z",     ".gz",   ".bz2",  ".xz",   ".zst",  ".lz4"};
+  const std::string given = (output.extension() == ".gz" ? output.stem() : output).extension().string();
+  const std::string extension = tabular::in_lower_case(given);
+  if (others.contains(extension))
+    throw std::runtime_error(fmt::format("{} files cannot be written.\nName a .csv, .tsv or .xlsx file{}.", given,
+                                         extension == ".json" ? ", or give --json" : ""));
+  if (extension == ".xlsx") return std::nullopt;
+  if (extension == ".tsv" || extension == ".tab") return calc::separated_by::tabs;
+  return extension == ".csv" ? calc::separated_by::no_tabs : calc::separated_by::any;
+}
+
 /// The input, as a book.
 struct document {
-  explicit document(const calc_request& request)
+  document(const calc_request& request, bool is_for_xlsx)
       : mapped(request.input), formulas(request.formulas.begin(), request.formulas.end()) {
     const yoke::scoped_timer timer("read cells");
     const std::string name = request.input.string();
@@ -46,7 +66,7 @@ struct document {
       throw std::runtime_error(name + " is not a workbook.\nGive it a formula, such as -f '=A1*2'.");
     if (!request.hints.has_header) calc::require_same_first_row(*table, formulas);
     for (const std::string& notice : table->notices) fmt::print(stderr, "yoke: {}\n", notice);
-    book = calc::read_table(*table, formulas);
+    book = calc::read_table(*table, formulas, is_for_xlsx);
   }
 
   files::mapping mapped;
@@ -132,24 +152,17 @@ void print_comparison(const calc::book& book, const calc::comparison& found) {
              found.unsaved == 0 ? "" : fmt::format(", and {} formulas have none", found.unsaved));
 }
 
-bool names_xlsx(const std::filesystem::path& output) {
-  const std::string extension = tabular::in_lower_case(output.extension().string());
-  if (extension == ".ods" || extension == ".xls")
-    throw std::runtime_error(fmt::format("{} files cannot be written.\nName a .csv or an .xlsx file.", extension));
-  return extension == ".xlsx";
-}
-
 }  // namespace
 
 int run_calc(const calc_request& request) {
-  const bool writes_xlsx = names_xlsx(request.output);
+  const std::optional<calc::separated_by> delimited = delimited_form_of(request.output);
   if (!request.output.empty()) files::require_writable(request.output, {&request.input, 1});
-  document source(request);
+  document source(request, !delimited);
   const calc::book& book = source.book;
   const std::optional<std::size_t> sheet =
       request.sheet ? std::optional(book.find_sheet(*request.sheet)) : std::nullopt;
   const bool reports = request.json || request.verify || request.show_kernel;
-  const bool writes_csv = request.output.empty() ? !reports : !writes_xlsx;
+  const bool writes_csv = request.output.empty() ? !reports : delimited.has_value();
   const std::size_t csv_sheet = sheet.value_or(book.main_sheet());
   const auto filled = std::ranges::count_if(book.sheets, [](const calc::sheet& each) { return each.height > 0; });
   if (writes_csv && !sheet && filled > 1)
@@ -171,8 +184,8 @@ int run_calc(const calc_request& request) {
 
   const yoke::scoped_timer timer("write cells");
   const auto produce = [&](const files::sink& put) {
-    if (writes_xlsx) return calc::write_xlsx(book, sheet, put);
-    calc::write_csv(book, csv_sheet, put, source.table ? &*source.table : nullptr);
+    if (!delimited) return calc::write_xlsx(book, sheet, put);
+    calc::write_csv(book, csv_sheet, put, source.table ? &*source.table : nullptr, *delimited);
   };
   if (!request.output.empty() && refused.cells == 0) {
     files::write_in_parts(request.output, produce);

@@ -17,7 +17,7 @@ class calc_command : public ::testing::Test {
 TEST_F(calc_command, every_row_keeps_its_number_and_every_field_its_spelling) {
   EXPECT_EQ(run_yoke(on("\xef\xbb\xbfx,y\r\n1.50,\"a,b\"\r\n\r\n007\r\n4,5,6\r\n\r\n") + "-f 'twice=A2*2' -f '=D2+A3'")
                 .output,
-            "x,y,,twice,D2+A3\n1.50,\"a,b\",,3,3\n,,,0,7\n007,,,14,18\n4,5,6,8,8\n");
+            "\xef\xbb\xbfx,y,,twice,D2+A3\n1.50,\"a,b\",,3,3\n,,,0,7\n007,,,14,18\n4,5,6,8,8\n");
   EXPECT_EQ(run_yoke(on("\n1\n2\n") + "-f '=A1+1'").output, ",1\n1,2\n2,3\n");
   EXPECT_EQ(run_yoke(on("x;y\n1,5;2\n") + "-f '=A2/B2'").output, "x;y;A2/B2\n1,5;2;0,75\n");
   EXPECT_EQ(run_yoke(on("New York\nSan Jose\n") + "--no-header -f '=ISTEXT(A1)'").output, "New York,1\nSan Jose,1\n");
@@ -59,6 +59,18 @@ TEST_F(calc_command, text_never_becomes_a_formula_or_code) {
             "'=1+1,-2,'=1+1,\"'+1\"\n'@cmd,-,'@cmd,\"'+1\"\n");
   EXPECT_THAT(run_yoke(on("1\n") + "--show-kernel -f '=IF(A1>0,SQRT(A1),\"*/ intruder\")'").output,
               AllOf(HasSubstr("__kernel void"), HasSubstr("sqrt("), Not(HasSubstr("intruder"))));
+}
+
+TEST_F(calc_command, an_outputs_format_follows_its_name) {
+  for (const auto& [table, name, expected] : {std::array{"a,b\nx\ty,1\n", "out.TSV", "a\tb\tc\n\"x\ty\"\t1\t0.5\n"},
+                                              {"a\tb\nx,y\t1\n", "out.csv.gz", "a,b,c\n\"x,y\",1,0.5\n"},
+                                              {"a\tb\nx\t1,5\n", "out.csv", "a;b;c\nx;1,5;0,75\n"},
+                                              {"a|b\nx|1\n", "out.txt", "a|b|c\nx|1|0.5\n"}}) {
+    EXPECT_EQ(run_yoke(on(table) + "-f c=B2/2 -o " + quoted(folder.path / name)).status, 0);
+    EXPECT_EQ(files::read(folder.path / name), expected);
+  }
+  for (const char* name : {"out.json", "out.parquet", "out.ods.gz"})
+    EXPECT_THAT(run_yoke(on("1\n") + "-f 1 -o " + quoted(folder.path / name)).output, HasSubstr("cannot be written"));
 }
 
 TEST_F(calc_command, a_failure_leaves_files_as_they_were) {

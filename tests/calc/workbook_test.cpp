@@ -1,57 +1,12 @@
 #include "calc/workbook.hpp"
 
-#include <zip.h>
-
-#include "apps/run_yoke.hpp"
-#include "calc/sheets.hpp"
+#include "calc/workbooks.hpp"
 #include "files/input.hpp"
 
 namespace yoke::testing {
 namespace {
 
 using nlohmann::json;
-
-class workbooks : public ::testing::Test {
- protected:
-  void pack(const std::map<std::string, std::string>& parts) const {
-    zip_t* zip = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-    for (const auto& [name, bytes] : parts)
-      zip_file_add(zip, name.c_str(), zip_source_buffer(zip, bytes.data(), bytes.size(), 0), 0);
-    ASSERT_EQ(zip_close(zip), 0);
-  }
-
-  /// Two sheets, given by their rows.
-  void save_xlsx(const std::string& first, const std::string& second = "") const {
-    const auto sheet = [](const std::string& rows) {
-      return "<x:worksheet xmlns:x='s' xmlns='s'><x:sheetData>" + rows + "</x:sheetData></x:worksheet>";
-    };
-    pack({{"_rels/.rels",
-           "<Relationships><Relationship Id='a' Type='http://t/officeDocument' Target='xl/main.xml'/></Relationships>"},
-          {"xl/_rels/main.xml.rels",
-           "<Relationships><Relationship Id='1' Target='one.xml'/><Relationship Id='2' Target='/xl/two.xml'/>"
-           "<Relationship Id='3' Type='http://t/sharedStrings' Target='strings.xml'/></Relationships>"},
-          {"xl/main.xml",
-           "<workbook xmlns:r='r'><sheets><sheet name='Loan' sheetId='5' r:id='1'/><sheet name=\"Bob's rates\" "
-           "r:id='2'/></sheets>"
-           "<definedNames><definedName name='Rate'>'Bob''s rates'!$A$1</definedName><definedName "
-           "name='loop'>loop</definedName></definedNames></workbook>"},
-          {"xl/strings.xml", "<sst><si><r><t>=a</t></r><r><t>_x0009_b</t></r><rPh><t>no</t></rPh></si></sst>"},
-          {"xl/one.xml", sheet(first)},
-          {"xl/two.xml", sheet(second)}});
-  }
-
-  void save_ods(const std::string& body) const {
-    pack({{"content.xml", "<o:document-content xmlns:o='urn:xmlns:office:1.0' xmlns='table'><o:body><o:spreadsheet>" +
-                              body + "</o:spreadsheet></o:body></o:document-content>"}});
-  }
-
-  [[nodiscard]] command_result calc(const std::string& flags = "") const {
-    return run_yoke("calc " + quoted(path) + ' ' + flags);
-  }
-
-  const scratch_folder folder;
-  const std::filesystem::path path = folder.path / "book";
-};
 
 TEST_F(workbooks, an_xlsx_is_recomputed_in_order_across_sheets) {
   save_xlsx(
@@ -93,13 +48,68 @@ TEST_F(workbooks, an_ods_has_repeats_names_and_its_own_rules_for_texts) {
   EXPECT_THAT(calc("--verify").output, HasSubstr("no results to compare with"));
 }
 
+TEST_F(workbooks, all_unsupported_cells_are_listed_and_the_rest_is_verified) {
+  save_xlsx(
+      "<row><c><v>1</v></c><c><f>IFERROR(A1,0)</f><v>1</v></c><c><f>NOPE()</f><v>1</v></c><c><f>D1</f></c></row>"
+      "<row><c><f>NOPE(1)</f><v>2</v></c><c><f>IFERROR(A2,0)</f><v>2</v></c><c><f>OTHER()</f></c></row>"
+      "<row><c><v>3</v></c><c><f>IFERROR(A3,0)</f><v>4</v></c><c><f>COUNT(B1:B3)</f><v>3</v></c></row>");
+  const command_result verified = calc("--verify -o " + quoted(folder.path / "out.csv"));
+  EXPECT_THAT(verified.output,
+              AllOf(HasSubstr("Loan!B3: saved 4, computed 3\n1 of 2 saved results differ."),
+                    HasSubstr("4 cells cannot be computed, nor 2 that need them."),
+                    HasSubstr("This holds for 2 cells: Loan!A2, Loan!C1."),
+                    HasSubstr("cell Loan!C2: the function \"OTHER\""), HasSubstr("cell Loan!D1 depends on itself")));
+  EXPECT_EQ(verified.status, 1);
+  EXPECT_FALSE(std::filesystem::exists(folder.path / "out.csv"));
+  EXPECT_THAT(calc().output, AllOf(StartsWith("yoke: 4 cells cannot be computed"), HasSubstr("depends on itself")));
+  EXPECT_THAT(calc("--verify --json").output,
+              AllOf(HasSubstr(R"("unsupported":4,"dependent":2)"), HasSubstr("[1,null,3]")));
+
+  std::string rows;
+  for (int k = 0; k < 300; ++k) rows += "<row><c><f>NOPE_" + std::to_string(k) + "()</f></c></row>";
+  save_xlsx(rows);
+  EXPECT_THAT(calc().output, HasSubstr("200 more cells have other causes."));
+}
+
+TEST_F(workbooks, the_results_of_an_array_formula_are_not_taken_for_constants) {
+  save_xlsx("<row><c><f>'Bob''s rates'!B2</f></c></row>",
+            "<row><c><f t='dataTable' ref='A1:B2'/><v>1</v></c></row><row><c><v>3</v></c><c><v>4</v></c></row>");
+  EXPECT_THAT(calc("--sheet 1").output, HasSubstr("cell Bob's rates!B2: array formulas"));
+}
+
+TEST_F(workbooks, sheets_without_cells_are_passed_over) {
+  pack({{"_rels\\.rels", "<a><Relationship Type='t/officeDocument' Target='Main.xml'/></a>"},
+        {"_rels/main.xml.rels",
+         "<a><Relationship Id='c' Type='t/chartsheet' Target='c.xml'/><Relationship Id='m' Type='t/xlMacrosheet' "
+         "Target='m.xml'/>"
+         "<Relationship Id='h' Target='h.xml'/><Relationship Id='d' Target='d.xml'/><Relationship Id='s' "
+         "Type='t/sharedStrings' Target='none.xml'/></a>"},
+        {"main.xml",
+         "<a><sheet name='Module' id=''/><sheet name='Macro' id='m'/><sheet name='Chart' id='c'/><sheet name='Hidden' "
+         "state='hidden' id='h'/>"
+         "<sheet name='Data' id='d'/><definedName name='own' localSheetId='4'>7</definedName></a>"},
+        {"c.xml", "<chartsheet/>"},
+        {"h.xml", "<worksheet><sheetData><row><c><v>1</v></c></row></sheetData></worksheet>"},
+        {"d.xml", "<worksheet><sheetData><row><c><f>own</f></c></row></sheetData></worksheet>"}});
+  EXPECT_THAT(calc().output, AllOf(HasSubstr("\"Data\""), EndsWith("\n7\n")));
+  EXPECT_EQ(calc::sheet_as_csv(path, "2"), "1\n");
+}
+
+TEST_F(workbooks, a_sheet_as_a_table_has_the_saved_results) {
+  codes = {"h:mm"};
+  save_xlsx(
+      "<row><c t='s'><v>0</v></c><c s='1'><v>0.5</v></c><c s='2'><v>45356</v></c><c t='b'><v>1</v></c><c "
+      "t='e'><v>#N/A</v></c>"
+      "<c><f>NOPE()</f><v>2.5</v></c><c><f>F1*2</f></c></row>");
+  EXPECT_EQ(calc::sheet_as_csv(path, {}), "\"=a\tb\",12:00:00,2024-03-05,TRUE,#N/A,2.5,5\n");
+}
+
 TEST_F(workbooks, what_is_written_as_xlsx_reads_back_and_holds_no_formula) {
-  const calc::book book = computed("1e-7,=1+1\n\n\"<a>&\r\n\x01_x0041_\",\xff\n", {"=1/A1", "=FISHER(2)"});
+  const calc::book book = computed("1e-7,=1+1\n\n\"<a>&\r\n\x01_x0041_\",é\n", {"=1/A1", "=FISHER(2)"});
   files::write_in_parts(path, [&](const files::sink& put) { calc::write_xlsx(book, {}, put); });
   const calc::book again = calc::read_workbook(path);
   EXPECT_THAT(again.groups, IsEmpty());
-  EXPECT_EQ(as_csv(again),
-            "1e-07,'=1+1,10000000,#NUM!\n,,#DIV/0!,#NUM!\n\"<a>&\r\n\x01_x0041_\",\uFFFD,#VALUE!,#NUM!\n");
+  EXPECT_EQ(as_csv(again), "1e-07,'=1+1,10000000,#NUM!\n,,#DIV/0!,#NUM!\n\"<a>&\r\n\x01_x0041_\",é,#VALUE!,#NUM!\n");
   EXPECT_EQ(again.sheets[0].at(2, 1), calc::error::division_by_zero);
 }
 

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "calc/iso_dates.hpp"
-#include "calc/styles.hpp"
 #include "calc/workbook.hpp"
+#include "calc/workbooks/ods_styles.hpp"
 #include "tabular/numbers.hpp"
 
 namespace calc {

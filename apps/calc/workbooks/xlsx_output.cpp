@@ -1,4 +1,4 @@
-#include "calc/xlsx_output.hpp"
+#include "calc/workbooks/xlsx_output.hpp"
 
 #include <fmt/format.h>
 #include <unicode/unistr.h>

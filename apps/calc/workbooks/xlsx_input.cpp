@@ -1,77 +1,16 @@
 // SpreadsheetML, as ECMA-376 defines it in Part 1, section 18.
 
-#include <unicode/unistr.h>
-
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <unordered_map>
 
 #include "calc/iso_dates.hpp"
-#include "calc/styles.hpp"
 #include "calc/workbook.hpp"
+#include "calc/workbooks/xlsx_parts.hpp"
 #include "tabular/numbers.hpp"
 
 namespace calc {
 namespace {
-
-namespace fs = std::filesystem;
-
-struct relationship {
-  std::string type;  ///< Its last word.
-  std::string part;
-};
-
-/// By their ids. The package's own are those of the part "".
-std::map<std::string, relationship> relationships_of(const archive& parts, const fs::path& part) {
-  std::map<std::string, relationship> found;
-  parts.parse(part.parent_path() / "_rels" / part.filename().concat(".rels"), {[&](const element& next) {
-                if (next.name == "Relationship")
-                  found[std::string(next["Id"])] = {
-                      fs::path(next["Type"]).filename(),
-                      (part.parent_path() / next["Target"]).lexically_normal().relative_path()};
-                return true;
-              }});
-  return found;
-}
-
-std::optional<std::string> part_of_type(const std::map<std::string, relationship>& all, std::string_view type) {
-  for (const auto& [id, each] : all) {
-    if (each.type == type) return each.part;
-  }
-  return std::nullopt;
-}
-
-/// Characters that XML cannot hold are written as _x000D_.
-std::string unescaped(std::string_view text) {
-  constexpr std::size_t escape_length = 7;
-  std::string plain;
-  for (std::size_t at = 0; (at = text.find("_x")) != std::string_view::npos && at + escape_length <= text.size();) {
-    std::uint16_t code = 0;
-    const char* last = &text[at + escape_length - 1];
-    const bool is_escape = *last == '_' && std::from_chars(&text[at + 2], last, code, 16).ptr == last;
-    plain += text.substr(0, is_escape ? at : at + 1);
-    if (is_escape) icu::UnicodeString(static_cast<char16_t>(code)).toUTF8String(plain);
-    text.remove_prefix(at + (is_escape ? escape_length : 1));
-  }
-  return plain.append(text);
-}
-
-std::vector<cell> read_shared_strings(const archive& parts, const std::string& part, text_pool& into) {
-  std::vector<cell> strings;
-  std::string text;
-  bool is_in_text = false;
-  parts.parse(part, {[&](const element& next) {
-                       is_in_text = next.name == "t";
-                       return next.name != "rPh";
-                     },
-                     [&](std::string_view name) {
-                       is_in_text = false;
-                       if (name == "si") strings.push_back(into.add(unescaped(std::exchange(text, ""))));
-                     },
-                     [&](std::string_view more) { append_text(text, is_in_text ? more : ""); }});
-  return strings;
-}
 
 /// What all sheets draw on.
 struct shared_parts {
@@ -216,52 +155,6 @@ class sheet_reader {
   std::string* collecting_ = nullptr;
 };
 
-struct workbook_index {
-  struct name {
-    std::string text;
-    std::int64_t sheet;  ///< Negative for the whole book.
-    std::string meaning{};
-  };
-
-  struct tab {
-    std::string name;
-    std::string id;
-    bool is_hidden;
-  };
-
-  std::vector<tab> sheets;
-  std::vector<name> names;
-  bool counts_from_1904 = false;
-  bool rounds_as_shown = false;
-  bool has_stale_results = false;
-};
-
-bool is_true(std::string_view text) { return text == "1" || text == "true"; }
-
-workbook_index read_index(const archive& parts, const std::string& part) {
-  workbook_index found;
-  bool is_in_name = false;
-  parts.parse(part, {[&](const element& next) {
-                       is_in_name = next.name == "definedName";
-                       if (is_in_name)
-                         found.names.push_back({tabular::in_lower_case(next["name"]), next.count("localSheetId", -1)});
-                       if (next.name == "sheet")
-                         found.sheets.push_back({unescaped(next["name"]), std::string(next["id"]),
-                                                 next.find("state").value_or("visible") != "visible"});
-                       if (next.name == "workbookPr") found.counts_from_1904 = is_true(next["date1904"]);
-                       if (next.name == "calcPr") {
-                         found.rounds_as_shown = !is_true(next.find("fullPrecision").value_or("1"));
-                         found.has_stale_results = is_true(next["fullCalcOnLoad"]);
-                       }
-                       return next.name != "extLst";
-                     },
-                     [&](std::string_view /*name*/) { is_in_name = false; },
-                     [&](std::string_view more) {
-                       if (is_in_name) append_text(found.names.back().meaning, more);
-                     }});
-  return found;
-}
-
 }  // namespace
 
 void read_xlsx(const archive& parts, book_builder& into) {
@@ -277,7 +170,7 @@ void read_xlsx(const archive& parts, book_builder& into) {
   made.follows_excel = true;
   made.rounds_as_shown = index.rounds_as_shown;
   shared_parts shared{.has_stale_results = index.has_stale_results};
-  if (const auto part = part_of_type(links, "sharedStrings"))
+  if (const auto part = part_of_type(links, "sharedStrings"); part && parts.has(*part))
     shared.strings = read_shared_strings(parts, *part, made.texts);
   if (const auto part = part_of_type(links, "styles")) shared.codes = read_xlsx_styles(parts, *part);
   shared.formats.resize(shared.codes.size());

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,6 +54,7 @@ class archive {
 
  private:
   std::unique_ptr<zip_t, void (*)(zip_t*)> zip_;
+  std::map<std::string, zip_uint64_t> numbers_;  ///< Of the parts, by their plain names.
 };
 
 /// Throws if the text would pass the limit of a cell's.

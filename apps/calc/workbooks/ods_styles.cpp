@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "calc/styles.hpp"
+#include "calc/workbooks/ods_styles.hpp"
 
 namespace calc {
 namespace {
@@ -43,7 +43,8 @@ bool ods_styles::open(const element& next) {
                                                      std::string(next["data-style-name"])});
   } else if (next.name == "table-properties" && style_ != nullptr) {
     style_->is_hidden = next["display"] == "false";
-  } else if (next.name == "table-cell-properties" && style_ == nullptr && next.find("decimal-places")) {
+  } else if (next.name == "table-cell-properties" && style_ == nullptr &&
+             next.find("decimal-places").value_or("-1") != "-1") {
     general_places_ = digit_count(next, "decimal-places", 0);
   } else if (next.name.ends_with("-style") && next.name != "default-style") {
     data_style_ =

@@ -6,7 +6,7 @@
 
 #include "calc/csv.hpp"
 #include "calc/iso_dates.hpp"
-#include "calc/xlsx_output.hpp"
+#include "calc/workbooks/xlsx_output.hpp"
 
 namespace calc {
 namespace {

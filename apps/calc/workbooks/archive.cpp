@@ -1,12 +1,14 @@
-#include "calc/archive.hpp"
+#include "calc/workbooks/archive.hpp"
 
 #include <expat.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <vector>
 
 #include "calc/texts.hpp"
+#include "tabular/numbers.hpp"
 #include "tabular/records.hpp"
 
 namespace calc {
@@ -16,6 +18,13 @@ namespace {
 constexpr char space_end = ' ';
 
 std::string_view local_name(std::string_view name) { return name.substr(name.rfind(space_end) + 1); }
+
+/// Letter case is free in a part's name, and some programs for Windows write backslashes.
+std::string plain_name(std::string_view part) {
+  std::string name = tabular::in_lower_case(part);
+  std::ranges::replace(name, '\\', '/');
+  return name.erase(0, name.find_first_not_of('/'));
+}
 
 /// Passes Expat's calls on. No exception may cross Expat, so one is kept until it returns.
 class xml_stream {
@@ -112,19 +121,18 @@ archive::archive(const std::filesystem::path& path) : zip_(nullptr, zip_discard)
   std::uint64_t total = 0;
   zip_stat_t part;
   for (zip_uint64_t k = 0; zip_stat_index(zip_.get(), k, 0, &part) == 0; ++k) {
+    numbers_.emplace(plain_name(part.name), k);
     total += std::min(part.size, most_unpacked_bytes + 1);
     if (total > most_unpacked_bytes) throw std::runtime_error("it unpacks to over 4 GiB, which is the limit");
   }
 }
 
-bool archive::has(const std::string& part) const {
-  return zip_name_locate(zip_.get(), part.c_str(), ZIP_FL_NOCASE) >= 0;
-}
+bool archive::has(const std::string& part) const { return numbers_.contains(plain_name(part)); }
 
 void archive::parse(const std::string& part, const xml_events& events) const {
   try {
     zip_stat_t declared;
-    if (zip_stat(zip_.get(), part.c_str(), ZIP_FL_NOCASE, &declared) != 0)
+    if (!has(part) || zip_stat_index(zip_.get(), numbers_.at(plain_name(part)), 0, &declared) != 0)
       throw std::runtime_error("this part is missing");
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(zip_.get(), declared.index, 0),
                                                                   zip_fclose);

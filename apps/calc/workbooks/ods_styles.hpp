@@ -1,14 +1,9 @@
 #pragma once
 
-// The number formats in a workbook's styles.
-
-#include "calc/archive.hpp"
 #include "calc/formats.hpp"
+#include "calc/workbooks/archive.hpp"
 
 namespace calc {
-
-/// The code of each cell style of an .xlsx file, by the style's number.
-std::vector<std::string> read_xlsx_styles(const archive& parts, const std::string& part);
 
 /// The styles of an .ods file. It takes the events inside `office:styles` and `office:automatic-styles`.
 class ods_styles {
