@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(CURL REQUIRED)
 find_package(pugixml REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET stb libturbojpeg)
+pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET stb libexif libjpeg libpng libturbojpeg)
 pkg_check_modules(unicode REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(spreadsheet_parts REQUIRED IMPORTED_TARGET expat icu-i18n icu-uc libzip)
 
@@ -44,11 +44,12 @@ target_link_libraries(yoke_knn PUBLIC yoke::yoke yoke_tabular)
 yoke_app_library(mlp descent.cpp model.cpp model_file.cpp network.cpp prediction.cpp product.cpp training.cpp)
 target_link_libraries(yoke_mlp PUBLIC yoke::yoke yoke_tabular PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
-yoke_app_library(find best_finder.cpp finder.cpp fragment.cpp image.cpp ppm.cpp)
+yoke_app_library(find best_finder.cpp edges.cpp finder.cpp fragment.cpp image.cpp orientation.cpp outlines.cpp png.cpp
+  ppm.cpp)
 target_link_libraries(yoke_find PUBLIC yoke::yoke PRIVATE yoke_files PkgConfig::image_codecs)
 
-yoke_app_library(mine http.cpp miner.cpp nonces.cpp plot_file.cpp plotter.cpp round.cpp scan.cpp server.cpp shabal.cpp
-  verify.cpp)
+yoke_app_library(mine http.cpp miner.cpp nonces.cpp plot_file.cpp plotter.cpp round.cpp scan.cpp
+  server.cpp shabal.cpp verify.cpp)
 target_link_libraries(yoke_mine PUBLIC yoke::yoke PRIVATE CURL::libcurl nlohmann_json::nlohmann_json)
 
 yoke_app_library(calc address.cpp anchors.cpp book.cpp call.cpp caret.cpp cell.cpp compare.cpp criteria.cpp

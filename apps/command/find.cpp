@@ -26,7 +26,10 @@ class search {
       if (frames.size() > 1) throw std::invalid_argument("With several frames, --annotate takes a folder that exists.");
       files::require_writable(request.annotate, inputs_);
     }
-    request.best ? void(best_.emplace(fragments_)) : void(every_.emplace(fragments_, request.tolerance));
+    if (request.best)
+      best_.emplace(fragments_, find::threshold{request.threshold, request.tolerance.value_or(255)});
+    else
+      every_.emplace(fragments_, request.tolerance.value_or(0));
   }
 
   void in_file(const fs::path& path) {
@@ -51,7 +54,10 @@ class search {
     screen_.upload(frame);
     const find::findings found = best_ ? best_->search(screen_) : every_->search(screen_, request_.limit);
     has_found = has_found || !found.matches.empty();
-    request_.json ? print_as_json(name, found) : print_lines(name, found);
+    if (request_.json)
+      print_as_json(name, found);
+    else
+      print_lines(name, found);
     flush_output();
     for (const std::size_t number : found.cut_short) {
       fmt::print(stderr, "yoke: {}: {:?} has more matches than the limit of {}. Raise --limit to see them.\n", name,
@@ -108,7 +114,10 @@ int run_find(const find_request& request) {
   bool has_failed = false;
   for (const fs::path& path : frames) {
     try {
-      path == "-" ? looking.in_stream() : looking.in_file(path);
+      if (path == "-")
+        looking.in_stream();
+      else
+        looking.in_file(path);
     } catch (const std::runtime_error& failure) {
       flush_output();
       fmt::print(stderr, "yoke: {}\n", failure.what());

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 namespace command {
@@ -8,8 +10,9 @@ namespace command {
 struct find_request {
   std::vector<std::filesystem::path> frames;
   std::vector<std::filesystem::path> fragments;
-  int tolerance = 0;
+  std::optional<int> tolerance;
   bool best = false;
+  std::int64_t threshold = INT64_MAX;
   std::size_t limit = 10'000;
   bool json = false;
   std::filesystem::path annotate;

@@ -76,9 +76,13 @@ void add_find(CLI::App& app) {
       "screen.png --fragment buttons/ --tolerance 8");
   find->add_option("FRAME", request->frames, "Images to search. With - or none, a stream of PPM on standard input");
   find->add_option("-f,--fragment", request->fragments, "Images to look for, or folders of them")->required();
-  find->add_option("--tolerance", request->tolerance, "How far each channel may differ")->check(CLI::Range(0, 255));
-  find->add_flag("--best", request->best, "Report each fragment's place with the least squared difference")
-      ->excludes("--tolerance");
+  find->add_option("--tolerance", request->tolerance,
+                   "How far each channel may differ; with --best, as a root mean square")
+      ->check(CLI::Range(0, 255));
+  find->add_flag("--best", request->best, "Report each fragment's place with the least squared difference");
+  find->add_option("--threshold", request->threshold, "With --best, the highest score that counts as found")
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{INT64_MAX}))
+      ->needs("--best");
   find->add_option("--limit", request->limit, "The most matches of one fragment in one frame")
       ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 26))
       ->capture_default_str();

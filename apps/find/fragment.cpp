@@ -13,13 +13,18 @@ namespace fs = std::filesystem;
 fragment::fragment(std::string its_name, image with_alpha) : name(std::move(its_name)), picture(std::move(with_alpha)) {
   if (picture.channels != 4) throw std::invalid_argument("A fragment's image needs 4 channels.");
   for (std::size_t alpha = 3; alpha < picture.bytes.size(); alpha += 4) {
-    if (picture.bytes[alpha] == 255) return;
+    least_alpha = std::min<int>(least_alpha, picture.bytes[alpha]);
+    most_alpha = std::max<int>(most_alpha, picture.bytes[alpha]);
   }
-  throw std::runtime_error(fmt::format("The fragment {:?} has no opaque pixel, so it would match everywhere.", name));
+  if (most_alpha == 0)
+    throw std::runtime_error(fmt::format("The fragment {:?} is wholly clear, so it would match everywhere.", name));
 }
 
 std::vector<fs::path> fragment_files(std::span<const fs::path> given) {
-  constexpr std::array<std::string_view, 7> endings{".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".pnm"};
+  // Formats that cannot be read are listed too, so that such a fragment is refused, and not taken to be absent.
+  constexpr auto endings =
+      std::to_array<std::string_view>({".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".ppm", ".pgm", ".pnm",
+                                       ".avif", ".gif", ".heic", ".tif", ".tiff", ".webp"});
   std::vector<fs::path> paths;
   for (const fs::path& path : given) {
     if (!fs::is_directory(path)) {

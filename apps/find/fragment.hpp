@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "find/image.hpp"
@@ -8,18 +9,34 @@ namespace find {
 
 inline constexpr std::size_t most_fragments = 65'536;
 
-/// Something to look for. Only its wholly opaque pixels count, since the others show what is behind them.
+/// The levels of a channel, with both ends.
+struct level_range {
+  int lowest;
+  int highest;
+};
+
+/// Something to look for, which may have been drawn over any background.
 struct fragment {
-  /// `with_alpha` has 4 channels. Throws std::runtime_error if no pixel is opaque.
+  /// `with_alpha` has 4 channels. Throws std::runtime_error if it is wholly clear.
   fragment(std::string its_name, image with_alpha);
 
   [[nodiscard]] const std::uint8_t* at(std::int64_t x, std::int64_t y) const {
     return &picture.bytes[static_cast<std::size_t>(4 * (y * picture.width + x))];
   }
   [[nodiscard]] bool is_opaque(std::int64_t x, std::int64_t y) const { return at(x, y)[3] == 255; }
+  /// What a channel of that pixel can become: anything from its blend with black to its blend with white.
+  [[nodiscard]] level_range levels_at(std::int64_t x, std::int64_t y, int channel) const {
+    const int level = at(x, y)[channel];
+    const int alpha = at(x, y)[3];
+    if (alpha == 255) return {level, level};
+    // Programs round a blend in different ways, and some are off by one more.
+    return {std::max(alpha * level / 255 - 1, 0), std::min((alpha * level + 254) / 255 + 255 - alpha + 1, 255)};
+  }
 
   std::string name;
   image picture;
+  int least_alpha = 255;
+  int most_alpha = 0;
 };
 
 /// The files, and the images directly inside the folders in the order of their names.
@@ -32,7 +49,7 @@ struct match {
   std::size_t fragment;  ///< Its position among those searched for.
   std::int64_t x;        ///< Of its top left corner.
   std::int64_t y;
-  std::int64_t score;  ///< The sum of the squared differences of red, green and blue.
+  std::int64_t score;  ///< The sum of the squared distances of red, green and blue from the fragment's levels.
 
   bool operator==(const match&) const = default;
 };

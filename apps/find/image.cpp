@@ -10,16 +10,13 @@
 #include <memory>
 #include <stdexcept>
 
-#include "files/big_endian.hpp"
 #include "files/input.hpp"
+#include "find/orientation.hpp"
+#include "find/png.hpp"
 #include "find/ppm.hpp"
 
 namespace find {
 namespace {
-
-[[noreturn]] void refuse_damage(const std::string& name, std::string_view cause) {
-  throw std::runtime_error(fmt::format("{} cannot be decoded: {}.", name, cause));
-}
 
 /// By libjpeg, so that the pixels are those that other programs see.
 void decode_jpeg(const std::string& name, std::string_view file, image& into) {
@@ -37,12 +34,14 @@ void decode_jpeg(const std::string& name, std::string_view file, image& into) {
     if (status != 0 && (!is_whole || cause.find("extraneous bytes") == std::string_view::npos))
       refuse_damage(name, is_whole ? cause : "it is cut short");
   };
-  check(tjDecompressHeader3(decoder.get(), bytes, file.size(), &width, &height, &sampling, &colours));
+  // Its status is of no use: it also fails for a subsampling that it has no name for, and yet can decode.
+  tjDecompressHeader3(decoder.get(), bytes, file.size(), &width, &height, &sampling, &colours);
   if (width == 0) check(-1);
   if (colours == TJCS_CMYK || colours == TJCS_YCCK) refuse_damage(name, "it is in CMYK, not in RGB");
   into.resize(name, width, height);
   check(tjDecompress2(decoder.get(), bytes, file.size(), into.bytes.data(), width, 0, height,
                       into.channels == 4 ? TJPF_RGBA : TJPF_RGB, TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS));
+  turn_upright(into, orientation_in_jpeg(file));
 }
 
 /// stb_image reads zeros past the end of a file, so it gets the bytes through this, which notices.
@@ -65,30 +64,29 @@ struct watched_bytes {
   bool ran_out = false;
 };
 
-void decode_with_stb(const std::string& name, std::string_view file, image& into) {
+void decode_bmp(const std::string& name, std::string_view file, image& into) {
   constexpr stbi_io_callbacks callbacks{watched_bytes::read, watched_bytes::skip, watched_bytes::is_at_end};
   int width = 0;
   int height = 0;
-  if (file.size() >= 24 && file.substr(12, 4) == "IHDR") {
-    // From the header, since stb_image words its own limit as damage.
-    const auto word = [&](std::size_t at) { return static_cast<std::int64_t>(files::big_endian(file.substr(at, 4))); };
-    into.resize(name, word(16), word(20));
-  } else if (watched_bytes head{file};
-             stbi_info_from_callbacks(&callbacks, &head, &width, &height, nullptr) != 0 && !head.ran_out) {
+  if (watched_bytes head{file};
+      stbi_info_from_callbacks(&callbacks, &head, &width, &height, nullptr) != 0 && !head.ran_out) {
     into.resize(name, width, std::abs(std::int64_t{height}));
   }
   watched_bytes all{file};
   const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
       stbi_load_from_callbacks(&callbacks, &all, &width, &height, nullptr, static_cast<int>(into.channels)),
       stbi_image_free);
-  const bool lacks_end = file.starts_with("\x89PNG") && !pixels && file.rfind("IEND") == std::string_view::npos;
-  if (all.ran_out || lacks_end) refuse_damage(name, "it is cut short");
+  if (all.ran_out) refuse_damage(name, "it is cut short");
   if (!pixels) refuse_damage(name, stbi_failure_reason() != nullptr ? stbi_failure_reason() : "it is damaged");
   into.resize(name, width, height);
   std::memcpy(into.bytes.data(), pixels.get(), into.bytes.size());
 }
 
 }  // namespace
+
+void refuse_damage(const std::string& name, std::string_view cause) {
+  throw std::runtime_error(fmt::format("{} cannot be decoded: {}.", name, cause));
+}
 
 void image::resize(const std::string& name, std::int64_t new_width, std::int64_t new_height) {
   if (new_width < 1 || new_height < 1) refuse_damage(name, "it has no pixels");
@@ -104,8 +102,10 @@ image decode(const std::string& name, std::string_view file, int channels) {
   image result{.channels = channels};
   if (file.starts_with("\xff\xd8")) {
     decode_jpeg(name, file, result);
-  } else if (file.starts_with("\x89PNG") || file.starts_with("BM")) {
-    decode_with_stb(name, file, result);
+  } else if (file.starts_with("\x89PNG")) {
+    decode_png(name, file, result);
+  } else if (file.starts_with("BM")) {
+    decode_bmp(name, file, result);
   } else if (file.starts_with('P')) {
     const std::unique_ptr<std::FILE, decltype(&std::fclose)> stream(
         fmemopen(const_cast<char*>(file.data()), file.size(), "rb"), std::fclose);

@@ -21,7 +21,11 @@ struct image {
   void resize(const std::string& name, std::int64_t new_width, std::int64_t new_height);
 };
 
-/// PNG, JPEG, BMP, PPM or PGM, with 3 or 4 channels. Each throws a std::runtime_error that names the file.
+/// For the decoders: throws a std::runtime_error that names the file and the cause.
+[[noreturn]] void refuse_damage(const std::string& name, std::string_view cause);
+
+/// PNG, JPEG, BMP, PPM or PGM, with 3 or 4 channels, and turned as its EXIF orientation says. Each throws a
+/// std::runtime_error that names the file.
 image decode(const std::string& name, std::string_view file, int channels = 3);
 image read_image(const std::filesystem::path& path, int channels = 3);
 

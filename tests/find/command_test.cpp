@@ -38,11 +38,33 @@ TEST_F(find_command, it_reports_matches_and_has_the_status_of_grep) {
   const command_result partly = run_yoke("find" + at("icons/notes.txt") + at("frame.png") + icons);
   EXPECT_THAT(partly.output, AllOf(HasSubstr("notes.txt is not a PNG"), HasSubstr("at 20,10")));
   EXPECT_EQ(partly.status, 2);
-  for (const std::string& wrong :
-       {icons + "--tolerance 256", icons + "--best --tolerance 1", "--fragment" + at("none"), std::string()})
+  for (const std::string& wrong : {icons + "--tolerance 256", icons + "--threshold 1", icons + "--best --threshold=-1",
+                                   "--fragment" + at("none"), std::string()})
     EXPECT_EQ(run_yoke("find" + at("frame.png") + wrong).status, 2) << wrong;
   EXPECT_THAT(run_yoke("find" + at("frame.png") + icons + "--tolerance 255 --limit 3 --json").output,
               AllOf(HasSubstr("more matches than the limit of 3"), HasSubstr(R"("limit_reached":["\"ok\"","faded"])")));
+}
+
+TEST_F(find_command, the_best_place_must_meet_a_threshold) {
+  // Its score is 3² + 4², over 144 channels.
+  const std::string faded = "--best --fragment" + at("icons/faded.PNG");
+  for (const auto& [frame_name, limit, status] : {std::tuple{"frame.png", "--threshold 25", 0},
+                                                  {"frame.png", "--threshold 24", 1},
+                                                  {"frame.png", "--tolerance 1", 0},
+                                                  {"frame.png", "--tolerance 0", 1},
+                                                  {"other.ppm", "--tolerance 20", 1},
+                                                  {"other.ppm", "", 0}}) {
+    const command_result found = run_yoke("find" + at(frame_name) + faded + limit);
+    EXPECT_EQ(found.status, status) << frame_name << limit;
+    EXPECT_EQ(found.output.find("faded at") != std::string::npos, status == 0);
+  }
+}
+
+TEST_F(find_command, a_fragment_in_another_format_is_refused_and_not_passed_over) {
+  folder.write("icons/cancel.gif", "GIF89a");
+  const command_result refused = run_yoke("find" + at("frame.png") + icons);
+  EXPECT_THAT(refused.output, HasSubstr("cancel.gif is not a PNG"));
+  EXPECT_EQ(refused.status, 2);
 }
 
 TEST_F(find_command, it_answers_each_frame_of_a_stream_before_the_next_comes) {

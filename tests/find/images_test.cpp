@@ -1,7 +1,9 @@
 #include <png.h>
 #include <stb_image_write.h>
 #include <turbojpeg.h>
+#include <zlib.h>
 
+#include "files/big_endian.hpp"
 #include "find/pictures.hpp"
 #include "support/support.hpp"
 
@@ -54,6 +56,35 @@ std::string jpeg_of(const find::image& picture, int flags = 0) {
   return file;
 }
 
+std::string number_of(std::size_t value, int bytes, bool is_big_endian = true) {
+  std::string text;
+  for (int k = 0; k < bytes; ++k) text += static_cast<char>(value >> 8 * (is_big_endian ? bytes - 1 - k : k));
+  return text;
+}
+
+std::string chunk_of(const std::string& type, const std::string& data) {
+  const std::string both = type + data;
+  return number_of(data.size(), 4) + both +
+         number_of(crc32_z(0, reinterpret_cast<const Bytef*>(both.data()), both.size()), 4);
+}
+
+/// Where the chunk after a PNG's header starts, and the length of the one that ends the file.
+constexpr std::size_t after_header = 33;
+constexpr std::size_t end_chunk = 12;
+
+/// A TIFF header, and a directory with the orientation alone.
+std::string exif_of(std::size_t orientation, bool is_big_endian) {
+  std::string data = is_big_endian ? "MM" : "II";
+  for (const auto& [value, bytes] : std::initializer_list<std::pair<std::size_t, int>>{
+           {42, 2}, {8, 4}, {1, 2}, {0x112, 2}, {3, 2}, {1, 4}, {orientation, 2}, {0, 2}, {0, 4}})
+    data += number_of(value, bytes, is_big_endian);
+  return data;
+}
+
+std::string segment_of(const char* marker, const std::string& data) {
+  return marker + number_of(data.size() + 2, 2) + data;
+}
+
 std::vector<std::uint8_t> pixels_of(const std::string& file, int channels = 4) {
   return find::decode("f", file, channels).bytes;
 }
@@ -71,6 +102,69 @@ TEST(images, png_is_read_in_all_its_ordinary_forms) {
               ElementsAre(1, 2, 200, 255));
   const std::vector<std::uint8_t> row = noise(11, 1, 256).bytes;
   EXPECT_EQ(pixels_of(png_of(11, 8, PNG_COLOR_TYPE_RGB, row, PNG_INTERLACE_ADAM7), 3), row);
+}
+
+TEST(images, a_clear_colour_is_heeded_and_gamma_is_not) {
+  const std::string chunks = chunk_of("gAMA", number_of(100'000, 4)) + chunk_of("iCCP", "not a profile") +
+                             chunk_of("tRNS", number_of(0x0009'0008'0007, 6));
+  const std::string file = png_of(2, 8, PNG_COLOR_TYPE_RGB, {9, 8, 7, 90, 80, 70}).insert(after_header, chunks);
+  EXPECT_THAT(pixels_of(file), ElementsAre(9, 8, 7, 0, 90, 80, 70, 255));
+  EXPECT_THAT(pixels_of(file, 3), ElementsAre(9, 8, 7, 90, 80, 70));
+}
+
+TEST(images, a_png_with_any_changed_byte_is_refused) {
+  const std::string file = find::to_png(noise(5, 4, 256)).insert(after_header, chunk_of("tEXt", "note"));
+  ASSERT_EQ(pixels_of(file, 3), noise(5, 4, 256).bytes);
+  for (std::size_t at = 0; at < file.size(); ++at) {
+    std::string changed = file;
+    changed[at] ^= 1;
+    EXPECT_THAT(refusal_for(changed), ::testing::StartsWith("f ")) << at;
+  }
+}
+
+TEST(images, a_png_whose_compressed_data_has_the_wrong_checksum_is_refused_wherever_that_lies) {
+  const std::string file = find::to_png(noise(5, 4, 256));
+  std::string data = file.substr(after_header + 8, files::big_endian(file.substr(after_header, 4)));
+  const auto split_at = [&](std::size_t tail) {
+    return file.substr(0, after_header) + chunk_of("IDAT", data.substr(0, data.size() - tail)) +
+           chunk_of("IDAT", data.substr(data.size() - tail)) + chunk_of("IEND", "");
+  };
+  for (const std::size_t tail : {0U, 1U, 4U, 9U}) {
+    EXPECT_EQ(pixels_of(split_at(tail)), pixels_of(file));
+    data.back() ^= 1;
+    EXPECT_THAT(refusal_for(split_at(tail)), HasSubstr("incorrect data check")) << tail;
+    data.back() ^= 1;
+  }
+}
+
+TEST(images, each_exif_orientation_is_turned_upright) {
+  // Stored as two rows of three greys. By the tag's definition, these are the rows that a viewer shows.
+  const std::map<std::size_t, std::vector<std::string>> shown{
+      {0, {"abc", "def"}},     {1, {"abc", "def"}},     {2, {"cba", "fed"}},     {3, {"fed", "cba"}},
+      {4, {"def", "abc"}},     {5, {"ad", "be", "cf"}}, {6, {"da", "eb", "fc"}}, {7, {"fc", "eb", "da"}},
+      {8, {"cf", "be", "ad"}}, {9, {"abc", "def"}}};
+  find::image stored{3, 2, 3};
+  for (int k = 0; k < 6; ++k) stored.bytes.insert(stored.bytes.end(), 3, static_cast<std::uint8_t>(20 + 40 * k));
+  const std::string png = find::to_png(stored);
+  for (const auto& [orientation, rows] : shown) {
+    const std::string exif = exif_of(orientation, orientation % 2 == 0);
+    const std::string segment = segment_of("\xff\xe1", std::string("Exif\0\0", 6) + exif);
+    const std::string others = segment_of("\xff\xfe", "a comment") + segment_of("\xff\xe1", "other metadata");
+    for (const std::string& file :
+         {std::string(png).insert(after_header, chunk_of("eXIf", exif)),
+          std::string(png).insert(png.size() - end_chunk, chunk_of("eXIf", exif)), jpeg_of(stored).insert(2, segment),
+          jpeg_of(stored, TJFLAG_PROGRESSIVE).insert(2, others + segment)}) {
+      for (const int channels : {3, 4}) {
+        const find::image upright = find::decode("f", file, channels);
+        std::vector<std::string> got(static_cast<std::size_t>(upright.height));
+        for (std::int64_t at = 0; at < upright.width * upright.height; ++at) {
+          got[static_cast<std::size_t>(at / upright.width)] +=
+              static_cast<char>('a' + upright.bytes[static_cast<std::size_t>(at * channels)] / 40);
+        }
+        EXPECT_EQ(got, rows) << orientation << " in " << file.size() << " bytes";
+      }
+    }
+  }
 }
 
 TEST(images, the_other_formats_give_the_same_pixels) {
@@ -93,8 +187,7 @@ TEST(images, one_that_is_cut_anywhere_is_refused) {
   const find::image picture = noise(8, 9, 256);
   for (const std::string& file : {find::to_png(picture), bmp_of(picture), to_ppm(picture), jpeg_of(picture),
                                   jpeg_of(picture, TJFLAG_PROGRESSIVE)}) {
-    // A PNG's last four bytes are a constant.
-    for (std::size_t length = 1; length < file.size() - (file[1] == 'P' ? 4 : 0); ++length)
+    for (std::size_t length = 1; length < file.size(); ++length)
       EXPECT_THAT(refusal_for(file.substr(0, length)), ::testing::StartsWith("f ")) << file.substr(0, 2) << length;
   }
 }
@@ -104,7 +197,9 @@ TEST(images, one_beyond_the_limit_is_refused_by_its_header) {
   const std::string large("\0\0\x40\0", 4);
   std::string jpeg = jpeg_of(picture);
   for (const std::string& file :
-       {find::to_png(picture).replace(16, 8, large + large), bmp_of(picture).replace(17, 8, large + large),
+       {find::to_png(picture).replace(8, after_header - 8,
+                                      chunk_of("IHDR", large + large + std::string("\x08\x02\0\0\0", 5))),
+        bmp_of(picture).replace(17, 8, large + large),
         jpeg.replace(jpeg.find("\xff\xc0") + 5, 4, large.substr(2) + large.substr(2)),
         std::string("P6 16384 16384 255\n")}) {
     EXPECT_THAT(refusal_for(file), HasSubstr("f is 16384 x 16384, and the limit is 67108864 pixels"));

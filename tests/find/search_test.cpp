@@ -16,10 +16,9 @@ std::vector<find::match> brute_force(const find::image& frame, const find::fragm
       std::int64_t worst = 0;
       for (std::int64_t at = 0; at < 3 * wanted.picture.width * wanted.picture.height; ++at) {
         const auto [down, across] = std::div(at / 3, wanted.picture.width);
-        if (!wanted.is_opaque(across, down)) continue;
-        const std::int64_t difference =
-            frame.bytes[static_cast<std::size_t>(3 * ((y + down) * frame.width + x + across) + at % 3)] -
-            wanted.at(across, down)[at % 3];
+        const int level = frame.bytes[static_cast<std::size_t>(3 * ((y + down) * frame.width + x + across) + at % 3)];
+        const auto [lowest, highest] = wanted.levels_at(across, down, static_cast<int>(at % 3));
+        const std::int64_t difference = level - std::clamp(level, lowest, highest);
         score += difference * difference;
         worst = std::max(worst, std::abs(difference));
       }
@@ -38,7 +37,7 @@ std::vector<find::match> best_by_brute_force(const find::image& frame, const std
   return best;
 }
 
-/// From all four corners, the whole frame, a pixel, one with holes, and two that do not fit.
+/// From all four corners, the whole frame, a pixel, one with partly clear pixels, and two that do not fit.
 std::vector<find::fragment> fragments_of(const find::image& frame) {
   std::vector<find::fragment> wanted;
   for (const std::int64_t x : {std::int64_t{0}, frame.width - 3}) {
@@ -57,9 +56,11 @@ std::vector<find::fragment> fragments_of(const find::image& frame) {
 }
 
 TEST_P(fragments, are_found_where_brute_force_finds_them) {
-  const std::vector<find::fragment> wanted = fragments_of(noise(37, 35, 4));
+  std::vector<find::fragment> wanted = fragments_of(noise(37, 35, 4));
   find::screen screen;
   for (const int tolerance : {0, 84, 85, 255}) {
+    // At this tolerance any area matches, so one that is partly clear would be a silhouette.
+    if (tolerance == 255) std::erase_if(wanted, [](const find::fragment& each) { return each.least_alpha < 255; });
     find::finder finder(wanted, tolerance);
     for (const find::image& frame : {noise(37, 35, 4), noise(21, 66, 4, 2)}) {
       std::vector<find::match> expected;
@@ -94,6 +95,17 @@ TEST(best_places, are_exact_for_large_fragments_of_extreme_colours) {
     screen.upload(frame);
     EXPECT_TRUE(find::best_finder(wanted).search(screen).matches == best_by_brute_force(frame, wanted)) << width;
   }
+}
+
+TEST(best_places, are_exact_for_many_partly_clear_pixels_that_are_far_off) {
+  find::image frame = noise(43, 41, 2);
+  for (std::uint8_t& level : frame.bytes) level /= 255;
+  find::image veil = cut_from(noise(40, 40, 2, 2), 0, 0, 40, 40);
+  for (std::size_t alpha = 3; alpha < veil.bytes.size(); alpha += 4) veil.bytes[alpha] = 254;
+  const std::vector wanted{find::fragment("", veil)};
+  find::screen screen;
+  screen.upload(frame);
+  EXPECT_TRUE(find::best_finder(wanted).search(screen).matches == best_by_brute_force(frame, wanted));
 }
 
 TEST(limits, cut_only_the_fragment_that_passes_them) {
