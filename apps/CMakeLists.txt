@@ -48,7 +48,7 @@ yoke_app_library(find best_finder.cpp edges.cpp finder.cpp fragment.cpp image.cp
   ppm.cpp)
 target_link_libraries(yoke_find PUBLIC yoke::yoke PRIVATE yoke_files PkgConfig::image_codecs)
 
-yoke_app_library(mine http.cpp miner.cpp nonces.cpp plot_file.cpp plotter.cpp round.cpp scan.cpp
+yoke_app_library(mine http.cpp miner.cpp nonces.cpp overlaps.cpp plot_file.cpp plotter.cpp round.cpp scan.cpp
   server.cpp shabal.cpp verify.cpp)
 target_link_libraries(yoke_mine PUBLIC yoke::yoke PRIVATE CURL::libcurl nlohmann_json::nlohmann_json)
 

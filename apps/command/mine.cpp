@@ -7,6 +7,7 @@
 
 #include "command/json_output.hpp"
 #include "command/progress_line.hpp"
+#include "files/decoding.hpp"
 #include "files/input.hpp"
 
 namespace command {
@@ -66,12 +67,23 @@ std::string passphrase_for(const mining_request& request) {
     return without_line_end(given == nullptr ? "" : given);
   }
   constexpr std::size_t largest_file = 1 << 16;
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string text = without_line_end(files::read(request.passphrase_file, largest_file));
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  if (text.empty() || text.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos)
+  const std::string name = request.passphrase_file.string();
+  const std::string bytes = files::read(request.passphrase_file, largest_file);
+  std::string text;
+  try {
+    text = without_line_end(std::string(files::decode(name, bytes, "UTF-8").content()));
+  } catch (const std::runtime_error&) {
+    // Its remedy is --encoding, which this command lacks.
+    throw std::runtime_error(name + " is not UTF-8, and has no byte order mark.\nSave it as UTF-8.");
+  }
+  if (text.empty() || text.find_first_of("\r\n") != std::string::npos)
+    throw std::runtime_error(name + " must hold the passphrase alone, as one line.");
+  // A node takes any passphrase, as that of some other account.
+  if (text.find_first_not_of(" \t") != 0 || text.find_last_not_of(" \t") != text.size() - 1) {
     throw std::runtime_error(
-        fmt::format("{} must hold the passphrase alone, as one line of UTF-8.", request.passphrase_file.string()));
+        fmt::format("the passphrase in {} starts or ends with a blank.\nRemove that or, if it belongs there, use {}.",
+                    name, passphrase_variable));
+  }
   return text;
 }
 
@@ -134,7 +146,10 @@ int run_verify(const verify_request& request) {
       continue;
     }
     is_sound = is_sound && result.damaged == 0;
-    request.json ? verdicts.push_back(describe(subject, result)) : print(subject, result);
+    if (request.json)
+      verdicts.push_back(describe(subject, result));
+    else
+      print(subject, result);
   }
   if (request.json)
     print_json({{"format_version", 1},

@@ -108,6 +108,9 @@ http_reply fetch(const http_request& request, const std::stop_token& stop) {
   if (result != CURLE_OK)
     throw std::runtime_error(result == CURLE_WRITE_ERROR ? "the reply is over 1 MiB" : curl_easy_strerror(result));
   curl_easy_getinfo(transfer.get(), CURLINFO_RESPONSE_CODE, &reply.status);
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(transfer.get(), CURLINFO_RETRY_AFTER, &seconds);
+  reply.retry_after = std::chrono::seconds(seconds);
   return reply;
 }
 

@@ -34,6 +34,7 @@ struct http_request {
 struct http_reply {
   long status = 0;
   std::string body;
+  std::chrono::seconds retry_after{};  ///< From the header of that name.
 };
 
 /// Verifies certificates, follows no redirection, and takes up to 1 MiB. Throws a std::runtime_error with the cause,

@@ -19,6 +19,11 @@ namespace {
 using std::chrono::milliseconds;
 using clock = std::chrono::steady_clock;
 
+/// A doubted nonce is sent so often, which takes longer than a poll.
+constexpr int most_doubts = 4;
+/// A block lasts four minutes on average, so a longer pause would be likely to outlast it.
+constexpr std::chrono::seconds longest_asked_pause{60};
+
 /// Doubles with each failure in a row, up to 16 times the first.
 milliseconds back_off(milliseconds first, int failures) { return first * (1 << std::min(failures - 1, 4)); }
 
@@ -92,6 +97,7 @@ class round_in_progress {
     candidate best;
     clock::time_point due{};
     int failures = 0;
+    int doubts = 0;
   };
 
   [[nodiscard]] std::uint64_t target_for(const mining_info& info) const {
@@ -162,11 +168,12 @@ class round_in_progress {
     const std::scoped_lock lock(mutex_);
     submission& next = waiting_.try_emplace(failed.best.account, failed).first->second;
     next.failures = failed.failures + 1;
+    next.doubts = failed.doubts;
     next.due = clock::now() + pause;
   }
 
   void submit_all(const std::stop_token& stop) {
-    while (const std::optional<submission> next = take(stop)) {
+    while (std::optional<submission> next = take(stop)) {
       const candidate& best = next->best;
       const std::uint64_t deadline = block_.deadline_of(best.hit);
       const std::string subject =
@@ -179,10 +186,13 @@ class round_in_progress {
             fmt::format("the server's deadline differs from ours: it gives {} for {}.\nUnless the block has just "
                         "changed, {:?} is damaged. Check it with `yoke mine verify`.",
                         reply.deadline.value_or(0), subject, best.plot.string()));
-      } else if (reply.outcome == receipt::kind::refused) {
+      } else if (reply.outcome == receipt::kind::refused ||
+                 (reply.outcome == receipt::kind::doubted && ++next->doubts >= most_doubts)) {
         shared_.warn(fmt::format("the server refused {}: {}.", subject, reply.reason));
       } else if (!stop.stop_requested()) {
-        const milliseconds pause = back_off(shared_.settings.poll_interval / 6, next->failures + 1);
+        const milliseconds pause =
+            std::max<milliseconds>(back_off(shared_.settings.poll_interval / 6, next->failures + 1),
+                                   std::min(reply.retry_after, longest_asked_pause));
         shared_.warn(
             fmt::format("could not submit {}: {}. Trying again in {:g} s.", subject, reply.reason, in_seconds(pause)));
         put_back(*next, pause);

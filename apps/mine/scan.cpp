@@ -1,40 +1,47 @@
 #include "mine/scan.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <set>
 #include <thread>
+
+#include "mine/overlaps.hpp"
 
 namespace mine {
 namespace {
 
 constexpr std::size_t most_scoops_held = (std::size_t{128} << 20) / sizeof(scoop);
 
+/// A run, as one of its plots holds it.
+struct stored_run {
+  [[nodiscard]] bool is_spare() const { return from != of->copies.front(); }
+
+  const run* of;
+  const plot* from;
+};
+
 /// Scoops of one account, from one plot or from several small ones.
 struct piece {
   struct part {
-    const plot* from;
-    std::uint64_t position;  ///< Of its first nonce, in the plot.
-    std::size_t at;          ///< Of its first scoop, in the piece.
+    stored_run source;
+    std::uint64_t first_nonce;
+    std::size_t at;  ///< Of its first scoop, in the piece.
+    std::size_t count;
   };
-
-  [[nodiscard]] candidate best(const digest& signature) const {
-    const auto [hit, index] = find_lowest(signature, std::span(scoops).first(filled));
-    const auto at = static_cast<std::size_t>(index);
-    const part& holder = *std::prev(std::ranges::upper_bound(parts, at, {}, &part::at));
-    const nonce_range& nonces = holder.from->nonces;
-    return {nonces.account, nonces.start + holder.position + (at - holder.at), hit, holder.from->path};
-  }
 
   std::vector<scoop> scoops;
   std::size_t filled = 0;
+  std::size_t new_nonces = 0;  ///< Those that no other copy has brought.
   std::vector<part> parts;
-  std::vector<std::string> warnings;
-  bool is_last = false;  ///< Of its drive.
-  bool is_lent = false;  ///< To the hashing thread.
+  std::vector<std::string> failures;
+  std::vector<const run*> disputed;  ///< Their copies differ.
+  bool is_last = false;              ///< Of its drive.
+  bool is_lent = false;              ///< To the hashing thread.
 };
 
 /// Pieces on their way from the drives' threads to the hashing one, and back.
@@ -59,7 +66,7 @@ class conveyor {
 
   void give_back(piece& used) {
     const std::scoped_lock lock(mutex_);
-    used = {.scoops = std::move(used.scoops), .parts = {}, .warnings = {}};
+    used = {.scoops = std::move(used.scoops), .parts = {}, .failures = {}, .disputed = {}};
     changed_.notify_all();
   }
 
@@ -76,38 +83,137 @@ class conveyor {
   std::deque<piece*> waiting_;
 };
 
+/// What the threads of one scan share.
+struct scan_plan {
+  std::size_t scoop_number;
+  std::size_t most_at_once;
+  conveyor belt{};
+  copy_log copies{};
+};
+
 /// The plots of one drive. One of its two pieces is read while the other is hashed.
-struct drive {
-  void read(const std::stop_token& stop, std::size_t scoop_number, conveyor& belt) {
-    piece* open = pieces.data();
-    const auto turn = [&] {
-      belt.send(*open);
-      open = &pieces[open == pieces.data() ? 1 : 0];
-      return belt.wait_for(*open, stop);
-    };
-    for (const plot* next : plots) {
-      if (open->filled > 0 && open->parts.back().from->nonces.account != next->nonces.account && !turn()) return;
+class drive {
+ public:
+  void add(const stored_run& next) { runs_.push_back(next); }
+
+  void read(const std::stop_token& stop, scan_plan& plan) {
+    // Spare copies seldom bring news, so nothing waits for them.
+    std::ranges::stable_sort(runs_, {}, &stored_run::is_spare);
+    std::set<const plot*> failed;
+    for (bool has_sent_originals = false; const stored_run& next : runs_) {
+      if (next.is_spare() && !std::exchange(has_sent_originals, true) && !turn(stop, plan)) return;
+      if (failed.contains(next.from)) continue;
       try {
-        const plot_file file(next->path, next->nonces, O_RDONLY);
-        for (std::uint64_t position = 0; position < next->nonces.count;) {
-          if (stop.stop_requested() || (open->filled == open->scoops.size() && !turn())) return;
-          const std::size_t count = std::min(open->scoops.size() - open->filled, next->nonces.count - position);
-          file.read(scoop_number, position, std::span(open->scoops).subspan(open->filled, count));
-          open->parts.push_back({next, position, open->filled});
-          open->filled += count;
-          position += count;
-        }
+        if (!read_run(next, stop, plan)) return;
       } catch (const std::runtime_error& failure) {
-        open->warnings.push_back(skipping(next->path, failure));
+        open().failures.push_back(skipping(next.from->path, failure));
+        failed.insert(next.from);
       }
     }
-    open->is_last = true;
-    belt.send(*open);
+    open().is_last = true;
+    plan.belt.send(open());
   }
 
-  std::vector<const plot*> plots;
-  std::uint64_t nonces = 0;
-  std::array<piece, 2> pieces;
+  void make_room(std::size_t most_at_once) {
+    std::uint64_t nonces = 0;
+    for (const stored_run& each : runs_) nonces += each.of->nonces.count;
+    for (piece& each : pieces_) each.scoops.resize(std::min(most_at_once, nonces));
+  }
+
+ private:
+  piece& open() { return pieces_[turns_ % 2]; }
+
+  /// Sends the open piece off, and waits for the other. False if stopped.
+  bool turn(const std::stop_token& stop, scan_plan& plan) {
+    plan.belt.send(open());
+    ++turns_;
+    return plan.belt.wait_for(open(), stop);
+  }
+
+  /// False if stopped.
+  bool read_run(const stored_run& next, const std::stop_token& stop, scan_plan& plan) {
+    using sighting = copy_log::sighting;
+    const nonce_range& nonces = next.of->nonces;
+    const plot_file file(next.from->path, next.from->nonces, O_RDONLY);
+    for (std::uint64_t done = 0; done < nonces.count; done += plan.most_at_once) {
+      const std::size_t count = std::min(plan.most_at_once, nonces.count - done);
+      const bool fits = open().filled + count <= open().scoops.size() &&
+                        (open().parts.empty() || open().parts.back().source.of->nonces.account == nonces.account);
+      if (stop.stop_requested() || (!fits && !turn(stop, plan))) return false;
+      piece& into = open();
+      const std::uint64_t first = nonces.start + done;
+      const std::span<scoop> scoops = std::span(into.scoops).subspan(into.filled, count);
+      file.read(plan.scoop_number, first - next.from->nonces.start, scoops);
+      const sighting seen =
+          next.of->copies.size() == 1 ? sighting::first : plan.copies.enter(nonces.account, first, scoops);
+      if (seen == sighting::same) continue;
+      if (seen == sighting::first)
+        into.new_nonces += count;
+      else
+        into.disputed.push_back(next.of);
+      into.parts.push_back({next, first, into.filled, count});
+      into.filled += count;
+    }
+    return true;
+  }
+
+  std::vector<stored_run> runs_;
+  std::array<piece, 2> pieces_;
+  std::size_t turns_ = 0;
+};
+
+/// Hashes pieces into an outcome.
+class tally {
+ public:
+  tally(const challenge& block, const scan_settings& settings)
+      : outcome{block.scoop_number()}, block_(block), settings_(settings) {}
+
+  void add(const piece& next) {
+    for (const std::string& failure : next.failures) settings_.warn(failure);
+    for (const run* each : next.disputed) warn_of_difference(*each);
+    outcome.unreadable += next.failures.size();
+    outcome.nonces += next.new_nonces;
+    offer_best(next, next.parts);
+  }
+
+  scan_outcome outcome;
+
+ private:
+  void offer_best(const piece& whole, std::span<const piece::part> parts) {
+    if (parts.empty()) return;
+    const std::size_t first = parts.front().at;
+    const auto [hit, index] = find_lowest(
+        block_.signature, std::span(whole.scoops).subspan(first, parts.back().at + parts.back().count - first));
+    const std::size_t at = first + static_cast<std::size_t>(index);
+    const auto holder = std::prev(std::ranges::upper_bound(parts, at, {}, &piece::part::at));
+    const auto [of, from] = holder->source;
+    const candidate found{of->nonces.account, holder->first_nonce + (at - holder->at), hit, from->path};
+    const auto known = outcome.by_account.find(found.account);
+    if (known != outcome.by_account.end() && !found.beats(known->second)) return;
+    if (is_genuine(*of, found.nonce, outcome.scoop_number, whole.scoops[at])) {
+      outcome.by_account[found.account] = found;
+      if (settings_.improved) settings_.improved(found);
+      return;
+    }
+    // A false hit would hide the true ones, so the damaged part is left to the other copies.
+    offer_best(whole, {parts.begin(), holder});
+    offer_best(whole, {std::next(holder), parts.end()});
+  }
+
+  void warn_of_difference(const run& shared) {
+    if (!warned_.insert(&shared).second) return;
+    std::vector<std::string> names;
+    names.reserve(shared.copies.size());
+    for (const plot* copy : shared.copies) names.push_back(fmt::format("{:?}", copy->path.string()));
+    settings_.warn(
+        fmt::format("{} differ in scoop {} of nonces that they share, so a copy is damaged.\nFind it with `yoke mine "
+                    "verify --all`.",
+                    fmt::join(names, " and "), outcome.scoop_number));
+  }
+
+  const challenge& block_;
+  const scan_settings& settings_;
+  std::set<const run*> warned_;
 };
 
 }  // namespace
@@ -119,43 +225,31 @@ const candidate* scan_outcome::best() const {
 }
 
 scan_outcome scan(std::span<const plot> plots, const challenge& block, const scan_settings& settings) {
-  scan_outcome outcome{block.scoop_number()};
+  tally results(block, settings);
+  const std::vector<run> runs = runs_in(plots);
   std::map<dev_t, drive> drives;
-  for (const plot& each : plots) {
-    drives[each.drive].plots.push_back(&each);
-    drives[each.drive].nonces += each.nonces.count;
+  for (const run& each : runs) {
+    for (const plot* copy : each.copies) drives[copy->drive].add({&each, copy});
   }
-  conveyor belt;
+  if (drives.empty()) return results.outcome;
+  scan_plan plan{results.outcome.scoop_number,
+                 std::max<std::size_t>(std::min(settings.piece, most_scoops_held / (2 * drives.size())), 1)};
   std::vector<std::jthread> readers;
   readers.reserve(drives.size());
   for (auto& [id, disk] : drives) {
-    for (piece& each : disk.pieces)
-      each.scoops.resize(
-          std::max<std::size_t>(std::min({settings.piece, disk.nonces, most_scoops_held / (2 * drives.size())}), 1));
-    readers.emplace_back([&belt, own = &disk, number = outcome.scoop_number](const std::stop_token& stop) {
-      own->read(stop, number, belt);
-    });
+    disk.make_room(plan.most_at_once);
+    readers.emplace_back([&plan, own = &disk](const std::stop_token& stop) { own->read(stop, plan); });
   }
 
   for (std::size_t reading = drives.size(); reading > 0;) {
-    piece* next = belt.receive(settings.stop);
+    piece* next = plan.belt.receive(settings.stop);
     if (next == nullptr) break;
-    for (const std::string& warning : next->warnings) settings.warn(warning);
-    outcome.unreadable += next->warnings.size();
-    outcome.nonces += next->filled;
-    if (next->filled > 0) {
-      const candidate found = next->best(block.signature);
-      const auto [known, is_first] = outcome.by_account.emplace(found.account, found);
-      if (is_first || found.beats(known->second)) {
-        known->second = found;
-        if (settings.improved) settings.improved(found);
-      }
-    }
+    results.add(*next);
     if (next->is_last) --reading;
-    belt.give_back(*next);
+    plan.belt.give_back(*next);
   }
   for (std::jthread& reader : readers) reader.request_stop();
-  return outcome;
+  return results.outcome;
 }
 
 }  // namespace mine

@@ -26,13 +26,13 @@ struct scan_settings {
   std::stop_token stop{};
   /// Gets each candidate that is its account's best so far.
   std::function<void(const candidate&)> improved{};
-  /// Of a plot that cannot be read.
+  /// Of a plot that cannot be read, and of copies of a nonce that differ.
   message_sink warn = [](const std::string& /*message*/) {};
 };
 
 struct scan_outcome {
   std::size_t scoop_number = 0;
-  std::uint64_t nonces = 0;    ///< How many were hashed.
+  std::uint64_t nonces = 0;    ///< How many were hashed, each counted once.
   std::size_t unreadable = 0;  ///< Plots.
   std::map<std::uint64_t, candidate> by_account{};
 
@@ -41,7 +41,8 @@ struct scan_outcome {
 };
 
 /// One round. Each drive has a thread that reads the round's scoops, while the caller hashes them and makes the calls
-/// of `settings`. If it is stopped, the outcome covers what was hashed by then.
+/// of `settings`. If it is stopped, the outcome covers what was hashed by then. Plots that share nonces are
+/// all read, and a further copy is hashed only where it differs.
 scan_outcome scan(std::span<const plot> plots, const challenge& block, const scan_settings& settings = {});
 
 }  // namespace mine

@@ -9,6 +9,9 @@ namespace {
 
 using nlohmann::json;
 
+/// Of a server's message, only so many characters are heeded.
+constexpr std::size_t longest_message = 200;
+
 /// Throws if it is not JSON. Nothing that is wanted lies deeper than an error's message.
 json parse(const http_reply& reply) {
   json body = json::parse(
@@ -51,6 +54,34 @@ std::string letters_of(std::string text) {
   return text;
 }
 
+/// The nonce is given up only for a cause that is known to last, since sending it again costs little.
+receipt::kind kind_of_refusal(long status, const std::string& message) {
+  using kind = receipt::kind;
+  // The first that is in the message decides. The node's "Incorrect request" is not here, as it stands for any
+  // exception of its own.
+  constexpr auto causes = std::to_array<std::pair<std::string_view, kind>>({
+      {"deadline exceeds", kind::refused},
+      {"passphrase", kind::refused},
+      {"not allowed", kind::refused},
+      {"account id not set", kind::refused},
+      {"nonce not set", kind::refused},
+      {"check point height", kind::refused},
+      {"height is not a number", kind::refused},
+      {"height does not match", kind::doubted},
+      {"wrong height", kind::doubted},
+      {"reward recipient", kind::doubted},
+      {"failed to create generator", kind::doubted},
+  });
+  constexpr long request_timeout = 408;
+  constexpr long too_many_requests = 429;
+  if (status == request_timeout || status == too_many_requests || status >= 500) return kind::try_again;
+  const std::string letters = letters_of(message.substr(0, longest_message));
+  for (const auto& [words, outcome] : causes) {
+    if (letters.find(letters_of(std::string(words))) != std::string::npos) return outcome;
+  }
+  return kind::try_again;
+}
+
 bool quotes_part_of(std::string text, std::string secret) {
   text = letters_of(std::move(text));
   secret = letters_of(std::move(secret));
@@ -84,10 +115,9 @@ http_request server::request_for(const std::string& query) const {
 }
 
 std::string server::shown(const std::string& text) const {
-  constexpr std::size_t longest = 200;
-  if (!settings_.passphrase.empty() && quotes_part_of(text.substr(0, 2 * longest), settings_.passphrase))
+  if (!settings_.passphrase.empty() && quotes_part_of(text.substr(0, 2 * longest_message), settings_.passphrase))
     return "(words that quote the passphrase)";
-  return fmt::format("{:?}", text.substr(0, longest));
+  return fmt::format("{:?}", text.substr(0, longest_message));
 }
 
 std::optional<mining_info> server::ask(const std::stop_token& stop) const {
@@ -117,17 +147,20 @@ receipt server::submit(const challenge& block, const candidate& best, const std:
                                                  best.account, best.nonce, block.height, last));
   request.is_post = true;
   request.headers.push_back(fmt::format("X-Deadline: {}", block.deadline_of(best.hit)));
+  http_reply reply;
   json body;
   try {
-    body = parse(fetch(request, stop));
+    reply = fetch(request, stop);
+    body = parse(reply);
   } catch (const std::runtime_error& failure) {
-    return {.outcome = receipt::kind::try_again, .reason = failure.what()};
+    return {.outcome = receipt::kind::try_again, .reason = failure.what(), .retry_after = reply.retry_after};
   }
   if (text_of(body, "result") == "success") return {receipt::kind::accepted, seconds_in(body, "deadline")};
   const auto [message, code] = complaint_in(body);
-  return {.outcome = message.empty() || message == "limit exceeded" ? receipt::kind::try_again : receipt::kind::refused,
+  return {.outcome = kind_of_refusal(reply.status, message),
           .reason = (message.empty() ? "no reason was given" : shown(message)) +
-                    (code.empty() ? "" : ", code " + shown(code))};
+                    (code.empty() ? "" : ", code " + shown(code)),
+          .retry_after = reply.retry_after};
 }
 
 }  // namespace mine

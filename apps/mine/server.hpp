@@ -25,11 +25,17 @@ struct mining_info {
 
 /// What became of a submission.
 struct receipt {
-  enum class kind : std::uint8_t { accepted, refused, try_again };
+  enum class kind : std::uint8_t {
+    accepted,
+    refused,   ///< For a cause that lasts as long as the block.
+    doubted,   ///< For one that usually does, but that a server also gives while it starts a round.
+    try_again  ///< Anything else.
+  };
 
   kind outcome;
   std::optional<std::uint64_t> deadline{};  ///< As the server worked it out.
   std::string reason{};                     ///< Safe to print.
+  std::chrono::seconds retry_after{};       ///< The pause that the server asks for.
 };
 
 /// Any threads may use it at once.

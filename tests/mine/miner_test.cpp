@@ -54,7 +54,7 @@ TEST_F(mining, it_submits_the_best_nonce_through_every_kind_of_bad_reply) {
   EXPECT_FALSE(last.has_param("secretPhrase"));
 }
 
-TEST_F(mining, a_refusal_in_any_shape_is_final_and_gives_its_reason) {
+TEST_F(mining, a_refusal_in_any_shape_gives_its_reason) {
   const mine::challenge block = node.open(1);
   const mine::server client({.url = node.url() + "/burst/"});
   for (const char* reply :
@@ -62,12 +62,63 @@ TEST_F(mining, a_refusal_in_any_shape_is_final_and_gives_its_reason) {
         R"({"errorCode":"1008","errorDescription":"no\u001b"})", R"({"error":{"code":3,"message":"no\u001b"}})"}) {
     node.script_submissions({reply});
     const mine::receipt got = client.submit(block, {some_account, high_nonce});
-    EXPECT_EQ(got.outcome, kind::refused);
     EXPECT_THAT(got.reason, HasSubstr(R"("no\x1b")"));
   }
-  node.script_submissions({R"({"result":"no"})"});
+}
+
+TEST_F(mining, only_a_cause_that_lasts_makes_a_refusal_final) {
+  const mine::challenge block = node.open(1);
+  const mine::server client({.url = node.url()});
+  const auto outcome_of = [&](const char* words, int status) {
+    node.script_submissions({{nlohmann::json{{"result", words}}.dump(), status}});
+    return client.submit(block, {some_account, high_nonce}).outcome;
+  };
+  for (const char* words :
+       {"Cannot submit - new round starting", "Pool does not have mining info", "Server Interrupted",
+        "Incorrect request", "busy", "Rate limit exceeded for deadlines", "context deadline exceeded"})
+    EXPECT_EQ(outcome_of(words, 200), kind::try_again) << words;
+  for (const char* words : {"Deadline exceeds maximum allowed deadline", "deadline exceeds deadline limit of the pool",
+                            "Passphrase does not match reward recipient", "Not allowed", "Account ID not set"}) {
+    for (const int status : {200, 400, 403}) EXPECT_EQ(outcome_of(words, status), kind::refused) << words;
+    for (const int status : {408, 429, 500, 503}) EXPECT_EQ(outcome_of(words, status), kind::try_again) << words;
+  }
+  for (const char* words :
+       {"Reward recipient not set to pool", "Given block height does not match current blockchain height"})
+    EXPECT_EQ(outcome_of(words, 200), kind::doubted) << words;
+}
+
+TEST_F(mining, a_nonce_outlasts_passing_refusals_and_waits_as_it_is_asked) {
+  const auto [deadline, nonce] = best_for(node.open(7));
+  std::deque<pool::reply> replies(6, R"({"result":"try later"})");
+  replies.insert(replies.end(), {R"({"errorCode":1,"errorDescription":"Incorrect request"})",
+                                 R"({"result":"Reward recipient not set to pool"})",
+                                 {R"({"error":{"code":429,"message":"slow down"}})", 429, "1"}});
+  node.script_submissions(replies);
+  EXPECT_THAT(mine_once().output, AllOf(HasSubstr("again in 1 s"), HasSubstr("accepted"), Not(HasSubstr("refused"))));
+  ASSERT_EQ(node.submissions().size(), 10);
+  EXPECT_EQ(node.submissions().back().get_param_value("nonce"), std::to_string(nonce));
+}
+
+TEST_F(mining, a_final_refusal_is_heard_once_and_a_doubted_one_four_times) {
+  node.open(7);
+  node.script_submissions({R"({"result":"Deadline exceeds maximum allowed deadline"})"});
+  EXPECT_THAT(mine_once().output, HasSubstr("refused nonce"));
+  EXPECT_EQ(node.submissions().size(), 1);
+  node.script_submissions(std::deque<pool::reply>(9, R"({"result":"Reward recipient not set to pool"})"));
   EXPECT_THAT(mine_once().output, HasSubstr("refused nonce"));
   EXPECT_EQ(node.submissions().size(), 5);
+}
+
+TEST_F(mining, a_nonce_in_several_plots_is_counted_and_submitted_once) {
+  node.open(7);
+  const scratch_folder other;
+  std::filesystem::copy(folder.path, other.path);
+  mine::write_plot({some_account, high_nonce + 1, 2}, other.path);
+  EXPECT_THAT(mine_once(quoted(other.path)).output, HasSubstr("scanned 4 nonces"));
+  std::set<std::string> nonces;
+  for (const httplib::Request& each : node.submissions())
+    EXPECT_TRUE(nonces.insert(each.get_param_value("nonce")).second);
+  EXPECT_TRUE(nonces.contains(std::to_string(best_for(node.open(7)).second)));
 }
 
 TEST_F(mining, only_deadlines_up_to_both_targets_are_submitted) {
@@ -123,8 +174,21 @@ TEST_F(mining, the_passphrase_reaches_the_node_and_is_never_printed) {
     EXPECT_THAT(run.output, AllOf(HasSubstr("quote the passphrase"), Not(HasSubstr("s3cret"))));
     EXPECT_EQ(node.submissions().at(in_file ? 0 : 1).get_param_value("secretPhrase"), secret);
   }
-  home.write("secret", "two\nlines\n");
-  EXPECT_THAT(mine_once("--passphrase-file " + quoted(home.path / "secret")).output, HasSubstr("as one line"));
+}
+
+TEST_F(mining, a_passphrase_file_is_read_by_its_mark_and_refused_where_it_is_in_doubt) {
+  node.open(7);
+  const scratch_folder home;
+  const auto output_for = [&](const std::string& bytes) {
+    home.write("secret", bytes);
+    return mine_once("--passphrase-file " + quoted(home.path / "secret")).output;
+  };
+  EXPECT_THAT(output_for("two\nlines\n"), HasSubstr("as one line"));
+  EXPECT_THAT(output_for("tr\xE8s\n"), HasSubstr("is not UTF-8"));
+  EXPECT_THAT(output_for("oak elm \r\n"), HasSubstr("ends with a blank"));
+  EXPECT_THAT(node.submissions(), IsEmpty());
+  output_for({"\xFF\xFE\xE8\0s\0\r\0\n\0", 10});
+  EXPECT_EQ(node.submissions().at(0).get_param_value("secretPhrase"), "\xC3\xA8s");
 }
 
 TEST_F(mining, a_passphrase_that_comes_back_changed_or_in_part_is_withheld_too) {

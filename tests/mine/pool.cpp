@@ -28,12 +28,12 @@ mine::challenge pool::open(std::uint64_t height, const nlohmann::json& extra) {
   return block_;
 }
 
-void pool::script_info(const std::deque<std::string>& replies) {
+void pool::script_info(const std::deque<reply>& replies) {
   const std::scoped_lock lock(mutex_);
   info_script_ = replies;
 }
 
-void pool::script_submissions(const std::deque<std::string>& replies) {
+void pool::script_submissions(const std::deque<reply>& replies) {
   const std::scoped_lock lock(mutex_);
   submission_script_ = replies;
 }
@@ -56,14 +56,16 @@ void pool::answer(const httplib::Request& request, httplib::Response& response) 
   std::unique_lock lock(mutex_);
   const bool submits = request.get_param_value("requestType") == "submitNonce";
   if (submits) submissions_.push_back(request);
-  std::string reply = submits ? judge(request) : info_;
+  reply next = submits ? judge(request) : info_;
   if (auto& script = submits ? submission_script_ : info_script_; !script.empty()) {
-    reply = script.front();
+    next = script.front();
     script.pop_front();
   }
   lock.unlock();
-  while (reply == stall && !is_closing_) nap();
-  if (reply != drop) return response.set_content(reply, "application/json");
+  while (next.body == stall && !is_closing_) nap();
+  response.status = next.status;
+  if (!next.retry_after.empty()) response.set_header("Retry-After", next.retry_after);
+  if (next.body != drop) return response.set_content(next.body, "application/json");
   response.set_content_provider(100, "application/json",
                                 [](std::size_t, std::size_t, httplib::DataSink&) { return false; });
 }

@@ -17,6 +17,16 @@ class pool {
   static constexpr const char* stall = "(stall)";
   static constexpr const char* drop = "(drop)";
 
+  struct reply {
+    reply(std::string text, int its_status = 200, std::string pause = "")
+        : body(std::move(text)), status(its_status), retry_after(std::move(pause)) {}
+    reply(const char* text) : reply(std::string(text)) {}
+
+    std::string body;
+    int status;
+    std::string retry_after;
+  };
+
   explicit pool(std::unique_ptr<httplib::Server> listener = std::make_unique<httplib::Server>());
   ~pool();
   pool(const pool&) = delete;
@@ -29,8 +39,8 @@ class pool {
   /// Starts a round, whose numbers are strings unless `extra` replaces them.
   mine::challenge open(std::uint64_t height, const nlohmann::json& extra = nlohmann::json::object());
   /// Replies to give, in order, before the right ones.
-  void script_info(const std::deque<std::string>& replies);
-  void script_submissions(const std::deque<std::string>& replies);
+  void script_info(const std::deque<reply>& replies);
+  void script_submissions(const std::deque<reply>& replies);
   [[nodiscard]] std::vector<httplib::Request> submissions() const;
 
  private:
@@ -43,8 +53,8 @@ class pool {
   std::atomic<bool> is_closing_ = false;
   mine::challenge block_;
   std::string info_ = "null";
-  std::deque<std::string> info_script_;
-  std::deque<std::string> submission_script_;
+  std::deque<reply> info_script_;
+  std::deque<reply> submission_script_;
   std::vector<httplib::Request> submissions_;
   std::thread thread_;
 };
