@@ -110,17 +110,27 @@ bool are_equal_tables(const trace& first, const detail::memory& a, const detail:
          std::memcmp(a.data, b.data, static_cast<std::size_t>(a.count) * a.stride) == 0;
 }
 
-/// Whether a word's steps are those of a counter, a total or a growing vector's end: all one way, or mostly equal.
-bool is_steady(const std::vector<std::int64_t>& steps) {
+/// Whether a word's values are those of a counter, a total or a growing vector's end: its steps are all one way, or
+/// mostly equal. A word that goes round and round among blocks is an allocator's link, however equal its steps.
+bool is_steady(memory_words values) {
+  constexpr std::int64_t block_alignment = 16;
+  memory_words steps;
+  for (std::size_t k = 1; k < values.size(); ++k)
+    steps.push_back(
+        static_cast<std::int64_t>(static_cast<std::uint64_t>(values[k]) - static_cast<std::uint64_t>(values[k - 1])));
+  const bool moves_by_blocks = std::ranges::all_of(
+      steps, [](std::int64_t step) { return step % block_alignment == 0 && static_cast<std::int32_t>(step) != 0; });
+  std::ranges::sort(values);
+  if (moves_by_blocks && std::ranges::adjacent_find(values) != values.end()) return false;
   const auto rising = std::ranges::count_if(steps, [](std::int64_t step) { return step > 0; });
   return rising == 0 || rising == std::ssize(steps) || std::ranges::any_of(steps, [&](std::int64_t step) {
            return 2 * std::ranges::count(steps, step) > std::ssize(steps);
          });
 }
 
-// The watched words include the variables' neighbours, which an allocator or another thread may change. But an
-// allocator's words jump about, and another thread goes on while nothing is traced. So a word is the kernel's doing
-// only if it moves steadily in each of many rounds, and in none of the pauses between them.
+// The watched words include the variables' neighbours and freed blocks, which an allocator or another thread may
+// change. But an allocator's words jump about, and both go on while nothing is traced. So a word is the kernel's doing
+// only if it moves steadily in each of many rounds, and each round finds it as the last one left it.
 class retracing {
  public:
   retracing(const trace& first, const detail::traced_body& body, const origin& source, const void* frame)
@@ -167,13 +177,13 @@ class retracing {
     is_freeing_ = is_freeing_ && !views.empty() && std::ranges::none_of(views, has_changed);
     const std::span later = has_moved ? watched_.read(2) : after;
     for (std::size_t k = 0; k < after.size() && is_first && has_moved; ++k) {
-      if (before[k] != after[k]) moving_[k].reserve(rounds);
+      if (before[k] != after[k]) moving_[k] = {before[k]};
     }
     for (auto word = moving_.begin(); word != moving_.end();) {
-      auto& [k, steps] = *word;
-      steps.push_back(
-          static_cast<std::int64_t>(static_cast<std::uint64_t>(after[k]) - static_cast<std::uint64_t>(before[k])));
-      word = before[k] != after[k] && after[k] == later[k] ? std::next(word) : moving_.erase(word);
+      auto& [k, values] = *word;
+      const bool goes_on = before[k] == values.back() && before[k] != after[k] && after[k] == later[k];
+      values.push_back(after[k]);
+      word = goes_on ? std::next(word) : moving_.erase(word);
     }
   }
 
@@ -209,8 +219,8 @@ class retracing {
   /// A traced value holds its trace's number, so with a new one each time it would look like a counter.
   const std::uint32_t serial_ = new_trace_serial();
   trace again_;
-  /// The words that each round has changed, and by how much.
-  std::map<std::size_t, std::vector<std::int64_t>> moving_;
+  /// The words that each round has changed, and the values that they have had.
+  std::map<std::size_t, memory_words> moving_;
   bool is_freeing_ = true;  ///< In each round, a view has changed after its first use.
 };
 

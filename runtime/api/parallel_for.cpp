@@ -80,15 +80,16 @@ std::string print_lambda(const index_space& items, const traced_body& body, site
 std::shared_ptr<traced_kernel> trace_kernel(const traced_body& body, std::shared_ptr<void> lambda, site where) {
   const ir::origin source{"", where};
   ir::trace recorded;
-  runtime::captured_buffers buffers;
+  // Tracing changes this list. On the stack, a stale address could make it pass for one of the user's variables.
+  const auto buffers = std::make_unique<runtime::captured_buffers>();
   {
-    const runtime::captured_buffers::noting uses(buffers);
+    const runtime::captured_buffers::noting uses(*buffers);
     runtime::trace_users_lambda(recorded, body, identity_of(body), source);
   }
   ir::require_repeatable(recorded, body, source);
   auto kernel = std::make_shared<traced_kernel>(std::move(recorded));
   kernel->lambda = std::move(lambda);
-  kernel->buffers = std::move(buffers);
+  kernel->buffers = std::move(*buffers);
   return kernel;
 }
 

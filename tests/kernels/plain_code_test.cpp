@@ -188,6 +188,29 @@ TEST_F(plain_code, another_threads_counter_beside_a_captured_variable_is_not_bla
   EXPECT_THAT(cells_.to_vector(), ElementsAre(2, 2, 2, 2, 0, 0, 0, 0));
 }
 
+// Spare bytes beside a captured variable often hold such addresses, and tracing itself then uses those blocks.
+TEST_F(plain_code, nor_is_the_reuse_of_freed_memory_whose_address_lies_beside_one) {
+  std::mt19937 random(1);
+  const buffer<int> others(8);
+  std::vector<std::vector<char>> kept(200);
+  for (std::uint64_t round = 0; round < effort("YOKE_TEST_SEEDS", 100); ++round) {
+    std::array<std::uintptr_t, 48> stale{};
+    for (std::vector<char>& block : kept) block = std::vector<char>(8 + random() % 600);
+    std::vector<std::vector<char>> freed(stale.size());
+    for (std::size_t k = 0; k < stale.size(); ++k) {
+      freed[k].resize(16 + 16 * (random() % 24));
+      stale[k] = reinterpret_cast<std::uintptr_t>(freed[k].data());
+    }
+    freed.clear();
+    const auto body = [this, &others, stale, length = 1 + random() % 12](const i64& i) {
+      std::ignore = stale;
+      std::vector<i32> terms(length, others[i]);
+      for_(0, 2, [&](auto) { if_(i < 4, [&] { cells_[i] += terms.back(); }); });
+    };
+    EXPECT_NO_THROW(kernel{body}) << round;
+  }
+}
+
 template <class Body>
 concept is_a_body_of_if = requires(boolean condition, Body body) { if_(condition, body); };
 template <class Body>
