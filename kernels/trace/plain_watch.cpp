@@ -150,6 +150,18 @@ void plain_watch::compare() const {
   }
 }
 
+void overlook(const std::function<void()>& change) {
+  if (active_recorder() == nullptr) return change();
+  recorder& r = current_recorder();
+  const auto watch = [&](std::size_t k) -> plain_watch& {
+    return k < r.watches.size() ? r.watches[k] : r.after_return.value();
+  };
+  std::vector<plain_watch::state> before(r.watches.size() + (r.after_return ? 1 : 0));
+  for (std::size_t k = 0; k < before.size(); ++k) before[k] = watch(k).now();
+  change();
+  for (std::size_t k = 0; k < before.size(); ++k) watch(k).accept_changes_since(before[k]);
+}
+
 void refuse_plain_changes(const recorder& of) {
   for (const plain_change& change : of.changes) {
     // An asynchronous launch may be writing there.
@@ -180,16 +192,8 @@ namespace yoke::detail {
 }
 
 void record_plain_code(const traced_body& body) {
-  if (ir::active_recorder() == nullptr) return body.call(body.context);
-  ir::recorder& r = ir::current_recorder();
-  const auto watch = [&](std::size_t k) -> ir::plain_watch& {
-    return k < r.watches.size() ? r.watches[k] : r.after_return.value();
-  };
-  std::vector<ir::plain_watch::state> before(r.watches.size() + (r.after_return ? 1 : 0));
-  for (std::size_t k = 0; k < before.size(); ++k) before[k] = watch(k).now();
-  body.call(body.context);
-  r.out.has_plain_code = true;
-  for (std::size_t k = 0; k < before.size(); ++k) watch(k).accept_changes_since(before[k]);
+  ir::overlook([&] { body.call(body.context); });
+  if (ir::recorder* const r = ir::active_recorder()) r->out.has_plain_code = true;
 }
 
 }  // namespace yoke::detail

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 #include <yoke/detail/record.hpp>
 
@@ -57,6 +58,10 @@ class plain_watch {
   std::vector<support::interval> captured_;
   state expected_;
 };
+
+/// Calls `change`, and no open watch of this thread minds what that does. It is for Yoke's own bookkeeping in an object
+/// of the user's.
+void overlook(const std::function<void()>& change);
 
 /// When a trace ends: throws usage_error for a change in the recorder's list that the kernel made.
 void refuse_plain_changes(const recorder& of);

@@ -10,6 +10,7 @@
 #include "api/program_access.hpp"
 #include "data/buffer_state.hpp"
 #include "execution/tasks.hpp"
+#include "trace/plain_watch.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -65,7 +66,7 @@ void storage::note_use(site where) const {
   // Threads may make kernels of one constant buffer at once.
   static support::mutex mutex;
   const std::lock_guard lock(mutex);
-  if (!holding_) holding_ = std::make_shared<lifetime>();
+  if (!holding_) ir::overlook([&] { holding_ = std::make_shared<lifetime>(); });
   if (*holding_ != life_) *holding_ = life_;
   list->add(holding_, where);
 }

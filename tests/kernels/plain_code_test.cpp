@@ -188,6 +188,13 @@ TEST_F(plain_code, another_threads_counter_beside_a_captured_variable_is_not_bla
   EXPECT_THAT(cells_.to_vector(), ElementsAre(2, 2, 2, 2, 0, 0, 0, 0));
 }
 
+TEST_F(plain_code, nor_is_what_yoke_notes_in_a_local_buffer_that_a_kernel_first_uses_in_a_branch) {
+  buffer<int> marks(4);
+  const kernel mark{[&](const i64& i) { if_(i < 2, [&] { marks[i] = 1; }); }};
+  parallel_for(4, mark());
+  EXPECT_THAT(marks.to_vector(), ElementsAre(1, 1, 0, 0));
+}
+
 // Spare bytes beside a captured variable often hold such addresses, and tracing itself then uses those blocks.
 TEST_F(plain_code, nor_is_the_reuse_of_freed_memory_whose_address_lies_beside_one) {
   std::mt19937 random(1);
