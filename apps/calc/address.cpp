@@ -15,13 +15,13 @@ bool take_dollar(std::string_view& word) {
 }
 
 void append_moved(std::string& to, address at, std::int64_t down, std::int64_t across) {
-  const std::int64_t column = at.column + (at.fixes_column ? 0 : across);
+  const std::int64_t column = at.column + (at.fixes_column || !at.has_column ? 0 : across);
   const std::int64_t row = at.row ? *at.row + (at.fixes_row ? 0 : down) : 0;
   if (column < 0 || column >= most_columns || row < 0 || row >= most_rows) {
     to += "#REF!";
     return;
   }
-  to.append(at.fixes_column ? 1 : 0, '$').append(column_name(column));
+  if (at.has_column) to.append(at.fixes_column ? 1 : 0, '$').append(column_name(column));
   if (at.row) to.append(at.fixes_row ? 1 : 0, '$').append(std::to_string(row + 1));
 }
 
@@ -35,7 +35,7 @@ void for_each_part(std::string_view formula, const Visit& visit) {
     formula.remove_prefix(part.size());
     const std::optional<address> at =
         formula.starts_with('(') || formula.starts_with('!') ? std::nullopt : parse_address(part);
-    visit(part, at && (at->row || formula.starts_with(':') || last == ":") ? at : std::nullopt);
+    visit(part, at && (!at->is_whole_line() || formula.starts_with(':') || last == ":") ? at : std::nullopt);
     last = part;
   }
 }
@@ -46,9 +46,14 @@ std::optional<address> parse_address(std::string_view word) {
   address at{.column = -1, .fixes_column = take_dollar(word)};
   for (; !word.empty() && is_letter(word[0]) && at.column < most_columns; word.remove_prefix(1))
     at.column = (at.column + 1) * 26 + (word[0] | ' ') - 'a';
-  if (at.column < 0 || at.column >= most_columns) return std::nullopt;
-  if (word.empty()) return at;
-  at.fixes_row = take_dollar(word);
+  if (at.column >= most_columns) return std::nullopt;
+  if (at.column < 0) {
+    at = {.fixes_row = at.fixes_column, .has_column = false};
+  } else if (word.empty()) {
+    return at;
+  } else {
+    at.fixes_row = take_dollar(word);
+  }
   std::int64_t row = 0;
   if (std::from_chars(word.begin(), word.end(), row).ptr != word.end() || row < 1 || row > most_rows)
     return std::nullopt;
@@ -103,7 +108,11 @@ bool refers_to_column(std::string_view formula, std::int64_t column) {
 std::string copied(std::string_view formula, std::int64_t down, std::int64_t across) {
   std::string result;
   for_each_part(formula, [&](std::string_view part, const std::optional<address>& at) {
-    at ? append_moved(result, *at, down, across) : void(result += part);
+    if (at) {
+      append_moved(result, *at, down, across);
+    } else {
+      result += part;
+    }
   });
   return result;
 }

@@ -27,6 +27,10 @@ struct address {
   std::optional<std::int64_t> row{};  ///< None for an end of whole columns, as in A:C.
   bool fixes_column = false;
   bool fixes_row = false;
+  bool has_column = true;  ///< Not for an end of whole rows, as in 1:3.
+
+  /// Whether it is no cell, and so can only be an end of a range.
+  [[nodiscard]] bool is_whole_line() const { return !row || !has_column; }
 };
 
 /// In any letter case.

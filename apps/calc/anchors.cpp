@@ -24,26 +24,30 @@ bool is_anchored(const operand_set& operands) {
                  ? std::ranges::all_of(node.arguments, is_steady)
                  : is_invariant(node);
     const reference& first = operands.ranges[0]->target;
-    return anchor_of(node.target).slope == 0 && span_of(node.target) == span_of(first) &&
+    return !node.is_window() && anchor_of(node.target).slope == 0 && span_of(node.target) == span_of(first) &&
            node.target.width == first.width;
   };
   return !operands.ranges.empty() && !operands.has_lone_value &&
-         (operands.criterion == nullptr || is_invariant(*operands.criterion)) &&
+         std::ranges::all_of(operands.criteria, [](const expression* given) { return is_invariant(*given); }) &&
          std::ranges::all_of(operands.members, [&](const expression* member) { return is_steady(*member); });
 }
 
-std::vector<std::int64_t> signature_of(const function& callee, const operand_set& operands) {
+void add_to_signature(std::vector<std::int64_t>& words, const expression& part, const operand_set& operands) {
   const auto number_of = [](const void* pointer) { return reinterpret_cast<std::intptr_t>(pointer); };
-  std::vector<std::int64_t> words{number_of(&callee), std::ssize(operands.members)};
-  const auto add = [&](const expression& node) {
+  part.for_each([&](const expression& node) {
     const reference& target = node.target;
     const bool is_walked = std::ranges::find(operands.ranges, &node) != operands.ranges.end();
-    words.insert(words.end(), {static_cast<std::int64_t>(node.is), node.constant, number_of(node.callee),
-                               std::ssize(node.arguments), static_cast<std::int64_t>(target.sheet), target.column,
-                               target.width, anchor_of(target).offset, is_walked ? 0 : span_of(target).offset});
-  };
-  for (const expression* member : operands.members) member->for_each(add);
-  if (operands.criterion != nullptr) operands.criterion->for_each(add);
+    words.insert(words.end(),
+                 {static_cast<std::int64_t>(node.is), node.constant, number_of(node.callee), std::ssize(node.arguments),
+                  static_cast<std::int64_t>(target.sheet), number_of(target.written), target.column, target.width,
+                  anchor_of(target).offset, is_walked ? 0 : span_of(target).offset});
+  });
+}
+
+std::vector<std::int64_t> signature_of(const function& callee, const operand_set& operands) {
+  std::vector<std::int64_t> words{reinterpret_cast<std::intptr_t>(&callee), std::ssize(operands.members)};
+  for (const expression* member : operands.members) add_to_signature(words, *member, operands);
+  for (const expression* given : operands.criteria) add_to_signature(words, *given, operands);
   return words;
 }
 

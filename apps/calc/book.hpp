@@ -45,6 +45,12 @@ struct column {
   std::vector<format_run> formats{};
 };
 
+/// An array in braces, as a small sheet of its own.
+struct written_array {
+  std::vector<cell> cells;
+  std::vector<column> columns;
+};
+
 struct sheet {
   [[nodiscard]] cell at(std::int64_t column, std::int64_t row) const;
 
@@ -92,7 +98,8 @@ struct book {
   std::vector<sheet> sheets;
   std::vector<group> groups;  ///< By sheet, column and row.
   text_pool texts;
-  std::map<std::string, std::string> names;  ///< In lower case, with what each stands for.
+  std::map<std::string, std::string> names;                  ///< In lower case, with what each stands for.
+  std::vector<std::shared_ptr<const written_array>> arrays;  ///< Of the formulas that were parsed.
   text_rules rules;
   format_table formats;
   /// Whether formulas mean what they do in Excel, where that differs from Calc.

@@ -12,7 +12,8 @@ constexpr std::size_t of_function = 2 * function::many;
 /// A function of lists starts from the right, and stops at an error in a range.
 std::size_t rank_of_cells(const expression& node, std::size_t k) {
   const auto is_range = [](const expression& argument) { return argument.is == expression::form::range; };
-  const bool is_reversed = node.callee->takes == reads::lists && std::ranges::any_of(node.arguments, is_range);
+  const bool is_reversed = (node.callee->takes == reads::lists || node.callee->takes == reads::ranked) &&
+                           std::ranges::any_of(node.arguments, is_range);
   return of_cells + (is_reversed ? node.arguments.size() - 1 - k : k);
 }
 
@@ -26,6 +27,16 @@ bool may_give_written_text(const expression& node) {
 }  // namespace
 
 value call::any(std::size_t k) { return tracer_.trace(node_.arguments[k]); }
+
+value call::checked(std::size_t k) {
+  value given = any(k);
+  pass_on_error(k, given);
+  return given;
+}
+
+std::vector<operand_set> call::operands() const { return operands_of(node_); }
+
+void call::pass_on(const i64& failure) { faults_.push_back({of_cells, failure != 0, failure}); }
 
 void call::pass_on_error(std::size_t k, const value& argument, bool arises_here) {
   if ((argument.may & may_be::error) != 0)
@@ -99,15 +110,21 @@ fold::state call::folded() {
       rule.add(all->state, {&given, 1});
       continue;
     }
-    if (operands.criterion != nullptr)
-      pass_on_error(
-          1, tracer_.trace(is_joined(*operands.criterion) ? operands.criterion->arguments[1] : *operands.criterion));
-    const boolean fits = callee.takes == reads::arrays ? tracer_.have_one_shape(operands) : boolean(true);
-    if (callee.takes == reads::arrays) fail_if(!fits, callee.on_mismatch);
-    const summary part = tracer_.summarise(callee, operands, fits);
-    faults_.push_back({rank_of_cells(node_, operands.criterion == nullptr ? k : 2), part.error != summary::no_error,
+    const folding task = tracer_.folding_of(callee, operands);
+    // To Excel, an error is a criterion like any other.
+    for (std::size_t n = 0; n < task.criteria.size() && !follows_excel(); ++n)
+      pass_on_error(2 * n + 1, task.criteria[n]);
+    const bool may_misfit = callee.takes == reads::arrays || operands.ranges.size() > 1;
+    const boolean fits = may_misfit ? tracer_.have_one_shape(operands) : boolean(true);
+    if (may_misfit) fail_if(!fits, follows_excel() && !task.tests.empty() ? error::wrong_type : callee.on_mismatch);
+    const summary part = tracer_.summarise(task, fits);
+    faults_.push_back({rank_of_cells(node_, task.tests.empty() ? k : count()), part.error != summary::no_error,
                        first_error + (part.error & (error::count - 1))});
-    all ? all->merge(part) : void(all.emplace(part));
+    if (all) {
+      all->merge(part);
+    } else {
+      all.emplace(part);
+    }
   }
   return all ? all->state : summary(rule).state;
 }
@@ -124,7 +141,8 @@ void call::check_lists() {
       has_text = content.is_text();
     });
     pass_on_error(k, first_error_met);
-    if (may_give_written_text(member)) fail_if(has_text, error::parameter_list);
+    if (list.ranges.size() > 1) fail_if(!tracer_.have_one_shape(list), node_.callee->on_mismatch);
+    if (list.ranges.empty() && may_give_written_text(member)) fail_if(has_text, error::parameter_list);
   }
 }
 

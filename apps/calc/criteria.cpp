@@ -12,15 +12,28 @@ namespace {
 
 using patterns = text_rules::patterns;
 
-constexpr std::size_t most_fits = std::size_t{1} << 28;
+constexpr std::int64_t most_tries = std::int64_t{1} << 28;
 
-icu::UnicodeString in_utf16(std::string_view text) { return icu::UnicodeString::fromUTF8(std::string(text)); }
+std::size_t first_special(std::string_view text, patterns style) {
+  if (style == patterns::none) return std::string_view::npos;
+  return text.find_first_of(style == patterns::wildcards ? "*?~" : "?*+.[]^$\\<>(){}|");
+}
 
-bool is_pattern(std::string_view text, const text_rules& rules) {
-  if (!rules.matches_whole_cells) return !text.empty();
-  return rules.criteria != patterns::none &&
-         text.find_first_of(rules.criteria == patterns::wildcards ? "*?~" : "?*+.[]^$\\<>(){}|") !=
-             std::string_view::npos;
+bool is_pattern(std::string_view text, const criteria_rules& rules) {
+  return rules.matches_whole_cells ? first_special(text, rules.patterns) != std::string_view::npos : !text.empty();
+}
+
+/// What all texts that fit a pattern begin with.
+std::string_view stem_of(std::string_view pattern, const criteria_rules& rules) {
+  if (!rules.matches_whole_cells) return "";
+  std::size_t length = first_special(pattern, rules.patterns);
+  if (rules.patterns == patterns::regular_expressions) {
+    if (length == 0 || pattern.find('|') != std::string_view::npos) return "";
+    // What follows the last character may make it optional.
+    while (pattern[length] != '.' && --length > 0 && U8_IS_TRAIL(pattern[length])) {
+    }
+  }
+  return pattern.substr(0, length);
 }
 
 /// In wildcards, `~` makes the next of `*?~` stand for itself.
@@ -39,30 +52,6 @@ std::string as_regex(std::string_view text, patterns style) {
   return regex;
 }
 
-/// Appends whether each of the book's texts fits the pattern. Only the `wanted` ones are tried.
-void append_fits(std::vector<std::uint8_t>& to, const book& within, std::string_view pattern,
-                 std::span<const cell> wanted) {
-  if (to.size() + within.texts.size() > most_fits)
-    throw std::runtime_error(fmt::format("its patterns times the book's texts pass {}, which is the limit", most_fits));
-  const std::size_t start = to.size();
-  to.resize(start + within.texts.size());
-  UErrorCode status = U_ZERO_ERROR;
-  icu::RegexMatcher matcher(in_utf16(as_regex(pattern, within.rules.criteria)), UREGEX_CASE_INSENSITIVE | UREGEX_DOTALL,
-                            status);
-  constexpr int about_a_second = 5000;
-  matcher.setTimeLimit(about_a_second, status);
-  for (const cell text : wanted) {
-    if (U_FAILURE(status) != 0) break;
-    const icu::UnicodeString subject = in_utf16(within.texts[text]);
-    matcher.reset(subject);
-    to[start + static_cast<std::size_t>(text - first_text)] =
-        static_cast<std::uint8_t>(within.rules.matches_whole_cells ? matcher.matches(status) : matcher.find(status));
-  }
-  if (U_FAILURE(status) != 0)
-    throw std::runtime_error(
-        fmt::format("the pattern {} cannot be used ({})", tabular::shown(pattern), u_errorName(status)));
-}
-
 }  // namespace
 
 std::optional<std::int64_t> relation_spelled_by(std::string_view text) {
@@ -72,85 +61,146 @@ std::optional<std::int64_t> relation_spelled_by(std::string_view text) {
   return found == spellings.end() ? std::nullopt : std::optional(found - spellings.begin() + 1);
 }
 
-criteria_table::criteria_table(const book& within, text_tables& texts, const expression& source, row_span rows)
-    : texts_(texts) {
+criteria_table::criteria_table(const book& within, text_tables& texts, const expression& source, row_span rows,
+                               criteria_rules rules)
+    : book_(within), texts_(texts), rules_(rules) {
   if (is_joined(source)) joined_ = relation_spelled_by(within.texts[source.arguments[0].constant]);
-  known_ = texts.reaching(joined_ ? source.arguments[1] : source, rows);
-  entries_.reserve(known_.size());
-  for (const cell text : known_) entries_.push_back(read(within, within.texts[text]));
+  for (const cell text : texts.reaching(operand_of_criterion(source), rows)) {
+    if (const std::optional<entry> special = read(text)) {
+      known_.push_back(text);
+      entries_.push_back(*special);
+    } else {
+      ++plain_texts_;
+    }
+  }
+  if (plain_texts_ > 0) dictionary();
 }
 
-criteria_table::entry criteria_table::read(const book& within, std::string_view text) {
+const collation& criteria_table::dictionary() {
+  needs_ranks_ = true;
+  return texts_.ordered(false);
+}
+
+bool criteria_table::are_equations() const {
+  const auto spans = std::ranges::count_if(
+      entries_, [](const entry& each) { return each.wanted != relation::equal || each.further > 1; });
+  return joined_.value_or(relation::equal) == relation::equal &&
+         2 * static_cast<std::size_t>(spans) <= entries_.size() + plain_texts_;
+}
+
+std::optional<criteria_table::entry> criteria_table::read(cell source) {
+  std::string_view text = book_.texts[source];
   std::optional<std::int64_t> spelled = joined_;
+  const std::size_t whole_length = text.size();
   for (const std::size_t length : {2U, 1U}) {
-    if (spelled || text.size() < length) continue;
+    if (spelled || rules_.are_sought || text.size() < length) continue;
     spelled = relation_spelled_by(text.substr(0, length));
     if (spelled) text.remove_prefix(length);
   }
-  entry made{spelled.value_or(relation::equal), first_text};
-  const bool is_equation = made.wanted == relation::equal || made.wanted == relation::unequal;
-  if (text.empty() && is_equation) return {made.wanted, empty, spelled ? -1 : texts_.rank_of(text)};
-  if (text == "*" && is_equation && within.rules.criteria == patterns::wildcards)
-    return {made.wanted == relation::equal ? relation::unequal : relation::equal, empty};
+  const auto key = [&] {
+    return first_text + (text.size() < whole_length
+                             ? dictionary().rank_of(text)
+                             : dictionary().ranks()[static_cast<std::size_t>(source - first_text)]);
+  };
+  const std::int64_t wanted = spelled.value_or(relation::equal);
+  const bool is_equation = wanted == relation::equal || wanted == relation::unequal;
+  if (text.empty() && is_equation && !rules_.are_sought)
+    return entry{.wanted = wanted, .operand = empty, .twin = spelled ? no_key : first_text};
+  if (text == "*" && is_equation && rules_.patterns == patterns::wildcards) {
+    if (rules_.is_excel) return entry{wanted, first_text, first_error - 1 - first_text};
+    return entry{wanted == relation::equal ? relation::unequal : relation::equal, empty};
+  }
   const bool spells_true = tabular::equal_but_for_case(text, "true");
-  if (within.follows_excel && (spells_true || tabular::equal_but_for_case(text, "false")))
-    return {made.wanted, within.truth(spells_true)};
-  if (const std::optional<double> number = number_spelled_by(text, within.day_zero())) {
-    made.operand = number_cell(*number);
-    if (!is_equation) return made;
-  } else if (is_equation && is_pattern(text, within.rules)) {
-    made.pattern = std::ssize(fits_);
-    append_fits(fits_, within, text, texts_.in_use());
-    return made;
-  } else if (is_equation) {
-    made.operand = error_named(text).value_or(first_text);
-  }
-  made.rank = texts_.rank_of(text);
-  return made;
+  if (rules_.is_excel && !rules_.are_sought && (spells_true || tabular::equal_but_for_case(text, "false")))
+    return entry{wanted, book_.truth(spells_true)};
+  // Calc's lookups compare a text with the digits that a number shows. Excel's never do.
+  const std::optional<double> number =
+      rules_.are_sought && rules_.is_excel ? std::nullopt : number_spelled_by(text, book_.day_zero());
+  if (number && (!rules_.are_sought || fmt::format("{}", *number) == text))
+    return entry{.wanted = wanted, .operand = number_cell(*number), .twin = is_equation ? key() : no_key};
+  if (is_equation && is_pattern(text, rules_)) return read_pattern(wanted, text);
+  if (const std::optional<cell> failure = is_equation && !rules_.are_sought ? error_named(text) : std::nullopt)
+    return entry{.wanted = wanted, .operand = *failure, .twin = key()};
+  return text.size() < whole_length ? std::optional(entry{wanted, key()}) : std::nullopt;
 }
 
-criterion::criterion(const criteria_table& table, const value& given)
-    : table_(table),
-      wanted_(table.joined_.value_or(relation::equal)),
-      operand_(given.number, table.joined_ ? given.tag : select(given.is_empty(), 0, given.tag), may_be::anything) {
-  // Texts come after an empty cell.
-  if (table.joined_ && table.joined_ != relation::equal && table.joined_ != relation::unequal)
-    rank_ = select(given.is_empty(), 0, -1);
-  if (table.known_.empty() || (given.may & may_be::text) == 0) return;
-  const yoke::view<const cell> known(table.known_.data(), table.known_.size());
-  i64 at;
-  for (std::size_t step = std::bit_floor(known.size()); step > 0; step /= 2) {
-    const i64 further = min(at + static_cast<std::int64_t>(step), std::ssize(table.known_) - 1);
-    at = select(known[further] <= given.tag, further, at);
+criteria_table::entry criteria_table::read_pattern(std::int64_t wanted, std::string_view pattern) {
+  // No character sorts after U+FFFF.
+  const std::string stem(stem_of(pattern, rules_));
+  const std::int64_t first = (dictionary().rank_of(stem) + 1) / 2;
+  const std::int64_t last = dictionary().rank_of(stem + "\uFFFF") / 2;
+  tries_ += last + 1 - first;
+  if (tries_ > most_tries)
+    throw std::runtime_error(
+        fmt::format("its patterns times the book's texts pass {}, which is the limit", most_tries));
+  UErrorCode status = U_ZERO_ERROR;
+  icu::RegexMatcher matcher(icu::UnicodeString::fromUTF8(as_regex(pattern, rules_.patterns)),
+                            UREGEX_CASE_INSENSITIVE | UREGEX_DOTALL, status);
+  constexpr int about_a_second = 5000;
+  matcher.setTimeLimit(about_a_second, status);
+  std::vector<std::uint8_t> fits;
+  for (std::int64_t k = first; k <= last && U_FAILURE(status) == 0; ++k) {
+    const icu::UnicodeString subject = icu::UnicodeString::fromUTF8(dictionary().text_of(2 * k));
+    matcher.reset(subject);
+    fits.push_back(
+        static_cast<std::uint8_t>(rules_.matches_whole_cells ? matcher.matches(status) : matcher.find(status)));
   }
-  const auto of_text = [&](std::int64_t criteria_table::entry::* field, const i64& otherwise) {
-    const yoke::view<const criteria_table::entry> entries(table.entries_.data(), table.entries_.size());
-    return select(given.is_text(), entries.field(field)[at], otherwise);
-  };
-  wanted_ = of_text(&criteria_table::entry::wanted, wanted_);
-  operand_ = value::unpack(of_text(&criteria_table::entry::operand, operand_.packed()), may_be::anything);
-  rank_ = of_text(&criteria_table::entry::rank, rank_);
-  pattern_ = of_text(&criteria_table::entry::pattern, -1);
+  if (U_FAILURE(status) != 0)
+    throw std::runtime_error(
+        fmt::format("the pattern {} cannot be used ({})", tabular::shown(pattern), u_errorName(status)));
+  return {wanted, first_text + 2 * first, 2 * (last - first), no_key, fits_.append(fits)};
 }
 
-boolean criterion::is_met_by(const value& content) const {
-  const auto outcome = [](const auto& gap) {
-    return select(gap == 0, relation::equal, select(gap < 0, relation::less, relation::greater));
-  };
-  const boolean is_equation = wanted_ == relation::equal || wanted_ == relation::unequal;
-  const i64 of_tags = select(content.tag == operand_.tag && !operand_.is_text() && is_equation, relation::equal, 0);
-  i64 found = select(content.is_number() && operand_.is_number(), outcome(difference(content.number, operand_.number)),
-                     of_tags);
-  if ((content.may & may_be::text) != 0 && (!table_.known_.empty() || table_.joined_)) {
-    found = select(content.is_text() && rank_ >= 0, outcome(table_.texts_.rank(content, false) - rank_), found);
-    if (!table_.fits_.empty()) {
-      const yoke::view<const std::uint8_t> fits(table_.fits_.data(), table_.fits_.size());
-      const boolean applies = content.is_text() && pattern_ >= 0;
-      found = select(applies && fits[select(applies, pattern_ + (content.tag - first_text), 0)] != 0, relation::equal,
-                     found);
-    }
+criterion::criterion(const criteria_table& table, const value& given, const boolean& is_literal) : table_(&table) {
+  using entry = criteria_table::entry;
+  i64 wanted = table.joined_.value_or(relation::equal);
+  i64 key = table.key_of(given);
+  i64 further;
+  // An empty cell is 0 as a criterion, itself after = or <>, and "" after the other relations.
+  if (!table.rules_.are_sought && table.joined_ != relation::equal && table.joined_ != relation::unequal)
+    key = select(given.is_empty(), table.joined_ ? first_text : 0, key);
+  if (!table.known_.empty() && (given.may & may_be::text) != 0) {
+    const i64 at = min(count_below(table.known_, given.tag), std::ssize(table.known_) - 1);
+    const boolean is_special = reading(table.known_)[at] == given.tag && !is_literal;
+    const auto field = [&](std::int64_t entry::* which, const i64& otherwise) {
+      return select(is_special, reading(table.entries_).field(which)[at], otherwise);
+    };
+    wanted = field(&entry::wanted, wanted);
+    key = flipped(field(&entry::operand, flipped(key)));
+    further = field(&entry::further, 0);
+    twin_ = field(&entry::twin, twin_);
+    pattern_ = field(&entry::pattern, pattern_);
   }
-  return select(wanted_ == relation::unequal, found != relation::equal, (found & wanted_) != 0);
+  const key_span equal = table.rules_.are_sought && table.rules_.is_excel ? key_span{key, key} : key_span::around(key);
+  const key_span kind = key_span::of_kind(key);
+  is_negated_ = wanted == relation::unequal;
+  const auto wants = [&](std::int64_t outcome) {
+    return (select(is_negated_, relation::equal, wanted) & outcome) != 0;
+  };
+  keys_.low = select(wants(relation::less), kind.low, select(wants(relation::equal), equal.low, equal.high + 1));
+  keys_.high =
+      select(wants(relation::greater), kind.high, select(wants(relation::equal), equal.high + further, equal.low - 1));
+}
+
+verdict criterion::among(const key_span& keys) const {
+  const key_span shared{max(keys.low, keys_.low), min(keys.high, keys_.high)};
+  boolean any = shared.low <= shared.high;
+  boolean all = keys.low >= keys_.low && keys.high <= keys_.high;
+  if (table_->fits_.bytes() > 0) {
+    // Texts have every second key.
+    const boolean applies = any && pattern_ >= 0;
+    const i64 first = select(applies, (shared.low - keys_.low) >> 1, 0);
+    const i64 last = select(applies, ((shared.high - keys_.low) >> 1) + 1, 0);
+    const i64 run = max(pattern_, 0);
+    const i64 fitting = table_->fits_.ones_before(run, last) - table_->fits_.ones_before(run, first);
+    any = any && (!applies || fitting > 0);
+    all = all && fitting == last - first;
+  }
+  if (!table_->known_.empty()) {
+    any = any || keys.holds(twin_);
+    all = all || (keys.low == twin_ && keys.high == twin_);
+  }
+  return {select(is_negated_, !all, any), select(is_negated_, !any, all)};
 }
 
 }  // namespace calc

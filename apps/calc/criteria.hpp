@@ -1,7 +1,8 @@
 #pragma once
 
-// The criteria of COUNTIF and its like.
+// The criteria of COUNTIF and its like, and the values that lookups seek. Each is a test of keys.
 
+#include "calc/search/keys.hpp"
 #include "calc/text_tables.hpp"
 
 namespace calc {
@@ -17,46 +18,77 @@ inline constexpr std::int64_t unequal = less | greater;
 /// Of `<`, `<>` and so on.
 std::optional<std::int64_t> relation_spelled_by(std::string_view text);
 
-/// What each text asks for, if it is a criterion.
+/// How texts are read as criteria.
+struct criteria_rules {
+  text_rules::patterns patterns;
+  bool matches_whole_cells;
+  bool is_excel;
+  /// Whether they are sought by a lookup, to which `>5` is just a text.
+  bool are_sought;
+};
+
+/// What the texts ask for that can be a criterion, where that is more than a text which equals them.
 class criteria_table {
  public:
   /// For the criteria that can come out of `source` in those rows. Throws std::runtime_error for a pattern that is
   /// malformed or takes too long.
-  criteria_table(const book& within, text_tables& texts, const expression& source, row_span rows);
+  criteria_table(const book& within, text_tables& texts, const expression& source, row_span rows, criteria_rules rules);
+
+  /// Inside a kernel: the key by which these criteria test a cell.
+  [[nodiscard]] i64 key_of(const value& content) const { return texts_.key(content, needs_ranks_); }
+  /// Whether they tell one text from another.
+  [[nodiscard]] bool needs_ranks() const { return needs_ranks_; }
+  /// Whether most of them are met by one value only.
+  [[nodiscard]] bool are_equations() const;
 
  private:
   friend class criterion;
 
+  static constexpr std::int64_t no_key = INT64_MIN;
+
   struct entry {
     std::int64_t wanted = relation::equal;
-    cell operand = 0;           ///< A number, an error or `empty` that the text spells, or else a text.
-    std::int64_t rank = -1;     ///< The operand's as a text, if texts can equal it.
-    std::int64_t pattern = -1;  ///< Where its row of `fits_` starts, if it is a pattern.
+    cell operand = 0;            ///< A number, or else a key.
+    std::int64_t further = 0;    ///< How many keys after the operand's count as equal to it.
+    std::int64_t twin = no_key;  ///< The key of a text that spells the operand, and so equals it too.
+    std::int64_t pattern = -1;   ///< Its run of `fits_`, which says which of those keys do.
   };
 
-  entry read(const book& within, std::string_view text);
+  std::optional<entry> read(cell source);
+  entry read_pattern(std::int64_t wanted, std::string_view pattern);
+  const collation& dictionary();
 
+  const book& book_;
   text_tables& texts_;
+  criteria_rules rules_;
   std::optional<std::int64_t> joined_;
+  bool needs_ranks_ = false;
+  std::size_t plain_texts_ = 0;
   std::vector<cell> known_;  ///< Rising.
   std::vector<entry> entries_;
-  std::vector<std::uint8_t> fits_;  ///< For each pattern, whether each text fits it.
+  counted_bits fits_;
+  std::int64_t tries_ = 0;
 };
 
 /// A criterion inside a kernel.
 class criterion {
  public:
-  /// `given` is the criterion's value, or what follows its `&`.
-  criterion(const criteria_table& table, const value& given);
+  /// `given` is the criterion's value, or what follows its `&`. A text that `is_literal` is no pattern.
+  criterion(const criteria_table& table, const value& given, const boolean& is_literal = false);
+  /// It is met by just those of the table's keys.
+  criterion(const criteria_table& table, const key_span& keys) : table_(&table), keys_(keys) {}
 
-  [[nodiscard]] boolean is_met_by(const value& content) const;
+  [[nodiscard]] boolean is_met_by(const value& content) const { return is_met_by_key(table_->key_of(content)); }
+  [[nodiscard]] boolean is_met_by_key(const i64& key) const { return among({key, key}).any; }
+  /// For cells whose keys lie in that span.
+  [[nodiscard]] verdict among(const key_span& keys) const;
 
  private:
-  const criteria_table& table_;
-  i64 wanted_;
-  value operand_;
-  i64 rank_ = -1;
+  const criteria_table* table_;
+  key_span keys_;
+  i64 twin_ = criteria_table::no_key;
   i64 pattern_ = -1;
+  boolean is_negated_ = false;
 };
 
 }  // namespace calc

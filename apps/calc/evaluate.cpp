@@ -7,8 +7,9 @@
 #include <yoke/yoke.hpp>
 
 #include "calc/long_ids.hpp"
+#include "calc/search/indexer.hpp"
+#include "calc/search/lookup.hpp"
 #include "calc/shown.hpp"
-#include "calc/tracer.hpp"
 
 namespace calc {
 namespace {
@@ -17,8 +18,6 @@ using form = expression::form;
 
 /// Up to this many terms times rows, the interpreter is done before a compiler would be.
 constexpr double little_work = 20'000;
-/// A range of up to this many rows is walked in full.
-constexpr std::int64_t short_range = 64;
 /// Of the summaries that are kept for other groups.
 constexpr std::int64_t most_summary_bytes = 64 << 20;
 /// Of the formulas in one kernel of a serial stage.
@@ -37,8 +36,9 @@ class evaluator {
       : book_(subject),
         settings_(settings),
         plan_(make_plan(subject, settings.sheet)),
-        texts_(subject, plan_.formulas),
-        is_pending_(subject.groups.size()) {}
+        is_computed_(subject.groups.size()),
+        texts_(subject, plan_.formulas, is_computed_),
+        indexer_(subject, texts_, is_computed_, std::bind_front(&evaluator::launch, this)) {}
 
   refusals run() {
     const ids_as_numbers ids(book_, plan_);
@@ -59,11 +59,9 @@ class evaluator {
     try {
       if (!plan_.refused.contains(next.groups[0])) work();
     } catch (const formula_error& failure) {
-      for (const std::size_t number : next.groups) {
-        plan_.refused.emplace(number, failure);
-        is_pending_[number] = false;
-      }
+      for (const std::size_t number : next.groups) plan_.refused.emplace(number, failure);
     }
+    for (const std::size_t number : next.groups) is_computed_[number] = true;
   }
 
   void run(const stage& next) {
@@ -92,31 +90,27 @@ class evaluator {
   [[nodiscard]] double work_of(const job& task, const expression& node) const {
     double work = 1;
     for (const expression& argument : node.arguments) work += work_of(task, argument);
-    for (const operand_set& operands : node.is == form::call ? operands_of(node) : std::vector<operand_set>()) {
+    if (node.is != form::call || node.callee->takes == reads::places) return work;
+    for (const operand_set& operands : operands_of(node)) {
       if (operands.ranges.empty()) continue;
+      const expression& first = *operands.members[0];
       const reference& shape = operands.ranges[0]->target;
-      const std::int64_t rows = task.prepared.shortcuts.contains(operands.members[0])
-                                    ? shortcut::block
-                                    : rows_walked(shape, task.subject->rows);
-      work += static_cast<double>(rows * shape.width * std::ssize(operands.ranges)) *
-              (node.callee->folds == nullptr ? 10 : 1);
+      const bool is_lookup = node.callee->takes == reads::searches;
+      const bool is_searched = (is_lookup && !ways_of_lookup(node).scans) ||
+                               (task.prepared.indexes.contains(&first) && node.callee->takes != reads::ranked);
+      const std::int64_t rows =
+          task.prepared.shortcuts.contains(&first) ? shortcut::block : rows_walked(shape, task.subject->rows);
+      double per_cell = 0;
+      for (const expression* member : operands.members) per_cell += work_of(task, *member);
+      work += (is_searched ? short_range : static_cast<double>(rows * shape.width)) * per_cell *
+              (node.callee->folds == nullptr && !is_lookup ? 10 : 1);
+      if (is_lookup) break;
     }
     return work;
   }
 
   [[nodiscard]] std::int64_t rows_walked(const reference& range, row_span rows) const {
     return std::min(longest_span(range, rows), book_.sheets[range.sheet].height + short_range);
-  }
-
-  /// Whether it refers to no cell of the stage that is being computed.
-  [[nodiscard]] bool is_settled(const expression& node, row_span rows) const {
-    if (!node.is_reference())
-      return std::ranges::all_of(node.arguments, [&](const expression& each) { return is_settled(each, rows); });
-    return std::ranges::none_of(
-        book_.columns_of(node.target.sheet, node.target.column, node.target.width), [&](const column& each) {
-          return std::ranges::any_of(book_.groups_in(each, node.target.reach(rows)),
-                                     [&](std::size_t number) -> bool { return is_pending_[number]; });
-        });
   }
 
   /// Inside a kernel.
@@ -147,9 +141,10 @@ class evaluator {
     const yoke::view array{summaries};
     const std::string title = "blocks for " + title_of(*task.subject);
     launch(title, added, static_cast<double>(shortcut::block * operands.ranges[0]->target.width), [&](const i64& at) {
-      tracer(book_, texts_, task.prepared, rows, rows.first)
-          .summarise_from_anchor(callee, operands, direction * (at - 1) * shortcut::block, direction,
-                                 min(at, 1) * shortcut::block)
+      tracer cells(book_, texts_, task.prepared, rows, rows.first);
+      cells
+          .fold_rows(cells.folding_of(callee, operands), true, direction * (at - 1) * shortcut::block, direction,
+                     min(at, 1) * shortcut::block)
           .store(array, at);
     });
     launch("merged " + title, {0, 1}, static_cast<double>(added.size()), [&](const i64& /*item*/) {
@@ -183,10 +178,9 @@ class evaluator {
     for (expression& argument : node.arguments) prepare(task, argument);
     if (node.is != form::call || node.callee->takes == reads::values) return;
     const row_span rows = task.subject->rows;
-    const bool settled = is_settled(node, rows);
+    const bool settled = indexer_.is_settled(node, rows);
     for (const operand_set& operands : operands_of(node)) {
-      if (operands.criterion != nullptr)
-        task.prepared.criteria.try_emplace(operands.criterion, book_, texts_, *operands.criterion, rows);
+      indexer_.prepare(node, operands, *task.subject, task.prepared);
       if (node.callee->folds == nullptr || !is_anchored(operands)) continue;
       const reference& shape = operands.ranges[0]->target;
       if (std::min(longest_span(shape, rows), book_.sheets[shape.sheet].height) <= short_range) continue;
@@ -198,8 +192,9 @@ class evaluator {
     cell result = 0;
     launch("a fixed part of " + title_of(*task.subject), {0, 1}, work_of(task, node),
            [&](const i64& item) { yoke::view<cell>(&result, 1)[item] = trace(task, node, rows.first).packed(); });
-    node.for_each(
-        [&](const expression& part) { task.prepared.criteria.erase(&part), task.prepared.shortcuts.erase(&part); });
+    // As a constant, an empty cell would be an argument that was left out.
+    if (result == empty) return;
+    node.for_each([&](const expression& part) { task.prepared.forget(part); });
     node = {.constant = result};
   }
 
@@ -238,7 +233,6 @@ class evaluator {
     std::deque<job> tasks;
     for (const std::size_t number : serial.groups) {
       const group& part = book_.groups[number];
-      is_pending_[number] = true;
       column_of(part).note(
           may_be::error | (book_.texts.size() > 0 ? may_be::text : 0) | (book_.follows_excel ? may_be::truth : 0),
           part.rows);
@@ -267,14 +261,14 @@ class evaluator {
         yoke::for_(0, std::ssize(part), [&](const i64& k) { dispatch(tasks, members, part[k].member, part[k].row); });
       });
     }
-    for (const std::size_t number : serial.groups) is_pending_[number] = false;
   }
 
   book& book_;
   const evaluation& settings_;
   plan plan_;
+  std::vector<bool> is_computed_;
   text_tables texts_;
-  std::vector<bool> is_pending_;
+  indexer indexer_;
   std::map<std::vector<std::int64_t>, std::shared_ptr<shortcut>> shortcuts_;
   std::int64_t summary_bytes_ = 0;
 };

@@ -15,7 +15,8 @@ struct entry {
 const std::map<std::string, entry>& by_lower_case_name() {
   static const std::map<std::string, entry> all = [] {
     std::map<std::string, entry> found;
-    for (const auto family : {logic_functions, maths_functions, statistics_functions, finance_functions}) {
+    for (const auto family : {logic_functions, lookup_functions, rank_functions, maths_functions, statistics_functions,
+                              finance_functions}) {
       for (const function& each : family()) {
         for (std::size_t from = 0, to = 0; to != std::string_view::npos; from = to + 1) {
           to = each.names.find(' ', from);

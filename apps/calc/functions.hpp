@@ -10,15 +10,19 @@
 
 namespace calc {
 
-/// What a function does with its arguments, from `first_range` on.
+/// What a function does with its arguments, from `first_range` to `last_range`.
 enum class reads : std::uint8_t {
-  values,   ///< Each is one value.
-  lists,    ///< It takes all cells of each, one after another.
-  arrays,   ///< They have one shape, and it takes their cells side by side. They may be worked out cell by cell.
-  matches,  ///< A range, a criterion, and perhaps the range whose cells are taken instead of those that meet it.
+  values,    ///< Each is one value.
+  lists,     ///< It takes all cells of each, one after another.
+  arrays,    ///< They have one shape, and it takes their cells side by side. They may be worked out cell by cell.
+  matches,   ///< Pairs of a range and a criterion, and perhaps a range whose cells are taken where all are met.
+  searches,  ///< It seeks its first argument in the second, and may pick a cell of the third.
+  ranked,    ///< As lists, but it takes their numbers in rising order.
+  places,    ///< It asks where a range is, and may pick one of its cells.
 };
 
 class tracer;
+struct operand_set;
 
 /// A function's arguments, while it is traced. An error among those that it asks for becomes its result.
 class call {
@@ -26,8 +30,11 @@ class call {
   call(tracer& within, const expression& node) : tracer_(within), node_(node) {}
 
   [[nodiscard]] std::size_t count() const { return node_.arguments.size(); }
+  [[nodiscard]] bool is_given(std::size_t k) const { return k < count() && !argument(k).is_left_out(); }
   /// As it is, even an error.
   value any(std::size_t k);
+  /// As it is, but an error is passed on.
+  value checked(std::size_t k);
   /// An empty cell is 0, and a text is the number that it spells or else #VALUE!.
   f64 number(std::size_t k);
   /// `otherwise` if the call ends before it.
@@ -46,6 +53,13 @@ class call {
   /// each list, and may be inside a loop if `check_lists` was called outside.
   void for_each_number(const std::function<void(const boolean& is_on, const f64& x)>& visit);
   void check_lists();
+
+  /// For the functions that search or order their ranges.
+  [[nodiscard]] tracer& within() const { return tracer_; }
+  [[nodiscard]] const expression& argument(std::size_t k) const { return node_.arguments[k]; }
+  [[nodiscard]] std::vector<operand_set> operands() const;
+  /// An error that was found in a range, or 0.
+  void pass_on(const i64& failure);
 
   /// The first error that applies wins, and those of the arguments come first.
   void fail_if(const boolean& condition, cell failure);
@@ -81,10 +95,23 @@ struct function {
   std::size_t first_range = 0;
   /// The result where arrays differ in shape.
   cell on_mismatch = error::invalid_argument;
+  std::size_t last_range = many;
+
+  [[nodiscard]] function with_ranges(std::size_t first, std::size_t last) && {
+    first_range = first;
+    last_range = last;
+    return *this;
+  }
 };
 
+inline bool is_call_of(const expression& node, std::string_view names) {
+  return node.is == expression::form::call && node.callee->names == names;
+}
+
 std::span<const function> logic_functions();
+std::span<const function> lookup_functions();
 std::span<const function> maths_functions();
+std::span<const function> rank_functions();
 std::span<const function> statistics_functions();
 std::span<const function> finance_functions();
 

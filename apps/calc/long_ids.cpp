@@ -35,9 +35,10 @@ ids_as_numbers::ids_as_numbers(book& within, const plan& whole) {
   for (const std::optional<expression>& formula : whole.formulas) {
     if (!formula || within.columns_with_long_ids.empty()) continue;
     formula->for_each([&](const expression& call) {
-      for (std::size_t k = 0; k < call.arguments.size(); ++k) {
+      for (std::size_t k = 0; k < call.arguments.size() && !call.is_window(); ++k) {
         if (!call.arguments[k].is_reference() || takes_as_label(within, call, k)) continue;
         const reference& target = call.arguments[k].target;
+        if (target.written != nullptr) continue;
         of_numbers.insert(within.columns_with_long_ids.lower_bound(target.column),
                           within.columns_with_long_ids.lower_bound(target.column + target.width));
       }

@@ -1,108 +1,121 @@
 #include "calc/operands.hpp"
 
-#include "calc/criteria.hpp"
-
 namespace calc {
 namespace {
 
 using form = expression::form;
 
-/// Whether the argument is a single value to its function.
-bool is_value_of(const expression& call, std::size_t k) {
-  const function& callee = *call.callee;
-  return callee.takes == reads::values || k < callee.first_range || (callee.takes == reads::matches && k == 1);
+/// What a part of a formula is taken as.
+enum class use : std::uint8_t { value, list, array };
+
+/// Whether an argument that is no single value is worked out cell by cell.
+bool is_array_of(const expression& call, std::size_t k) {
+  return call.callee->takes == reads::arrays || call.callee->takes == reads::searches ||
+         is_call_of(call.arguments[k], "{}");
 }
 
-/// In an array, a function of values is worked out for each cell of the ranges that it is given.
+/// In an array, a function is worked out for each cell of the ranges that it is given in place of values.
 void collect_ranges(const expression& node, std::vector<const expression*>& into) {
-  if (node.is == form::range) into.push_back(&node);
-  for (std::size_t k = 0; k < node.arguments.size() && node.callee->takes == reads::values; ++k)
-    collect_ranges(node.arguments[k], into);
+  if (node.is == form::range) return into.push_back(&node);
+  for (std::size_t k = 0; k < node.arguments.size(); ++k) {
+    if (is_value_of(node, k)) collect_ranges(node.arguments[k], into);
+  }
 }
 
-/// A range that is not walked stands for its cell in the formula's own row.
+bool operands_depend_on_row(const expression& call, bool walks_ranges);
+
+/// A range that is not walked stands for its cell in the formula's own row. So may what INDEX gives.
 bool depends_on_row(const expression& node, bool walks_ranges) {
-  if (node.is_reference()) return !node.target.is_fixed() || (node.is == form::range && !walks_ranges);
-  for (std::size_t k = 0; k < node.arguments.size(); ++k) {
-    const expression& argument = node.arguments[k];
-    const bool is_walked = is_value_of(node, k) ? walks_ranges && node.callee->takes == reads::values
-                                                : argument.is_reference() || node.callee->takes == reads::arrays;
-    if (depends_on_row(argument, is_walked)) return true;
+  if (node.is == form::range && !walks_ranges) return true;
+  if (node.is_window()) {
+    return std::ranges::any_of(node.arguments, [](const expression& part) {
+      return part.is_reference() ? depends_on_row(part, true) : operands_depend_on_row(part, false);
+    });
+  }
+  if (node.is_reference()) return !node.target.is_fixed();
+  return is_call_of(node, "INDEX") || operands_depend_on_row(node, walks_ranges);
+}
+
+bool operands_depend_on_row(const expression& call, bool walks_ranges) {
+  for (std::size_t k = 0; k < call.arguments.size(); ++k) {
+    const expression& argument = call.arguments[k];
+    if (depends_on_row(argument, is_value_of(call, k) ? walks_ranges : argument.is_reference() || is_array_of(call, k)))
+      return true;
   }
   return false;
 }
 
-std::string check_ranges(const expression& node, bool in_array) {
-  if (node.is == form::range && !in_array && node.target.width > 1)
+/// Whether a range has several columns, whatever the cells hold.
+bool is_wide(const expression& range) {
+  const bool picks_column = range.arguments.size() == 1 && plain_number(range.arguments[0].arguments.back()) != 0;
+  return range.target.width > 1 && !picks_column;
+}
+
+std::string check_use(const expression& node, use as) {
+  if (as != use::array && (is_call_of(node, "{}") || (node.is == form::range && node.target.written != nullptr)))
+    return "an array stands where one value is needed";
+  if (node.is == form::range && as == use::list) return "choosing between ranges in this way is not supported";
+  if (node.is == form::range && as == use::value && node.target.is_read && is_wide(node))
     return "a range of several columns stands where one value is needed";
+  const bool passes_first = is_call_of(node, "IFERROR") || is_call_of(node, "IFNA");
+  const bool chooses = passes_first || is_call_of(node, "IF") || is_call_of(node, "CHOOSE");
   for (std::size_t k = 0; k < node.arguments.size(); ++k) {
     const expression& argument = node.arguments[k];
-    const function& callee = *node.callee;
-    const bool is_choice = (callee.names == "IF" && k > 0) || callee.names == "IFERROR" || callee.names == "IFNA";
-    if (argument.is == form::range && is_choice && !in_array) return "choosing between ranges is not supported";
-    if (argument.is_reference() && !is_value_of(node, k)) continue;
-    if (in_array && callee.takes != reads::values && (callee.takes != reads::arrays || is_value_of(node, k))) {
-      std::vector<const expression*> ranges;
-      collect_ranges(argument, ranges);
-      if (!ranges.empty()) return "inside an array, a function of ranges cannot be given another array";
+    use its = as == use::list && !(chooses && (passes_first || k > 0)) ? use::value : as;
+    if (node.is_window()) {
+      its = argument.is_reference() ? use::array : use::value;
+    } else if (!is_value_of(node, k)) {
+      its = argument.is_reference() || is_array_of(node, k) ? use::array : use::list;
+      if (as == use::array && its == use::list && !ranges_in(argument).empty())
+        return "inside an array, a function of ranges cannot be given another array";
     }
-    const bool is_array =
-        is_value_of(node, k) ? in_array && callee.takes == reads::values : callee.takes == reads::arrays;
-    if (std::string fault = check_ranges(argument, is_array); !fault.empty()) return fault;
+    if (std::string fault = check_use(argument, its); !fault.empty()) return fault;
   }
   return "";
 }
 
 }  // namespace
 
-std::vector<operand_set> operands_of(const expression& call) {
+bool is_value_of(const expression& call, std::size_t k) {
   const function& callee = *call.callee;
+  if (callee.takes == reads::matches) return k % 2 == 1;
+  return callee.takes == reads::values || k < callee.first_range || k > callee.last_range;
+}
+
+std::vector<const expression*> ranges_in(const expression& node) {
+  std::vector<const expression*> ranges;
+  collect_ranges(node, ranges);
+  return ranges;
+}
+
+std::vector<operand_set> operands_of(const expression& call) {
+  const reads takes = call.callee->takes;
   std::vector<operand_set> sets;
-  for (std::size_t k = callee.first_range; k < call.arguments.size() && callee.takes != reads::values; ++k) {
+  for (std::size_t k = 0; k < call.arguments.size() && takes != reads::values; ++k) {
     const expression& argument = call.arguments[k];
-    if (sets.empty() || callee.takes == reads::lists) sets.emplace_back();
-    operand_set& set = sets.back();
     if (is_value_of(call, k)) {
-      set.criterion = &argument;
+      if (takes == reads::matches) sets.back().criteria.push_back(&argument);
       continue;
     }
+    if (sets.empty() || (takes != reads::arrays && takes != reads::matches)) sets.emplace_back();
+    operand_set& set = sets.back();
     set.members.push_back(&argument);
     const std::size_t known = set.ranges.size();
-    if (argument.is == form::range || callee.takes == reads::arrays) collect_ranges(argument, set.ranges);
+    if (argument.is == form::range || is_array_of(call, k)) collect_ranges(argument, set.ranges);
     set.has_lone_value = set.has_lone_value || set.ranges.size() == known;
   }
+  if (takes == reads::searches) sets[0].criteria.push_back(call.arguments.data());
   return sets;
 }
 
 bool is_invariant(const expression& node) { return !depends_on_row(node, false); }
 
-bool is_joined(const expression& node) { return node.is == form::call && node.callee->body == nullptr; }
+bool is_joined(const expression& node) { return is_call_of(node, "&"); }
 
-std::string fit_arguments(expression& call, const text_pool& texts) {
-  std::vector<expression>& given = call.arguments;
-  if (is_joined(call) && (!is_text(given[0].constant) || !relation_spelled_by(texts[given[0].constant])))
-    return "joining texts with & is supported only in a criterion such as \">\"&A1";
-  if (call.callee->takes != reads::matches) return "";
-  if (std::ranges::count(given, error::reference, &expression::constant) > 0) {
-    call = {.constant = error::reference};
-    return "";
-  }
-  if (!given[0].is_reference() || (given.size() > 2 && !given[2].is_reference()))
-    return "a criterion needs ranges of cells";
-  if (given.size() < 3) return "";
-  // Only the top left corner of the second range counts.
-  const reference& tested = given[0].target;
-  reference& taken = given[2].target;
-  given[2].is = given[0].is;
-  taken.width = tested.width;
-  const row_rule span = tested.to - tested.from;
-  if (taken.to - taken.from == span) return "";
-  if (span.slope != 0) return "a range that grows or shrinks needs a second one that does so alike";
-  if (taken.from.slope == taken.to.slope) taken.from.offset = std::min(taken.from.offset, taken.to.offset);
-  taken.to = {taken.from.offset + std::abs(span.offset), taken.from.slope};
-  return "";
+const expression& operand_of_criterion(const expression& criterion) {
+  return is_joined(criterion) ? criterion.arguments[1] : criterion;
 }
 
-std::string check_ranges(const expression& formula) { return check_ranges(formula, false); }
+std::string check_ranges(const expression& formula) { return check_use(formula, use::value); }
 
 }  // namespace calc

@@ -6,18 +6,11 @@
 
 #include <numeric>
 
+#include "calc/references.hpp"
 #include "calc/shown.hpp"
 
 namespace calc {
 namespace {
-
-std::vector<const reference*> references_in(const expression& formula) {
-  std::vector<const reference*> found;
-  formula.for_each([&](const expression& node) {
-    if (node.is_reference()) found.push_back(&node.target);
-  });
-  return found;
-}
 
 /// Tarjan's search for strongly connected components.
 class stage_finder {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "calc/caret.hpp"
-#include "calc/functions.hpp"
+#include "calc/fitting.hpp"
 #include "calc/operands.hpp"
 #include "tabular/numbers.hpp"
 #include "tabular/records.hpp"
@@ -27,6 +27,11 @@ const std::array<std::vector<std::string_view>, 5> operators{
 
 /// As much of a spreadsheet as A:A covers, unless the sheet has more.
 constexpr std::int64_t usual_rows = 1 << 20;
+
+/// By its position as it is written.
+bool is_criterion(const function& callee, std::size_t k) {
+  return callee.takes == reads::matches && k > 0 && k % 2 == (callee.least == 3 ? 0 : 1);
+}
 
 class parser {
  public:
@@ -99,22 +104,39 @@ class parser {
     return std::nullopt;
   }
 
-  node leaf(std::size_t at, expression tree) {
-    if (++spent_.terms > most_terms)
+  void count_terms(std::size_t at, int terms) {
+    spent_.terms += terms;
+    if (spent_.terms > most_terms)
       fail(at, fmt::format("the formula has over {} terms, which is the limit", most_terms));
+  }
+
+  node leaf(std::size_t at, expression tree) {
+    count_terms(at, 1);
     return {std::move(tree), at};
+  }
+
+  static void require_short_chain(const node& made) {
+    if (made.depth > longest_chain)
+      fail(made.at, fmt::format("over {} operations follow from each other, which is the limit", longest_chain));
   }
 
   node apply(std::size_t at, const function& callee, std::span<node> arguments) {
     node result = leaf(at, {.is = form::call, .callee = &callee});
     for (node& argument : arguments) {
-      if (callee.takes != reads::matches || result.tree.arguments.size() != 1) require_value(argument);
+      if (!is_criterion(callee, result.tree.arguments.size())) require_value(argument);
       result.depth = std::max(result.depth, argument.depth + 1);
       result.tree.arguments.push_back(std::move(argument.tree));
     }
-    if (result.depth > longest_chain)
-      fail(at, fmt::format("over {} operations follow from each other, which is the limit", longest_chain));
-    if (const std::string fault = fit_arguments(result.tree, book_.texts); !fault.empty()) fail(at, fault);
+    require_short_chain(result);
+    // Only a function of ranges may repeat its arguments.
+    const auto size = [&] { return callee.takes == reads::values ? 0 : terms_in(result.tree); };
+    const int written = size();
+    try {
+      result.tree = fitted(std::move(result.tree), book_, group_);
+    } catch (const misfit& fault) {
+      fail(at, fault.cause);
+    }
+    count_terms(at, std::max(size() - written, 0));
     return result;
   }
 
@@ -146,9 +168,55 @@ class parser {
       if (text_[at_ - 1] == '-') minuses.push_back(at_ - 1);
     }
     node result = term();
+    while (take(":")) result = between(std::move(result), term());
     for (const std::size_t at : minuses) result = apply(at, *function_named("-x"), {&result, 1});
     while (take("%")) result = apply(at_ - 1, *function_named("%"), {&result, 1});
     return result;
+  }
+
+  /// The range operator, where its ends are not both addresses.
+  node between(node first, node last) {
+    for (node* end : {&first, &last}) {
+      if (is_error(end->tree.constant)) return std::move(*end);
+      end->tree = as_range(std::move(end->tree));
+      if (end->tree.is != form::range || end->tree.target.written != nullptr)
+        fail(end->at, "a range must end in a reference");
+    }
+    if (first.tree.target.sheet != last.tree.target.sheet) fail(first.at, "ranges across sheets are not supported");
+    node both = leaf(first.at, range_between(std::move(first.tree), std::move(last.tree), group_.rows));
+    both.depth = std::max(first.depth, last.depth) + 1;
+    require_short_chain(both);
+    return both;
+  }
+
+  /// Commas part its columns, and semicolons or bars its rows.
+  node braces(std::size_t at) {
+    std::vector<cell> cells;
+    std::size_t width = 0;
+    std::size_t rows = 0;
+    do {
+      do {
+        cells.push_back(array_element());
+      } while (take(","));
+      if (++rows == 1) width = cells.size();
+      if (cells.size() != rows * width) fail(at_, "the rows of this array differ in length");
+    } while (take(";") || take("|"));
+    if (!take("}")) fail(at_, "a closing brace is missing here");
+    if (width > most_columns) fail(at, fmt::format("this array has over {} columns, which is the limit", most_columns));
+    return leaf(at, {.is = form::range, .target = written_reference(book_, cells, static_cast<std::int64_t>(width))});
+  }
+
+  cell array_element() {
+    const std::optional<std::size_t> comma = comma_in_number_;
+    const effort before = spent_;
+    const node element = nested();
+    comma_in_number_ = comma;
+    spent_ = before;
+    if (element.tree.is == form::constant) return element.tree.constant;
+    const std::optional<double> number = plain_number(element.tree);
+    if (!number) fail(element.at, "an array in braces holds only constants");
+    const bool is_truth = is_call_of(element.tree, "TRUE") || is_call_of(element.tree, "FALSE");
+    return is_truth ? book_.truth(number != 0) : number_cell(*number);
   }
 
   node term() {
@@ -163,19 +231,19 @@ class parser {
     }
     if (next.starts_with('"')) return leaf(at, {.constant = book_.texts.add(take_quoted())});
     if (next.starts_with('#')) return error_constant();
-    if (next.starts_with('{')) fail(at, "arrays in braces are not supported");
+    if (take("{")) return braces(at);
     if (next.starts_with('[')) fail(at, "references to other files are not supported");
     if (next.starts_with('\'')) return on_sheet(at, take_quoted());
     if (word_length(next) == 0) fail(at, "a value is missing here");
     if (next.substr(word_length(next)).starts_with('!')) return on_sheet(at, take_word());
-    if (next.find_first_of("0123456789.") == 0) return number();
+    if (next.find_first_of("0123456789.") == 0 && !next.substr(word_length(next)).starts_with(':')) return number();
     const std::string_view word = take_word();
     if (take("(")) return call(at, word);
     if (rest().starts_with('[')) fail(at, "references to tables by name are not supported");
     if (rest().starts_with(':') && book_.sheet_named(word) && !parse_address(word))
       fail(at, "ranges across sheets are not supported");
     const std::optional<address> start = parse_address(word);
-    return start && (start->row || rest().starts_with(':')) ? cells(at, group_.sheet, *start) : named(at, word);
+    return begins_cells(start) ? cells(at, group_.sheet, *start) : named(at, word, group_.sheet);
   }
 
   node number() {
@@ -187,7 +255,6 @@ class parser {
     at_ = static_cast<std::size_t>(end - text_.begin());
     if (!comma_in_number_ && text_.substr(at_).starts_with(',') && text_.find_first_of("0123456789", at_) == at_ + 1)
       comma_in_number_ = at_;
-    if (rest().starts_with(':')) fail(at, "references to whole rows are not supported");
     return leaf(at, {.constant = number_cell(value)});
   }
 
@@ -230,35 +297,48 @@ class parser {
     const std::optional<std::size_t> sheet = book_.sheet_named(name);
     if (!sheet) fail(at, fmt::format("there is no sheet {}", tabular::shown(name)));
     if (rest().starts_with('#')) return error_constant();
-    const std::size_t word_at = at_;
-    const std::optional<address> start = parse_address(take_word());
-    if (!start || (!start->row && !rest().starts_with(':')))
-      fail(word_at, "a cell is missing here. Names and whole rows are not supported after a sheet");
-    return cells(at, *sheet, *start);
+    if (word_length(rest()) == 0) fail(at_, "a cell is missing here");
+    const std::string_view word = take_word();
+    const std::optional<address> start = parse_address(word);
+    return begins_cells(start) ? cells(at, *sheet, *start) : named(at, word, *sheet);
+  }
+
+  bool begins_cells(const std::optional<address>& start) {
+    return start && (!start->is_whole_line() || rest().starts_with(':'));
+  }
+
+  /// Takes the colon of a range, unless a call follows it.
+  bool take_colon() {
+    const std::size_t start = at_;
+    if (take(":") && !rest().substr(word_length(rest())).starts_with('(')) return true;
+    at_ = start;
+    return false;
   }
 
   node cells(std::size_t at, std::size_t sheet, const address& start) {
-    const bool is_range = take(":");
+    const bool is_range = take_colon();
     const std::size_t end_at = at_;
     if (const std::optional<std::string> other = is_range ? take_sheet() : std::nullopt;
         other && book_.sheet_named(*other) != sheet)
       fail(at, "ranges across sheets are not supported");
     const std::optional<address> end = is_range ? parse_address(take_word()) : start;
-    if (!end || end->row.has_value() != start.row.has_value()) fail(end_at, "the range's other end is missing here");
+    if (!end || end->row.has_value() != start.row.has_value() || end->has_column != start.has_column ||
+        (!is_range && start.is_whole_line()))
+      fail(end_at, "the range's other end is missing here");
     const auto rule = [&](const address& of, std::int64_t whole_column) {
       return of.row && !of.fixes_row ? row_rule{*of.row - group_.rows.first, 1}
                                      : row_rule{of.row.value_or(whole_column), 0};
     };
-    const reference target{sheet, std::min(start.column, end->column), std::abs(end->column - start.column) + 1,
-                           rule(start, 0), rule(*end, std::max(usual_rows, book_.sheets[sheet].height) - 1)};
+    const reference target{sheet, std::min(start.column, end->column),
+                           start.has_column ? std::abs(end->column - start.column) + 1 : most_columns, rule(start, 0),
+                           rule(*end, std::max(usual_rows, book_.sheets[sheet].height) - 1)};
     return leaf(at, {.is = is_range ? form::range : form::single, .target = target});
   }
 
-  node named(std::size_t at, std::string_view word) {
+  node named(std::size_t at, std::string_view word, std::size_t sheet) {
     const std::string name = tabular::in_lower_case(word);
     if (name == "true" || name == "false") return leaf(at, {.constant = book_.truth(name == "true")});
-    const auto& names =
-        book_.sheets[group_.sheet].names.contains(name) ? book_.sheets[group_.sheet].names : book_.names;
+    const auto& names = book_.sheets[sheet].names.contains(name) ? book_.sheets[sheet].names : book_.names;
     const auto found = names.find(name);
     if (found == names.end()) fail(at, fmt::format("{} is neither a cell nor a known name", tabular::shown(word)));
     if (copied(found->second, 1, 1) != copied(found->second, 0))

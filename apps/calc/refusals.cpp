@@ -23,7 +23,7 @@ class lost_cells {
   [[nodiscard]] bool reach(const expression& formula, row_span rows) const {
     bool found = false;
     formula.for_each([&](const expression& node) {
-      if (!node.is_reference()) return;
+      if (!node.is_reference() || !node.target.is_read || node.target.written != nullptr) return;
       const reference& target = node.target;
       const row_span covered = target.reach(rows);
       const auto end = columns_.lower_bound({target.sheet, target.column + target.width});

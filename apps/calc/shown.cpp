@@ -4,6 +4,7 @@
 
 #include "calc/functions.hpp"
 #include "calc/parser.hpp"
+#include "calc/references.hpp"
 #include "tabular/records.hpp"
 
 namespace calc {
@@ -47,11 +48,10 @@ class format_finder {
     if (callee.is_among("IF CHOOSE")) return of_any(given.subspan(1));
     if (callee.is_among("IFERROR IFNA")) return of_any(given);
     if (callee.is_among("INDEX")) return of(given[0]);
-    if (callee.is_among("XLOOKUP")) return of(given[2]);
-    if (callee.is_among("LOOKUP")) return of(given.back());
-    if (callee.is_among("VLOOKUP")) return of_column(given[1], given[2].constant);
+    if (callee.is_among("LOOKUP VLOOKUP HLOOKUP XLOOKUP")) return of(given[2]);
     if (callee.is_among("MIN MAX MEDIAN")) return if_about_time(of_any(given));
-    if (callee.is_among("MINIFS MAXIFS LARGE SMALL")) return if_about_time(of(given[0]));
+    if (callee.is_among("MINIFS MAXIFS")) return if_about_time(of(given.back()));
+    if (callee.is_among("LARGE SMALL")) return if_about_time(of(given[0]));
     if (callee.is_among("INT TRUNC") && book_.formats[of(given[0]).value_or(general_format)].has_date())
       return book_.formats.add(date_code);
     return general_format;
@@ -92,20 +92,10 @@ class format_finder {
     return is_time(b) && book_.formats[a].shows == kind::date ? book_.formats.add(date_time_code) : a;
   }
 
-  std::optional<format_id> of_column(const expression& table, cell position) {
-    if (!table.is_reference() || !is_number(position) || number_in(position) < 1 ||
-        number_in(position) > static_cast<double>(table.target.width))
-      return general_format;
-    reference taken = table.target;
-    taken.column += static_cast<std::int64_t>(number_in(position)) - 1;
-    taken.width = 1;
-    return of_cells(taken);
-  }
-
   std::optional<format_id> of_cells(const reference& target) {
     const row_span reach = target.reach(rows_);
     std::optional<format_id> found;
-    for (const column& each : book_.columns_of(target.sheet, target.column, target.width)) {
+    for (const column& each : columns_in(book_, target)) {
       for (const format_run& run : each.formats_in(reach)) {
         if (run.format != inferred_format) found = common(found, run.format);
         if (found == general_format) return found;

@@ -2,29 +2,26 @@
 
 #include <set>
 
-#include "calc/functions.hpp"
+#include "calc/references.hpp"
+#include "calc/search/keys.hpp"
 
 namespace calc {
 namespace {
-
-int compare(const icu::Collator& by, std::string_view a, std::string_view b) {
-  UErrorCode status = U_ZERO_ERROR;
-  return by.compareUTF8(a, b, status);
-}
 
 std::size_t number_of(cell text) { return static_cast<std::size_t>(text - first_text); }
 
 /// Inside a kernel: a text's entry.
 template <class T>
 yoke::var<T> look_up(const std::vector<T>& table, const value& text) {
-  return yoke::view<const T>(table.data(), table.size())[text.tag - first_text];
+  return reading(table)[text.tag - first_text];
 }
 
-/// Follows references through the formulas of the cells that they cover.
+/// Follows references through the formulas of the cells that they cover, where those are not computed yet.
 class text_finder {
  public:
-  text_finder(const book& within, std::span<const std::optional<expression>> formulas)
-      : book_(within), formulas_(formulas), found_(within.texts.size()) {}
+  text_finder(const book& within, std::span<const std::optional<expression>> formulas,
+              const std::vector<bool>& is_computed)
+      : book_(within), formulas_(formulas), is_computed_(is_computed) {}
 
   void add(const expression& source, row_span rows) {
     for (pending_.emplace_back(&source, rows); !pending_.empty();) {
@@ -34,36 +31,48 @@ class text_finder {
     }
   }
 
-  [[nodiscard]] std::vector<cell> texts() const {
-    std::vector<cell> all;
-    for (std::size_t k = 0; k < found_.size(); ++k) {
-      if (found_[k]) all.push_back(first_text + static_cast<cell>(k));
-    }
-    return all;
+  [[nodiscard]] std::vector<cell> texts() && {
+    if (!std::ranges::is_sorted(found_)) std::ranges::sort(found_);
+    found_.erase(std::ranges::unique(found_).begin(), found_.end());
+    return std::move(found_);
   }
 
  private:
+  void note(cell content) {
+    if (!is_text(content)) return;
+    // Marks pay only where there are many texts to tell apart.
+    constexpr std::size_t few = 1024;
+    if (found_.size() >= few) {
+      is_found_.resize(book_.texts.size());
+      if (is_found_[number_of(content)]) return;
+      is_found_[number_of(content)] = true;
+    }
+    found_.push_back(content);
+  }
+
   void look_at(const expression& node, row_span rows) {
-    if (is_text(node.constant)) found_[number_of(node.constant)] = true;
-    if (!node.is_reference()) return;
+    note(node.constant);
+    if (!node.is_reference() || !node.target.is_read) return;
     const row_span reach = node.target.reach(rows);
-    for (const column& each : book_.columns_of(node.target.sheet, node.target.column, node.target.width)) {
+    for (const column& each : columns_in(book_, node.target)) {
       if ((each.kinds_in(reach) & may_be::text) != 0 && scanned_.emplace(&each, reach.first, reach.last).second) {
         for (std::int64_t row = reach.first; row < std::min(reach.last, std::ssize(each.cells)); ++row) {
-          if (const cell content = each.cells[static_cast<std::size_t>(row)]; is_text(content))
-            found_[number_of(content)] = true;
+          note(each.cells[static_cast<std::size_t>(row)]);
         }
       }
       for (const std::size_t number : book_.groups_in(each, reach)) {
         const std::optional<expression>& formula = formulas_[number];
-        if (formula && followed_.insert(number).second) pending_.emplace_back(&*formula, book_.groups[number].rows);
+        if (formula && !is_computed_[number] && followed_.insert(number).second)
+          pending_.emplace_back(&*formula, book_.groups[number].rows);
       }
     }
   }
 
   const book& book_;
   std::span<const std::optional<expression>> formulas_;
-  std::vector<bool> found_;
+  const std::vector<bool>& is_computed_;
+  std::vector<cell> found_;
+  std::vector<bool> is_found_;
   std::set<std::size_t> followed_;
   std::set<std::tuple<const column*, std::int64_t, std::int64_t>> scanned_;
   std::vector<std::pair<const expression*, row_span>> pending_;
@@ -72,19 +81,19 @@ class text_finder {
 }  // namespace
 
 std::vector<cell> text_tables::reaching(const expression& source, row_span rows) {
-  text_finder finder(book_, formulas_);
+  text_finder finder(book_, formulas_, is_computed_);
   finder.add(source, rows);
-  return finder.texts();
+  return std::move(finder).texts();
 }
 
 std::span<const cell> text_tables::in_use() {
   if (in_use_) return *in_use_;
-  text_finder finder(book_, formulas_);
+  text_finder finder(book_, formulas_, is_computed_);
   for (std::size_t number = 0; const std::optional<expression>& formula : formulas_) {
     if (formula) finder.add(*formula, book_.groups[number].rows);
     ++number;
   }
-  yoke::while_tracing([&] { in_use_ = finder.texts(); });
+  yoke::while_tracing([&] { in_use_ = std::move(finder).texts(); });
   return *in_use_;  // NOLINT(bugprone-unchecked-optional-access)
 }
 
@@ -107,39 +116,30 @@ value text_tables::as_number(const value& given) {
   return result;
 }
 
-const text_tables::ordering& text_tables::ordered(bool minds_case) {
-  ordering& kept = orderings_[minds_case ? 1 : 0];
-  if (kept.collator) return kept;
-  ordering order;
-  UErrorCode status = U_ZERO_ERROR;
-  order.collator.reset(icu::Collator::createInstance(icu::Locale::getUS(), status));
-  if (U_FAILURE(status) != 0) throw std::runtime_error(std::string("texts cannot be compared: ") + u_errorName(status));
-  order.collator->setStrength(minds_case ? icu::Collator::TERTIARY : icu::Collator::SECONDARY);
-  order.sorted.assign(in_use().begin(), in_use().end());
-  std::ranges::sort(order.sorted,
-                    [&](cell a, cell b) { return compare(*order.collator, book_.texts[a], book_.texts[b]) < 0; });
-  order.ranks.resize(book_.texts.size());
-  std::int32_t rank = 0;
-  for (std::string_view last; const cell text : order.sorted) {
-    if (compare(*order.collator, std::exchange(last, book_.texts[text]), book_.texts[text]) != 0) rank += 2;
-    order.ranks[number_of(text)] = rank;
+const collation& text_tables::ordered(bool minds_case) {
+  std::unique_ptr<collation>& kept = orderings_[minds_case ? 1 : 0];
+  if (!kept) {
+    auto made = std::make_unique<collation>(book_.texts, in_use(), minds_case);
+    yoke::while_tracing([&] { kept = std::move(made); });
   }
-  yoke::while_tracing([&] { kept = std::move(order); });
-  return kept;
+  return *kept;
 }
 
 i64 text_tables::rank(const value& content, bool minds_case) {
   if ((content.may & may_be::text) == 0) return 0;
-  return select(content.is_text(), look_up(ordered(minds_case).ranks, content), 0);
+  return select(content.is_text(), look_up(ordered(minds_case).ranks(), content), 0);
 }
 
-std::int64_t text_tables::rank_of(std::string_view text) {
-  if (text.empty()) return 0;
-  const ordering& order = ordered(false);
-  const auto against = [&](cell known) { return compare(*order.collator, book_.texts[known], text); };
-  const auto after = std::ranges::upper_bound(order.sorted, 0, {}, against);
-  if (after == order.sorted.begin()) return 1;
-  return order.ranks[number_of(after[-1])] + (against(after[-1]) == 0 ? 0 : 1);
+i64 text_tables::key(const value& content, bool by_rank) {
+  i64 plain = flipped(content.packed());
+  if ((content.may & may_be::text) == 0) return plain;
+  if (by_rank) return select(content.is_text(), first_text + rank(content, false), plain);
+  if (coarse_ranks_.empty()) {
+    std::vector<std::int8_t> ranks(book_.texts.size());
+    for (cell text = first_text; std::int8_t& each : ranks) each = book_.texts[text++].empty() ? 0 : 2;
+    yoke::while_tracing([&] { coarse_ranks_ = std::move(ranks); });
+  }
+  return select(content.is_text(), first_text + look_up(coarse_ranks_, content), plain);
 }
 
 }  // namespace calc

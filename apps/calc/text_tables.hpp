@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unicode/coll.h>
-
 #include "calc/book.hpp"
+#include "calc/collation.hpp"
 #include "calc/expression.hpp"
 #include "calc/value.hpp"
 
@@ -11,16 +10,19 @@ namespace calc {
 /// What kernels know of texts, which they see only as numbers. Each table is made when it is first needed.
 class text_tables {
  public:
-  /// `formulas` runs parallel to the book's groups, and has those that will be computed.
-  text_tables(const book& within, std::span<const std::optional<expression>> formulas)
-      : book_(within), formulas_(formulas) {}
+  /// `formulas` and `is_computed` run parallel to the book's groups. The former has those that will be computed.
+  text_tables(const book& within, std::span<const std::optional<expression>> formulas,
+              const std::vector<bool>& is_computed)
+      : book_(within), formulas_(formulas), is_computed_(is_computed) {}
 
   /// Inside a kernel: a text becomes the number that it spells or else #VALUE!, an empty cell 0, and TRUE 1.
   value as_number(const value& given);
   /// Inside a kernel: a number that orders texts as a dictionary does. It is 0 for "", and for anything but a text.
   i64 rank(const value& content, bool minds_case);
-  /// The same for any text, in any letter case.
-  std::int64_t rank_of(std::string_view text);
+  /// Inside a kernel: its key. Unless texts go `by_rank`, all but "" have the same.
+  i64 key(const value& content, bool by_rank);
+  /// Of the texts in use.
+  const collation& ordered(bool minds_case);
 
   /// The texts that the formulas can meet, rising.
   std::span<const cell> in_use();
@@ -28,19 +30,13 @@ class text_tables {
   std::vector<cell> reaching(const expression& source, row_span rows);
 
  private:
-  struct ordering {
-    std::unique_ptr<icu::Collator> collator;
-    std::vector<cell> sorted;
-    std::vector<std::int32_t> ranks;  ///< Even, so that there is room for the texts between.
-  };
-
-  const ordering& ordered(bool minds_case);
-
   const book& book_;
   std::span<const std::optional<expression>> formulas_;
+  const std::vector<bool>& is_computed_;
   std::optional<std::vector<cell>> in_use_;
   std::vector<cell> numbers_;
-  std::array<ordering, 2> orderings_;
+  std::vector<std::int8_t> coarse_ranks_;
+  std::array<std::unique_ptr<collation>, 2> orderings_;
 };
 
 }  // namespace calc

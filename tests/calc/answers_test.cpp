@@ -88,7 +88,9 @@ TEST(functions, each_is_among_the_formulas_that_libreoffice_answered_and_in_the_
   for (const std::filesystem::path& file : stored_answers()) asked += files::read(file);
   const std::string manual = files::read(fixtures / "../../docs/calc.md");
   for (const std::string_view name : calc::function_names()) {
-    EXPECT_NE(asked.find(std::string(name) + '('), std::string::npos) << name;
+    // LibreOffice 7.4 lacks these two, so lookups_test.cpp has their cases.
+    EXPECT_TRUE(name == "XLOOKUP" || name == "XMATCH" || asked.find(std::string(name) + '(') != std::string::npos)
+        << name;
     EXPECT_NE(manual.find(name), std::string::npos) << name;
   }
 }

@@ -31,8 +31,8 @@ TEST(formulas, references_may_repeat_their_sheet_or_have_lost_it) {
 
 TEST(formulas, a_fault_is_named_with_its_cell_and_a_caret) {
   EXPECT_EQ(refusal("=\"é\"+*2"), "cell C1: a value is missing here.\n  =\"é\"+*2\n       ^");
-  EXPECT_EQ(refusal("=1+vlookup(A1)"),
-            "cell C1: the function \"vlookup\" is unknown, or not supported.\n  =1+vlookup(A1)\n     ^");
+  EXPECT_EQ(refusal("=1+unknown(A1)"),
+            "cell C1: the function \"unknown\" is unknown, or not supported.\n  =1+unknown(A1)\n     ^");
   for (const auto& [formula, cause] :
        std::map<std::string, std::string>{{"=", "a value is missing"},
                                           {"=(1", "closing bracket"},
@@ -49,10 +49,15 @@ TEST(formulas, a_fault_is_named_with_its_cell_and_a_caret) {
                                           {"=Sheet1!A1:Other!A2", "across sheets"},
                                           {"=A1&B1", "joining texts"},
                                           {"=\">\"&B1", "joining texts"},
-                                          {"={1,2}", "braces"},
-                                          {"=SUM(1:2)", "whole rows"},
+                                          {"={1,2}", "an array stands where"},
+                                          {"=SUM({1,2;3})", "differ in length"},
+                                          {"=SUM({A1})", "only constants"},
+                                          {"=SUM(A1:ABS(1))", "end in a reference"},
+                                          {"=SUMIFS(A1,B1,1,A1)", "needs a criterion"},
+                                          {"=INDEX(A1:B2,1)", "several columns"},
+                                          {"=SUM(1:B)", "other end"},
                                           {"=A1:B1+1", "several columns"},
-                                          {"=SUM(IF(1,A1:A2,0))", "choosing between ranges"},
+                                          {"=SUM(IF(B1:B2,A1:A2,0))", "choosing between ranges"},
                                           {"=COUNTIF(1,1)", "needs ranges"}})
     EXPECT_THAT(refusal(formula), HasSubstr(cause)) << formula;
 }
@@ -70,6 +75,7 @@ TEST(formulas, limits_are_reached_and_not_passed) {
 TEST(formulas, a_copy_moves_only_what_is_relative) {
   EXPECT_EQ(calc::copied("LOG10(a1)+$A1+A$1+'A1'!Z9+Q1!B:$C+\"A1\"+1E5+TAX", 1, 1),
             "LOG10(B2)+$A2+B$1+'A1'!AA10+Q1!C:$C+\"A1\"+1E5+TAX");
+  EXPECT_EQ(calc::copied("SUM(2:$3,A1:INDEX(B:B,4))", 1, 1), "SUM(3:$3,B2:INDEX(C:C,4))");
   EXPECT_EQ(calc::copied("A1", -1), "#REF!");
 }
 

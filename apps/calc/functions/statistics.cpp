@@ -32,37 +32,6 @@ value geometric_mean(call& c) {
   return select(all[3] > 0, 0.0, exp(total(all).sum / total(all).count));
 }
 
-/// Needs no room for the numbers: each pass counts those up to a cut, and closes in on the middle.
-value median(call& c) {
-  c.check_lists();
-  f64 count;
-  f64 low = HUGE_VAL;
-  f64 high = -HUGE_VAL;
-  c.for_each_number([&](const boolean& is_on, const f64& x) {
-    count += select(is_on, 1.0, 0.0);
-    low = min(low, select(is_on, x, low));
-    high = max(high, select(is_on, x, high));
-  });
-  c.fail_if(count == 0, error::wrong_type);
-  yoke::while_([&] { return low < high; },
-               [&] {
-                 const f64 middle = low / 2 + high / 2;
-                 const f64 cut = select(middle >= low && middle < high, middle, low);
-                 f64 up_to_cut;
-                 f64 below = low;
-                 f64 above = high;
-                 c.for_each_number([&](const boolean& is_on, const f64& x) {
-                   up_to_cut += select(is_on && x <= cut, 1.0, 0.0);
-                   below = max(below, select(is_on && x <= cut, x, low));
-                   above = min(above, select(is_on && x > cut, x, high));
-                 });
-                 const boolean halves = 2 * up_to_cut == count;
-                 low = select(halves, below / 2 + above / 2, select(2 * up_to_cut < count, above, low));
-                 high = select(halves, low, select(2 * up_to_cut > count, below, high));
-               });
-  return low;
-}
-
 /// With that many degrees of freedom lost.
 f64 variance(call& c, int lost) {
   const moments all(c.folded());
@@ -169,12 +138,17 @@ std::span<const function> statistics_functions() {
       {"COUNTA", 1, many, count_of, lists, &folds::filled},
       {"AVERAGE", 1, many, average, lists, &folds::sums},
       {"GEOMEAN", 1, many, geometric_mean, lists, &folds::logarithms},
-      {"MEDIAN", 1, many, median, lists},
       {"MIN", 1, many, [](call& c) { return extreme(c, &extremes::least); }, lists, &folds::bounds},
       {"MAX", 1, many, [](call& c) { return extreme(c, &extremes::most); }, lists, &folds::bounds},
       {"COUNTIF", 2, 2, count_of, matches, &folds::matches},
       {"SUMIF", 2, 3, sum_of, matches, &folds::matches},
       {"AVERAGEIF", 2, 3, average, matches, &folds::matches},
+      {"COUNTBLANK", 1, 1, count_of, matches, &folds::matches},
+      {"COUNTIFS", 2, many, count_of, matches, &folds::matches},
+      {"SUMIFS", 3, many, sum_of, matches, &folds::matches},
+      {"AVERAGEIFS", 3, many, average, matches, &folds::matches},
+      {"MINIFS", 3, many, [](call& c) { return extreme(c, &extremes::least); }, matches, &folds::bounds},
+      {"MAXIFS", 3, many, [](call& c) { return extreme(c, &extremes::most); }, matches, &folds::bounds},
       {"DEVSQ", 1, many, squared_deviations, lists, &folds::spread},
       {"VAR VAR.S", 1, many, [](call& c) -> value { return variance(c, 1); }, lists, &folds::spread},
       {"VARP VAR.P", 1, many, [](call& c) -> value { return variance(c, 0); }, lists, &folds::spread},

@@ -1,0 +1,115 @@
+// A collator compares slowly. So it turns each distinct text into a string of bytes once, and those are sorted.
+
+#include "calc/collation.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+
+namespace calc {
+namespace {
+
+struct spelling {
+  std::uint64_t head;  ///< Eight bytes of its sort key.
+  std::uint64_t rest;  ///< Where those after them start. A sort key ends with its only 0.
+  cell text;
+};
+
+/// Sets each text's entry of `originals` to the number of the first with its bytes, and returns those first ones.
+std::vector<spelling> distinct_spellings(const text_pool& pool, std::span<const cell> texts,
+                                         std::vector<std::int32_t>& originals) {
+  std::vector<spelling> distinct;
+  std::vector<std::int32_t> slots(std::bit_ceil(2 * texts.size()), -1);
+  for (const cell text : texts) {
+    std::size_t at = std::hash<std::string_view>()(pool[text]) & (slots.size() - 1);
+    while (slots[at] >= 0 && pool[first_text + slots[at]] != pool[text]) at = (at + 1) & (slots.size() - 1);
+    if (slots[at] < 0) {
+      slots[at] = static_cast<std::int32_t>(text - first_text);
+      distinct.push_back({0, 0, text});
+    }
+    originals[static_cast<std::size_t>(text - first_text)] = slots[at];
+  }
+  return distinct;
+}
+
+std::vector<std::uint8_t> sort_keys(const icu::Collator& by, const text_pool& pool, std::span<spelling> spellings) {
+  std::vector<std::uint8_t> bytes;
+  std::vector<std::uint8_t> key;
+  for (spelling& each : spellings) {
+    const icu::UnicodeString text = icu::UnicodeString::fromUTF8(pool[each.text]);
+    const auto write = [&] { return by.getSortKey(text, key.data(), static_cast<std::int32_t>(key.size())); };
+    const std::int32_t length = write();
+    if (length > std::ssize(key)) {
+      key.resize(static_cast<std::size_t>(length));
+      write();
+    }
+    each.rest = bytes.size();
+    bytes.insert(bytes.end(), key.begin(), key.begin() + length);
+  }
+  return bytes;
+}
+
+/// Sorts by eight bytes at a time, and calls `visit` with each run of equal keys, in rising order.
+template <class Visit>
+void for_each_run(std::span<spelling> all, std::span<const std::uint8_t> bytes, const Visit& visit) {
+  const auto sort_further = [&](std::span<spelling> part) {
+    for (spelling& each : part) {
+      for (int k = 0; k < 8; ++k) {
+        each.head = each.head << 8 | bytes[each.rest];
+        if (bytes[each.rest] != 0) ++each.rest;
+      }
+    }
+    if (!std::ranges::is_sorted(part, {}, &spelling::head)) std::ranges::sort(part, {}, &spelling::head);
+    return part;
+  };
+  for (std::vector open{sort_further(all)}; !open.empty();) {
+    std::span<spelling>& top = open.back();
+    if (top.empty()) {
+      open.pop_back();
+      continue;
+    }
+    const auto differs = [&](const spelling& each) { return each.head != top[0].head; };
+    const std::span run(top.begin(), std::ranges::find_if(top, differs));
+    top = top.subspan(run.size());
+    if (run.size() == 1 || (run[0].head & 0xff) == 0) {
+      visit(run);
+    } else {
+      open.push_back(sort_further(run));
+    }
+  }
+}
+
+int collate(const icu::Collator& by, std::string_view a, std::string_view b) {
+  UErrorCode status = U_ZERO_ERROR;
+  return by.compareUTF8(a, b, status);
+}
+
+}  // namespace
+
+collation::collation(const text_pool& pool, std::span<const cell> texts, bool minds_case)
+    : pool_(&pool), ranks_(pool.size()) {
+  UErrorCode status = U_ZERO_ERROR;
+  collator_.reset(icu::Collator::createInstance(icu::Locale::getUS(), status));
+  if (U_FAILURE(status) != 0) throw std::runtime_error(std::string("texts cannot be compared: ") + u_errorName(status));
+  collator_->setStrength(minds_case ? icu::Collator::TERTIARY : icu::Collator::SECONDARY);
+  const auto rank = [&](cell text) -> std::int32_t& { return ranks_[static_cast<std::size_t>(text - first_text)]; };
+  std::vector<std::int32_t> originals(pool.size());
+  std::vector<spelling> distinct = distinct_spellings(pool, texts, originals);
+  for_each_run(distinct, sort_keys(*collator_, pool, distinct), [&](std::span<const spelling> equals) {
+    if (!sorted_.empty() || collate(*collator_, pool[equals[0].text], "") != 0) sorted_.push_back(equals[0].text);
+    for (const spelling& each : equals) rank(each.text) = static_cast<std::int32_t>(2 * sorted_.size());
+  });
+  for (const cell text : texts) rank(text) = rank(first_text + originals[static_cast<std::size_t>(text - first_text)]);
+}
+
+std::int64_t collation::rank_of(std::string_view text) const {
+  const auto against = [&](cell known) { return collate(*collator_, (*pool_)[known], text); };
+  const std::int64_t rank = 2 * (std::ranges::upper_bound(sorted_, 0, {}, against) - sorted_.begin());
+  return collate(*collator_, text_of(rank), text) == 0 ? rank : rank + 1;
+}
+
+std::string_view collation::text_of(std::int64_t rank) const {
+  return rank == 0 ? "" : (*pool_)[sorted_[static_cast<std::size_t>(rank / 2 - 1)]];
+}
+
+}  // namespace calc
