@@ -61,7 +61,8 @@ target_sources(yoke_calc PRIVATE calc/areas.cpp calc/collation.cpp calc/fitting.
 foreach(part indexer keys lookup match_tree ranked_numbers sorted_cells)
   target_sources(yoke_calc PRIVATE calc/search/${part}.cpp)
 endforeach()
-foreach(family finance logic lookups maths ranks statistics)
+foreach(family annuities bonds calendar cash_flows continuous databases dates day_count depreciation discrete integers logic lookups
+    maths normal pairs probability random ranks roots rounding securities shapes significance spelling statistics units workdays)
   target_sources(yoke_calc PRIVATE calc/functions/${family}.cpp)
 endforeach()
 foreach(part archive ods_input ods_styles xlsx_input xlsx_output xlsx_parts xlsx_sheets)

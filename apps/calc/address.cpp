@@ -1,7 +1,10 @@
 #include "calc/address.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+
+#include "tabular/numbers.hpp"
 
 namespace calc {
 namespace {
@@ -115,6 +118,19 @@ std::string copied(std::string_view formula, std::int64_t down, std::int64_t acr
     }
   });
   return result;
+}
+
+bool is_volatile(std::string_view formula) {
+  constexpr std::array<std::string_view, 4> names{"today", "now", "rand", "randbetween"};
+  while (!formula.empty()) {
+    const bool is_quoted = formula[0] == '"' || formula[0] == '\'';
+    const std::string_view token =
+        formula.substr(0, is_quoted ? quoted_length(formula) : std::max<std::size_t>(word_length(formula), 1));
+    formula.remove_prefix(token.size());
+    const auto is_token = [&](std::string_view name) { return tabular::equal_but_for_case(token, name); };
+    if (formula.starts_with('(') && std::ranges::any_of(names, is_token)) return true;
+  }
+  return false;
 }
 
 }  // namespace calc

@@ -52,4 +52,7 @@ bool refers_to_column(std::string_view formula, std::int64_t column);
 /// A formula as it becomes when it is copied that far. A reference that leaves the sheet becomes #REF!.
 std::string copied(std::string_view formula, std::int64_t down, std::int64_t across = 0);
 
+/// Whether it calls TODAY, NOW, RAND or RANDBETWEEN.
+bool is_volatile(std::string_view formula);
+
 }  // namespace calc

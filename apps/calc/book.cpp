@@ -168,7 +168,9 @@ void book_builder::fill_down(std::int64_t column, row_span rows, std::string_vie
 
 void book_builder::set_formula(std::int64_t column, std::int64_t row, std::string_view formula, cell saved,
                                format_id format, std::string_view refusal) {
-  if (takes_saved_results() && saved != empty) return set(column, row, saved, format);
+  // A result of the clock or of chance cannot be verified, but what follows from the saved one can.
+  const bool is_taken = takes_saved_results() || (saved_ == saved_results::kept && is_volatile(formula));
+  if (is_taken && saved != empty) return set(column, row, saved, format);
   open_column& open = open_at(column, row);
   group* above = open.groups.empty() || open.groups.back().rows.last != row ? nullptr : &open.groups.back();
   if (above != nullptr && book_.rounds_as_shown && open.formats.back().format != format) above = nullptr;

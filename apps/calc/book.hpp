@@ -104,6 +104,7 @@ struct book {
   format_table formats;
   /// Whether formulas mean what they do in Excel, where that differs from Calc.
   bool follows_excel = false;
+  bool is_opendocument = false;
   /// Whether each number is rounded to the digits that its cell shows.
   bool rounds_as_shown = false;
   bool counts_days_from_1904 = false;

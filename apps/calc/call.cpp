@@ -90,13 +90,14 @@ f64 call::order() {
   return select((a.is_text() || b.is_text()) && !has_truth, of_texts, of_numbers);
 }
 
-fold::state call::folded() {
+fold::state call::folded(std::optional<std::size_t> only) {
   const function& callee = *node_.callee;
   const fold& rule = *callee.folds;
   std::optional<summary> all;
   for (const operand_set& operands : operands_of(node_)) {
     const expression& first = *operands.members[0];
     const auto k = static_cast<std::size_t>(&first - node_.arguments.data());
+    if (only && k != only) continue;
     if (callee.takes == reads::lists && operands.ranges.empty()) {
       value given = any(k);
       // Excel converts what is written as an argument, though not what a reference holds.
@@ -129,7 +130,7 @@ fold::state call::folded() {
   return all ? all->state : summary(rule).state;
 }
 
-void call::check_lists() {
+void call::check_lists(bool converts_texts) {
   for (const operand_set& list : operands_of(node_)) {
     const expression& member = *list.members[0];
     const auto k = static_cast<std::size_t>(&member - node_.arguments.data());
@@ -142,7 +143,8 @@ void call::check_lists() {
     });
     pass_on_error(k, first_error_met);
     if (list.ranges.size() > 1) fail_if(!tracer_.have_one_shape(list), node_.callee->on_mismatch);
-    if (list.ranges.empty() && may_give_written_text(member)) fail_if(has_text, error::parameter_list);
+    if (!converts_texts && list.ranges.empty() && may_give_written_text(member))
+      fail_if(has_text, error::parameter_list);
   }
 }
 

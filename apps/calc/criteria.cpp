@@ -118,6 +118,7 @@ std::optional<criteria_table::entry> criteria_table::read(cell source) {
       rules_.are_sought && rules_.is_excel ? std::nullopt : number_spelled_by(text, book_.day_zero());
   if (number && (!rules_.are_sought || fmt::format("{}", *number) == text))
     return entry{.wanted = wanted, .operand = number_cell(*number), .twin = is_equation ? key() : no_key};
+  if (rules_.are_stems && !spelled) return read_pattern(wanted, std::string(text) + '*');
   if (is_equation && is_pattern(text, rules_)) return read_pattern(wanted, text);
   if (const std::optional<cell> failure = is_equation && !rules_.are_sought ? error_named(text) : std::nullopt)
     return entry{.wanted = wanted, .operand = *failure, .twin = key()};

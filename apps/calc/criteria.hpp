@@ -25,6 +25,8 @@ struct criteria_rules {
   bool is_excel;
   /// Whether they are sought by a lookup, to which `>5` is just a text.
   bool are_sought;
+  /// Whether a text with no relation is met by all that begin with it, as in Excel's databases.
+  bool are_stems = false;
 };
 
 /// What the texts ask for that can be a criterion, where that is more than a text which equals them.

@@ -6,6 +6,7 @@
 #include <set>
 #include <yoke/yoke.hpp>
 
+#include "calc/functions/databases.hpp"
 #include "calc/long_ids.hpp"
 #include "calc/search/indexer.hpp"
 #include "calc/search/lookup.hpp"
@@ -176,6 +177,8 @@ class evaluator {
   /// Readies the functions of ranges, from the inside out. One that is the same in all rows becomes its result.
   void prepare(job& task, expression& node) {
     for (expression& argument : node.arguments) prepare(task, argument);
+    if (is_call_of(node, record_test))
+      indexer_.prepare_criterion(node, node.arguments[1], *task.subject, task.prepared);
     if (node.is != form::call || node.callee->takes == reads::values) return;
     const row_span rows = task.subject->rows;
     const bool settled = indexer_.is_settled(node, rows);

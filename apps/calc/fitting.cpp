@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "calc/criteria.hpp"
+#include "calc/functions/databases.hpp"
 #include "calc/operands.hpp"
 #include "calc/parser.hpp"
 
@@ -40,6 +43,8 @@ class fitter {
     if (is_joined(call_) && (!is_text(given_[0].constant) || !relation_spelled_by(book_.texts[given_[0].constant])))
       throw misfit{"joining texts with & is supported only in a criterion such as \">\"&A1"};
     if (name_ == "ROW" || name_ == "COLUMN") return place();
+    if (is_of_database(*call_.callee)) return as_function_of_list(call_, book_, group_);
+    if (name_ == "RAND" || name_ == "RANDBETWEEN") return random_draw();
     const reads takes = call_.callee->takes;
     if (takes == reads::values || takes == reads::arrays) return std::move(call_);
     if (const auto choice = std::ranges::find_if(given_, chooses_a_range); choice != given_.end())
@@ -72,10 +77,20 @@ class fitter {
     return name_ == "XLOOKUP" ? wide_results() : std::move(call_);
   }
 
+  [[nodiscard]] expression own_cell() const {
+    return {.is = form::single, .target = {group_.sheet, group_.column, 1, {0, 1}, {0, 1}, nullptr, false}};
+  }
+
+  expression random_draw() {
+    static std::atomic<int> calls;
+    given_.push_back(whole_number(++calls));
+    given_.push_back(own_cell());
+    return std::move(call_);
+  }
+
   /// Of ROW and COLUMN, which read no cell.
   expression place() {
-    if (given_.empty())
-      given_.push_back({.is = form::single, .target = {group_.sheet, group_.column, 1, {0, 1}, {0, 1}}});
+    if (given_.empty()) given_.push_back(own_cell());
     if (!given_[0].is_reference() && !fit_range(given_[0], false)) return std::move(given_[0]);
     given_[0].target.is_read = given_[0].is_window();
     return std::move(call_);

@@ -42,6 +42,17 @@ void add_to_extremes(state& s, const boolean& is_on, const f64& x) {
   merge_extremes(s, {select(is_on, 1.0, 0.0), select(is_on, x, HUGE_VAL), select(is_on, x, -HUGE_VAL)});
 }
 
+void add_to_bounds(state& s, cells c) { add_to_extremes(s, c[0].is_number(), c[0].number); }
+
+void add_pair(state& s, cells c, const f64& term) { add_to_total(s, c[0].is_number() && c[1].is_number(), term); }
+
+template <void (*add)(state&, cells)>
+void add_as_number(state& s, cells c) {
+  value taken = c[0].without_truths();
+  taken.tag = select(taken.is_text(), 0, taken.tag);
+  add(s, {&taken, 1});
+}
+
 // Moments are kept about an origin among the numbers, so that large ones lose nothing. After the count, each variable
 // has its origin, the sum of its distances from that, and the sum of their squares. Last is the sum of the products.
 constexpr std::size_t x_at = 1;
@@ -131,9 +142,7 @@ const fold product{{0, 1},
                    [](state& s, const state& other) { s[0] += other[0], s[1] *= other[1]; },
                    error::wrong_type};
 
-const fold bounds{{0, HUGE_VAL, -HUGE_VAL},
-                  [](state& s, cells c) { add_to_extremes(s, c[0].is_number(), c[0].number); },
-                  merge_extremes};
+const fold bounds{{0, HUGE_VAL, -HUGE_VAL}, add_to_bounds, merge_extremes};
 const fold truths{{0, HUGE_VAL, -HUGE_VAL},
                   [](state& s, cells c) {
                     const value taken = c[0].without_truths();
@@ -153,6 +162,41 @@ const fold logarithms{{0, 0, 0, 0, 0},
 
 const fold spread{std::vector<double>(y_at), add_to_moments, merge_moments};
 const fold pairs{std::vector<double>(xy_at + 1), add_to_moments, merge_moments};
+
+const fold reciprocals{{0, 0, 0, 0},
+                       [](state& s, cells c) {
+                         add_to_total(s, c[0].is_number() && c[0].number > 0, 1 / c[0].number);
+                         count_if(s[3], c[0].is_number() && c[0].number <= 0);
+                       },
+                       merge_totals};
+const fold truth_count{{0, 0, 0},
+                       [](state& s, cells c) {
+                         const value taken = c[0].without_truths();
+                         add_to_total(s, taken.is_number(), select(taken.number != 0, 1.0, 0.0));
+                       },
+                       merge_totals,
+                       error::wrong_type};
+
+const fold differences_of_squares{
+    {0, 0, 0},
+    [](state& s, cells c) { add_pair(s, c, (c[0].number - c[1].number) * (c[0].number + c[1].number)); },
+    merge_totals};
+const fold sums_of_squares{
+    {0, 0, 0},
+    [](state& s, cells c) { add_pair(s, c, c[0].number * c[0].number + c[1].number * c[1].number); },
+    merge_totals};
+const fold squared_differences{{0, 0, 0, 0, 0},
+                               [](state& s, cells c) {
+                                 const f64 square = (c[0].number - c[1].number) * (c[0].number - c[1].number);
+                                 add_pair(s, c, square);
+                                 s[3] += select(c[0].is_number() && c[1].is_number(), 0.0, square);
+                                 count_if(s[4], c[0].is_text() || c[1].is_text());
+                               },
+                               merge_totals};
+
+const fold sums_of_all{sums.start, add_as_number<add_number>, merge_totals, empty};
+const fold bounds_of_all{bounds.start, add_as_number<add_to_bounds>, merge_extremes, empty};
+const fold spread_of_all{spread.start, add_as_number<add_to_moments>, merge_moments, empty};
 
 }  // namespace folds
 }  // namespace calc

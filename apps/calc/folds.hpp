@@ -54,6 +54,16 @@ extern const fold bounds, truths;
 extern const fold logarithms;
 /// `moments`.
 extern const fold spread, pairs;
+/// A `total` of the reciprocals of the numbers above 0, and then the count of the other numbers.
+extern const fold reciprocals;
+/// A `total` of 1 for each number that is not 0.
+extern const fold truth_count;
+/// A `total` over the pairs of numbers.
+extern const fold differences_of_squares, sums_of_squares;
+/// The same, and then the sum of the squares of the numbers that have no partner, and the count of pairs with a text.
+extern const fold squared_differences;
+/// As `sums`, `bounds` and `spread`, but TRUE is 1, and FALSE and texts are 0.
+extern const fold sums_of_all, bounds_of_all, spread_of_all;
 
 }  // namespace folds
 }  // namespace calc

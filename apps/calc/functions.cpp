@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "calc/functions/family.hpp"
 #include "tabular/numbers.hpp"
 
 namespace calc {
@@ -15,8 +16,12 @@ struct entry {
 const std::map<std::string, entry>& by_lower_case_name() {
   static const std::map<std::string, entry> all = [] {
     std::map<std::string, entry> found;
-    for (const auto family : {logic_functions, lookup_functions, rank_functions, maths_functions, statistics_functions,
-                              finance_functions}) {
+    for (const auto family :
+         {annuity_functions,  bond_functions,         cash_flow_functions, continuous_functions,   database_functions,
+          date_functions,     depreciation_functions, discrete_functions,  integer_functions,      logic_functions,
+          lookup_functions,   maths_functions,        normal_functions,    random_functions,       rank_functions,
+          rounding_functions, security_functions,     shape_functions,     significance_functions, statistics_functions,
+          spelling_functions, unit_functions,         workday_functions}) {
       for (const function& each : family()) {
         for (std::size_t from = 0, to = 0; to != std::string_view::npos; from = to + 1) {
           to = each.names.find(' ', from);
@@ -41,9 +46,14 @@ bool function::is_among(std::string_view others) const {
   return false;
 }
 
-const function* function_named(std::string_view name) {
+const function* function_named(std::string_view name, bool is_opendocument) {
   std::string key = tabular::in_lower_case(name);
-  for (const std::string_view prefix : {"_xlfn.", "com.microsoft.", "legacy."}) {
+  static const std::map<std::string, std::string> in_opendocument{{"fdist", "f.dist"},
+                                                                  {"finv", "f.inv"},
+                                                                  {"com.microsoft.ceiling", "ceiling.xcl"},
+                                                                  {"com.microsoft.floor", "floor.xcl"}};
+  if (is_opendocument && in_opendocument.contains(key)) key = in_opendocument.at(key);
+  for (const std::string_view prefix : {"_xlfn.", "com.microsoft.", "legacy.", "org.openoffice.", "org.libreoffice."}) {
     if (key.starts_with(prefix)) key.erase(0, prefix.size());
   }
   const auto found = by_lower_case_name().find(key);

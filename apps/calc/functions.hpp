@@ -47,12 +47,13 @@ class call {
   /// Whether the book's formulas mean what they do in Excel.
   [[nodiscard]] bool follows_excel() const;
 
-  /// What the function's fold makes of its ranges.
-  fold::state folded();
+  /// What the function's fold makes of its ranges, or only of that one of its lists.
+  fold::state folded(std::optional<std::size_t> only = {});
   /// For a function of lists with no fold: calls `visit` with each of their cells, row by row. That is traced once for
   /// each list, and may be inside a loop if `check_lists` was called outside.
   void for_each_number(const std::function<void(const boolean& is_on, const f64& x)>& visit);
-  void check_lists();
+  /// Passes on the lists' errors. Unless it `converts_texts`, one that is written as a list is an error too.
+  void check_lists(bool converts_texts = false);
 
   /// For the functions that search or order their ranges.
   [[nodiscard]] tracer& within() const { return tracer_; }
@@ -108,15 +109,9 @@ inline bool is_call_of(const expression& node, std::string_view names) {
   return node.is == expression::form::call && node.callee->names == names;
 }
 
-std::span<const function> logic_functions();
-std::span<const function> lookup_functions();
-std::span<const function> maths_functions();
-std::span<const function> rank_functions();
-std::span<const function> statistics_functions();
-std::span<const function> finance_functions();
-
-/// In any letter case, and with or without the prefix that a file gives it. Null if there is none.
-const function* function_named(std::string_view name);
+/// In any letter case, and with or without the prefix that a file gives it. Null if there is none. A few
+/// names mean another function in an .ods file.
+const function* function_named(std::string_view name, bool is_opendocument = false);
 
 /// The names of all but the operators, in the alphabet's order.
 std::vector<std::string_view> function_names();

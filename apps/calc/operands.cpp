@@ -58,7 +58,8 @@ std::string check_use(const expression& node, use as) {
   if (node.is == form::range && as == use::value && node.target.is_read && is_wide(node))
     return "a range of several columns stands where one value is needed";
   const bool passes_first = is_call_of(node, "IFERROR") || is_call_of(node, "IFNA");
-  const bool chooses = passes_first || is_call_of(node, "IF") || is_call_of(node, "CHOOSE");
+  const bool chooses = passes_first || is_call_of(node, "IF") || is_call_of(node, "CHOOSE") ||
+                       is_call_of(node, "IFS") || is_call_of(node, "SWITCH");
   for (std::size_t k = 0; k < node.arguments.size(); ++k) {
     const expression& argument = node.arguments[k];
     use its = as == use::list && !(chooses && (passes_first || k > 0)) ? use::value : as;

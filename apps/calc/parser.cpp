@@ -272,7 +272,7 @@ class parser {
   }
 
   node call(std::size_t at, std::string_view name) {
-    const function* callee = function_named(name);
+    const function* callee = function_named(name, book_.is_opendocument);
     if (callee == nullptr) fail(at, fmt::format("the function {} is unknown, or not supported", tabular::shown(name)));
     std::vector<node> arguments;
     if (!take(")")) {

@@ -46,6 +46,7 @@ class format_finder {
     if (callee.is_among("NOW")) return book_.formats.add(date_time_code);
     if (callee.is_among("+") || callee.is_among("-")) return of_sum(given, callee.is_among("-"));
     if (callee.is_among("IF CHOOSE")) return of_any(given.subspan(1));
+    if (callee.is_among("IFS SWITCH")) return of_branches(given.subspan(callee.is_among("IFS") ? 0 : 1));
     if (callee.is_among("IFERROR IFNA")) return of_any(given);
     if (callee.is_among("INDEX")) return of(given[0]);
     if (callee.is_among("LOOKUP VLOOKUP HLOOKUP XLOOKUP")) return of(given[2]);
@@ -59,6 +60,13 @@ class format_finder {
 
  private:
   using kind = number_format::kind;
+
+  /// Of every second one, and of a last that has no case before it.
+  std::optional<format_id> of_branches(std::span<const expression> given) {
+    std::vector<expression> results;
+    for (std::size_t k = 1; k <= given.size(); k += 2) results.push_back(given[std::min(k, given.size() - 1)]);
+    return of_any(results);
+  }
 
   [[nodiscard]] bool is_time(format_id id) const {
     return book_.formats[id].shows == kind::time || book_.formats[id].shows == kind::duration;

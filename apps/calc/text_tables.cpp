@@ -97,21 +97,41 @@ std::span<const cell> text_tables::in_use() {
   return *in_use_;  // NOLINT(bugprone-unchecked-optional-access)
 }
 
+std::optional<tabular::value> value_spelled_by(std::string_view text, const book& within) {
+  std::optional<tabular::value> found = typed_value(text);
+  if (!found || (found->kind != tabular::value_kind::date && found->kind != tabular::value_kind::date_time))
+    return found;
+  // Excel counts a 29 February 1900, and has no dates before its day 0.
+  constexpr double march_1900 = 61;
+  found->number -= within.follows_excel && found->number < march_1900 ? within.day_zero() + 1 : within.day_zero();
+  return within.follows_excel && found->number < 0 ? std::nullopt : found;
+}
+
+value text_tables::read(const value& content, reader by) {
+  const value nothing = value::constant(error::wrong_type);
+  if ((content.may & may_be::text) == 0) return nothing;
+  if (!readings_.contains(by)) {
+    std::vector<cell> found(book_.texts.size(), error::wrong_type);
+    for (const cell text : in_use()) {
+      if (const std::optional<double> number = by(book_.texts[text], book_))
+        found[number_of(text)] = number_cell(*number);
+    }
+    yoke::while_tracing([&] { readings_[by] = std::move(found); });
+  }
+  return choose(content.is_text(), value::unpack(look_up(readings_.at(by), content), may_be::error), nothing);
+}
+
 value text_tables::as_number(const value& given) {
   const value content = given.without_truths();
   value plain = (content.may & may_be::empty) == 0
                     ? content
                     : value(content.number, select(content.is_empty(), 0, content.tag), content.may & ~may_be::empty);
   if ((content.may & may_be::text) == 0) return plain;
-  if (numbers_.empty()) {
-    std::vector<cell> spelled(book_.texts.size(), error::wrong_type);
-    for (const cell text : in_use()) {
-      if (const std::optional<double> number = number_spelled_by(book_.texts[text], book_.day_zero()))
-        spelled[number_of(text)] = number_cell(*number);
-    }
-    yoke::while_tracing([&] { numbers_ = std::move(spelled); });
-  }
-  value result = choose(content.is_text(), value::unpack(look_up(numbers_, content), may_be::error), plain);
+  const auto spelled = [](std::string_view text, const book& within) {
+    const std::optional<tabular::value> found = value_spelled_by(text, within);
+    return found ? std::optional(found->number) : std::nullopt;
+  };
+  value result = choose(content.is_text(), read(content, spelled), plain);
   result.may = may_be::error;
   return result;
 }

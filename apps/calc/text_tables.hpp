@@ -7,6 +7,9 @@
 
 namespace calc {
 
+/// As `number_spelled_by`, with a date as that book counts it.
+std::optional<tabular::value> value_spelled_by(std::string_view text, const book& within);
+
 /// What kernels know of texts, which they see only as numbers. Each table is made when it is first needed.
 class text_tables {
  public:
@@ -15,6 +18,10 @@ class text_tables {
               const std::vector<bool>& is_computed)
       : book_(within), formulas_(formulas), is_computed_(is_computed) {}
 
+  using reader = std::optional<double> (*)(std::string_view text, const book& within);
+
+  /// Inside a kernel: what `by` makes of a text. #VALUE! where that is nothing, and for anything but a text.
+  value read(const value& content, reader by);
   /// Inside a kernel: a text becomes the number that it spells or else #VALUE!, an empty cell 0, and TRUE 1.
   value as_number(const value& given);
   /// Inside a kernel: a number that orders texts as a dictionary does. It is 0 for "", and for anything but a text.
@@ -34,7 +41,7 @@ class text_tables {
   std::span<const std::optional<expression>> formulas_;
   const std::vector<bool>& is_computed_;
   std::optional<std::vector<cell>> in_use_;
-  std::vector<cell> numbers_;
+  std::map<reader, std::vector<cell>> readings_;
   std::vector<std::int8_t> coarse_ranks_;
   std::array<std::unique_ptr<collation>, 2> orderings_;
 };

@@ -24,12 +24,17 @@ std::string_view text_pool::operator[](cell text) const {
   return std::string_view(bytes_).substr(starts_[number], starts_[number + 1] - starts_[number]);
 }
 
-std::optional<double> number_spelled_by(std::string_view text, double day_zero, tabular::notation how) {
+std::optional<tabular::value> typed_value(std::string_view text, tabular::notation how) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   text.remove_suffix(text.size() - (text.find_last_not_of(' ') + 1));
   std::optional<tabular::value> read = tabular::parse_value(text, {'.', how.dates});
   if (!read && how.decimal != '.') read = tabular::parse_value(text, how);
-  if (!read || !std::isfinite(read->number)) return std::nullopt;
+  return read && std::isfinite(read->number) ? read : std::nullopt;
+}
+
+std::optional<double> number_spelled_by(std::string_view text, double day_zero, tabular::notation how) {
+  const std::optional<tabular::value> read = typed_value(text, how);
+  if (!read) return std::nullopt;
   const bool has_date = read->kind == tabular::value_kind::date || read->kind == tabular::value_kind::date_time;
   return read->number - (has_date ? day_zero : 0);
 }

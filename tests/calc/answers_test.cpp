@@ -86,11 +86,12 @@ TEST(reference_sheets, steyx_gives_the_answers_of_libreoffices_own_tests) {
 TEST(functions, each_is_among_the_formulas_that_libreoffice_answered_and_in_the_manual) {
   std::string asked;
   for (const std::filesystem::path& file : stored_answers()) asked += files::read(file);
-  const std::string manual = files::read(fixtures / "../../docs/calc.md");
+  const std::string manual = files::read(fixtures / "../../docs/calc-functions.md");
+  // LibreOffice 7.4 lacks the first four, and the others change.
+  const std::set<std::string_view> tested_elsewhere{"XLOOKUP", "XMATCH", "BINOM.DIST.RANGE", "SKEW.P", "NOW",
+                                                    "TODAY",   "RAND",   "RANDBETWEEN"};
   for (const std::string_view name : calc::function_names()) {
-    // LibreOffice 7.4 lacks these two, so lookups_test.cpp has their cases.
-    EXPECT_TRUE(name == "XLOOKUP" || name == "XMATCH" || asked.find(std::string(name) + '(') != std::string::npos)
-        << name;
+    EXPECT_TRUE(tested_elsewhere.contains(name) || asked.find(std::string(name) + '(') != std::string::npos) << name;
     EXPECT_NE(manual.find(name), std::string::npos) << name;
   }
 }

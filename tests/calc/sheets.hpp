@@ -9,10 +9,14 @@
 namespace yoke::testing {
 
 /// A table with no header, and the formulas filled down beside it.
+inline calc::book table_with(std::string_view table, const std::vector<std::string>& formulas) {
+  return calc::read_table(
+      tabular::parse_grid("table", table, {.has_header = false}, calc::most_rows, calc::most_columns),
+      std::vector<calc::new_column>(formulas.begin(), formulas.end()));
+}
+
 inline calc::book computed(std::string_view table, const std::vector<std::string>& formulas) {
-  calc::book result =
-      calc::read_table(tabular::parse_grid("table", table, {.has_header = false}, calc::most_rows, calc::most_columns),
-                       std::vector<calc::new_column>(formulas.begin(), formulas.end()));
+  calc::book result = table_with(table, formulas);
   calc::evaluate(result);
   return result;
 }

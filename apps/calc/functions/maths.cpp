@@ -2,25 +2,22 @@
 #include <cmath>
 #include <numbers>
 
-#include "calc/functions.hpp"
+#include "calc/functions/family.hpp"
 
 namespace calc {
 namespace {
 
 using std::numbers::pi;
 
-/// Operands are traced in a fixed order, which C++ would not promise within one expression.
-std::pair<f64, f64> both(call& c) { return {c.number(0), c.number(1)}; }
-
 value quotient(call& c) {
-  const auto [a, b] = both(c);
+  const auto [a, b] = numbers<2>(c);
   c.fail_if(b == 0, error::division_by_zero);
   return a / b;
 }
 
 /// A negative number has odd roots. A result too small for full precision is an error.
 value power(call& c) {
-  const auto [base, exponent] = both(c);
+  const auto [base, exponent] = numbers<2>(c);
   const f64 root = round(1 / exponent);
   const boolean is_odd_root = base < 0 && root / 2 != floor(root / 2) && nearly_equal(1 / root, exponent);
   const f64 result = c.constant(1) == 2
@@ -30,45 +27,10 @@ value power(call& c) {
   return result;
 }
 
-value modulo(call& c) {
-  const auto [a, b] = both(c);
-  const f64 rest = difference(a, floor(snapped(a / b)) * b);
-  c.fail_if(b == 0, error::division_by_zero);
-  c.fail_if(!select(b > 0, rest >= 0 && rest < b, rest <= 0 && rest > b), error::wrong_type);
-  return rest;
-}
-
-/// `to_whole` rounds a number that is not negative.
-value to_places(call& c, f64 (*to_whole)(const f64& x, const f64& places)) {
-  static const yoke::table<double> powers_of_ten = [] {
-    std::vector<double> powers(DBL_MAX_10_EXP + 1);
-    for (int k = 0; double& each : powers) each = std::pow(10.0, k++);
-    return yoke::table<double>(powers);
-  }();
-  const f64 x = c.number(0);
-  const f64 places = trunc(snapped(c.number(1, 0)));
-  c.fail_if(places < INT16_MIN || places > INT16_MAX, error::invalid_argument);
-  const f64 scale = powers_of_ten[yoke::cast<int>(min(abs(places), DBL_MAX_10_EXP))];
-  const f64 scaled = select(places < 0, abs(x) / scale, abs(x) * scale);
-  const f64 whole = to_whole(scaled, places);
-  return select(scaled < 0x1p52, copysign(select(places < 0, whole * scale, whole / scale), x), x);
-}
-
-f64 nearest(const f64& x, const f64& places) { return select(places == 0, round(x), floor(snapped(x + 0.5))); }
-
-/// Before it rounds up or down, Calc takes a number to 12 digits.
-f64 tidied(const f64& x, const f64& places) { return select(places < 12, snapped(x, 12), snapped(x)); }
-
-f64 positive(call& c, std::size_t k, double otherwise = 0) {
-  const f64 x = c.number(k, otherwise);
-  c.fail_if(x <= 0, error::invalid_argument);
-  return x;
-}
-
 value logarithm(call& c) {
   const f64 x = positive(c, 0);
   const f64 base = positive(c, 1, 10);
-  c.fail_if(base == 1, error::invalid_argument);
+  require(c, base != 1);
   // Whole powers of the base are exact, so that INT(LOG10(1000)) is 3.
   const f64 result = log(x) / log(base);
   return select(nearly_equal(result, round(result)) && pow(base, round(result)) == x, round(result), result);
@@ -82,19 +44,8 @@ f64 angle(call& c) {
 
 value fisher(call& c) {
   const f64 x = c.number(0);
-  c.fail_if(abs(x) >= 1, error::invalid_argument);
+  require(c, abs(x) < 1);
   return atanh(x);
-}
-
-value hyperbolic_sine(call& c) {
-  const f64 x = c.number(0);
-  const f64 half = expm1(abs(x) / 2);
-  return copysign((half + half / (half + 1)) / 2 * (half + 1 + 1 / (half + 1)), x);
-}
-
-value hyperbolic_cosine(call& c) {
-  const f64 root = exp(abs(c.number(0)) / 2);
-  return root / 2 * root + 0.5 / root / root;
 }
 
 /// An inverse hyperbolic function of x, which is `log1p(near_zero)` until that would overflow.
@@ -107,19 +58,57 @@ value area_sine(call& c) {
 
 value area_cosine(call& c) {
   const f64 x = c.number(0);
-  c.fail_if(x < 1, error::invalid_argument);
+  require(c, x >= 1);
   return area(x, x - 1 + sqrt((x - 1) * (x + 1)));
+}
+
+value area_cotangent(call& c) {
+  const f64 x = c.number(0);
+  require(c, abs(x) > 1);
+  return copysign(log1p(2 / (abs(x) - 1)) / 2, x);
+}
+
+/// With two arguments, the integral between them.
+value error_function(call& c) {
+  const f64 first = erf(c.number(0));
+  return c.is_given(1) ? erf(c.number(1)) - first : first;
+}
+
+/// Miller's method: the recurrence is stable downwards from any start well above both the order and x, and the scale
+/// follows from J0 + 2 J2 + 2 J4 + ... = 1.
+value bessel(call& c) {
+  const f64 x = c.number(0);
+  const f64 order = trunc(c.number(1));
+  const f64 size = max(abs(x), order);
+  const boolean is_valid = order >= 0 && size <= 1e6;
+  require(c, is_valid);
+  f64 above;
+  f64 here = 1;
+  f64 sum;
+  f64 wanted;
+  const i64 start = yoke::cast<std::int64_t>(select(is_valid, size + 8 * sqrt(size) + 20, 0.0));
+  yoke::for_(start, 0, -1, [&](const i64& k) {
+    sum += select(k % 2 == 0, 2 * here, 0.0);
+    // All are multiplied by x, and then brought back to about 1.
+    const f64 below = 2 * k * here - x * above;
+    const f64 scale = 1 / max(abs(below), abs(x * here));
+    above = here * x * scale;
+    here = below * scale;
+    sum *= x * scale;
+    wanted = select(k - 1 == order, here, wanted * x * scale);
+  });
+  return wanted / (sum + here);
 }
 
 value square_root(call& c) {
   const f64 x = c.number(0);
-  c.fail_if(x < 0, error::invalid_argument);
+  require(c, x >= 0);
   return value::finite(sqrt(x));
 }
 
 template <class Operation>
 value binary(call& c, Operation operation) {
-  const auto [a, b] = both(c);
+  const auto [a, b] = numbers<2>(c);
   return operation(a, b);
 }
 
@@ -137,12 +126,6 @@ std::span<const function> maths_functions() {
       {"%", 1, 1, [](call& c) { return value::finite(c.number(0) / 100); }},
       {"ABS", 1, 1, [](call& c) { return value::finite(abs(c.number(0))); }},
       {"SIGN", 1, 1, [](call& c) { return value::finite(clamp(c.number(0) * DBL_MAX * DBL_MAX, -1.0, 1.0)); }},
-      {"INT", 1, 1, [](call& c) { return value::finite(floor(snapped(c.number(0)))); }},
-      {"MOD", 2, 2, modulo},
-      {"ROUND", 1, 2, [](call& c) { return to_places(c, nearest); }},
-      {"ROUNDUP", 1, 2, [](call& c) { return to_places(c, [](x a, x places) { return ceil(tidied(a, places)); }); }},
-      {"ROUNDDOWN", 1, 2, [](call& c) { return to_places(c, [](x a, x places) { return floor(tidied(a, places)); }); }},
-      {"TRUNC", 1, 2, [](call& c) { return to_places(c, [](x a, x /*places*/) { return floor(snapped(a)); }); }},
       {"SQRT", 1, 1, square_root},
       {"EXP", 1, 1, [](call& c) -> value { return exp(c.number(0)); }},
       {"LN", 1, 1, [](call& c) { return value::finite(log(positive(c, 0))); }},
@@ -162,12 +145,22 @@ std::span<const function> maths_functions() {
       {"ATAN", 1, 1, [](call& c) -> value { return atan(c.number(0)); }},
       {"ACOT", 1, 1, [](call& c) -> value { return pi / 2 - atan(c.number(0)); }},
       {"ATAN2", 2, 2, [](call& c) { return binary(c, [](x a, x b) { return atan2(b, a); }); }},
-      {"SINH", 1, 1, hyperbolic_sine},
-      {"COSH", 1, 1, hyperbolic_cosine},
+      {"SINH", 1, 1, [](call& c) -> value { return sinh(c.number(0)); }},
+      {"COSH", 1, 1, [](call& c) -> value { return cosh(c.number(0)); }},
+      {"COTH", 1, 1, [](call& c) -> value { return 1 / tanh(c.number(0)); }},
+      {"SECH", 1, 1, [](call& c) -> value { return 1 / cosh(c.number(0)); }},
+      {"CSCH", 1, 1, [](call& c) -> value { return 1 / sinh(c.number(0)); }},
       {"TANH FISHERINV", 1, 1, [](call& c) { return value::finite(tanh(c.number(0))); }},
       {"ASINH", 1, 1, area_sine},
       {"ACOSH", 1, 1, area_cosine},
       {"ATANH FISHER", 1, 1, fisher},
+      {"ACOTH", 1, 1, area_cotangent},
+      {"SQRTPI", 1, 1, [](call& c) { return bounded(c, sqrt(c.number(0) * pi)); }},
+      {"ERF", 1, 2, error_function},
+      {"ERF.PRECISE", 1, 1, error_function},
+      {"ERFC ERFC.PRECISE", 1, 1, [](call& c) { return value::finite(erfc(c.number(0))); }},
+      {"GAMMALN GAMMALN.PRECISE", 1, 1, [](call& c) -> value { return lgamma(positive(c, 0)); }},
+      {"BESSELJ", 2, 2, bessel},
   };
   return all;
 }

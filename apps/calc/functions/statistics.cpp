@@ -1,8 +1,6 @@
 #include <cfloat>
-#include <cmath>
-#include <numbers>
 
-#include "calc/functions.hpp"
+#include "calc/functions/family.hpp"
 
 namespace calc {
 namespace {
@@ -30,6 +28,20 @@ value geometric_mean(call& c) {
   const fold::state all = c.folded();
   c.fail_if(all[4] > 0, error::invalid_argument);
   return select(all[3] > 0, 0.0, exp(total(all).sum / total(all).count));
+}
+
+value harmonic_mean(call& c) {
+  const fold::state all = c.folded();
+  require(c, all[3] == 0);
+  return total(all).count / total(all).sum;
+}
+
+/// Excel takes only pairs of numbers. To Calc an empty cell is 0, and a text is an error.
+value squared_distance(call& c) {
+  const fold::state all = c.folded();
+  if (c.follows_excel()) return total(all).sum;
+  c.fail_if(all[4] > 0, error::wrong_type);
+  return total(all).sum + all[3];
 }
 
 /// With that many degrees of freedom lost.
@@ -82,48 +94,6 @@ value forecast(call& c) {
   return line(c, 1).at(x);
 }
 
-value standardized(call& c) {
-  const std::array given{c.number(0), c.number(1), c.number(2)};
-  c.fail_if(given[2] < 0, error::invalid_argument);
-  c.fail_if(given[2] == 0, error::division_by_zero);
-  return (given[0] - given[1]) / given[2];
-}
-
-f64 density(const f64& z) { return exp(-z * z / 2) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2); }
-f64 cumulative(const f64& z) { return erfc(-z / std::numbers::sqrt2) / 2; }
-
-f64 deviation(call& c) {
-  const f64 sigma = c.number(2, 1);
-  c.fail_if(sigma <= 0, error::invalid_argument);
-  return sigma;
-}
-
-value normal(call& c) {
-  const std::array given{c.number(0), c.number(1), deviation(c), c.number(3, 1)};
-  const f64 z = (given[0] - given[1]) / given[2];
-  return select(given[3] != 0, cumulative(z), density(z) / given[2]);
-}
-
-value standard_normal(call& c) {
-  const f64 z = c.number(0);
-  return select(c.number(1) != 0, cumulative(z), density(z));
-}
-
-/// Hastings's approximation (Abramowitz and Stegun, 26.2.23), and two of Halley's steps.
-value normal_quantile(call& c) {
-  const std::array given{c.number(0), c.number(1, 0), deviation(c)};
-  const f64 tail = min(given[0], 1 - given[0]);
-  c.fail_if(tail < 0, error::invalid_argument);
-  c.fail_if(tail == 0, error::wrong_type);
-  const f64 t = sqrt(-2 * log(tail));
-  f64 z = (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t;
-  yoke::for_(0, 2, [&](const yoke::i32& /*step*/) {
-    const f64 excess = (cumulative(z) - tail) / density(z);
-    z -= excess / (1 + z * excess / 2);
-  });
-  return given[1] + given[2] * select(tail == 0.5, 0.0, copysign(z, given[0] - 0.5));
-}
-
 }  // namespace
 
 std::span<const function> statistics_functions() {
@@ -138,6 +108,7 @@ std::span<const function> statistics_functions() {
       {"COUNTA", 1, many, count_of, lists, &folds::filled},
       {"AVERAGE", 1, many, average, lists, &folds::sums},
       {"GEOMEAN", 1, many, geometric_mean, lists, &folds::logarithms},
+      {"HARMEAN", 1, many, harmonic_mean, lists, &folds::reciprocals},
       {"MIN", 1, many, [](call& c) { return extreme(c, &extremes::least); }, lists, &folds::bounds},
       {"MAX", 1, many, [](call& c) { return extreme(c, &extremes::most); }, lists, &folds::bounds},
       {"COUNTIF", 2, 2, count_of, matches, &folds::matches},
@@ -154,6 +125,16 @@ std::span<const function> statistics_functions() {
       {"VARP VAR.P", 1, many, [](call& c) -> value { return variance(c, 0); }, lists, &folds::spread},
       {"STDEV STDEV.S", 1, many, [](call& c) -> value { return sqrt(variance(c, 1)); }, lists, &folds::spread},
       {"STDEVP STDEV.P", 1, many, [](call& c) -> value { return sqrt(variance(c, 0)); }, lists, &folds::spread},
+      {"AVERAGEA", 1, many, average, lists, &folds::sums_of_all},
+      {"MINA", 1, many, [](call& c) { return extreme(c, &extremes::least); }, lists, &folds::bounds_of_all},
+      {"MAXA", 1, many, [](call& c) { return extreme(c, &extremes::most); }, lists, &folds::bounds_of_all},
+      {"VARA", 1, many, [](call& c) -> value { return variance(c, 1); }, lists, &folds::spread_of_all},
+      {"VARPA", 1, many, [](call& c) -> value { return variance(c, 0); }, lists, &folds::spread_of_all},
+      {"STDEVA", 1, many, [](call& c) -> value { return sqrt(variance(c, 1)); }, lists, &folds::spread_of_all},
+      {"STDEVPA", 1, many, [](call& c) -> value { return sqrt(variance(c, 0)); }, lists, &folds::spread_of_all},
+      {"SUMX2MY2", 2, 2, sum_of, arrays, &folds::differences_of_squares, 0, error::wrong_type},
+      {"SUMX2PY2", 2, 2, sum_of, arrays, &folds::sums_of_squares, 0, error::wrong_type},
+      {"SUMXMY2", 2, 2, squared_distance, arrays, &folds::squared_differences, 0, error::wrong_type},
       {"COVAR COVARIANCE.P", 2, 2, [](call& c) { return covariance(c, 0); }, arrays, &folds::pairs},
       {"COVARIANCE.S", 2, 2, [](call& c) { return covariance(c, 1); }, arrays, &folds::pairs},
       {"CORREL PEARSON", 2, 2, [](call& c) -> value { return correlation(c); }, arrays, &folds::pairs},
@@ -167,12 +148,6 @@ std::span<const function> statistics_functions() {
       {"INTERCEPT", 2, 2, [](call& c) -> value { return line(c, 1).at(0.0); }, arrays, &folds::pairs},
       {"STEYX", 2, 2, standard_error, arrays, &folds::pairs},
       {"FORECAST FORECAST.LINEAR", 3, 3, forecast, arrays, &folds::pairs, 1},
-      {"STANDARDIZE", 3, 3, standardized},
-      {"NORMSDIST", 1, 1, [](call& c) -> value { return cumulative(c.number(0)); }},
-      {"NORM.S.DIST", 2, 2, standard_normal},
-      {"NORMDIST NORM.DIST", 3, 4, normal},
-      {"NORMSINV NORM.S.INV", 1, 1, normal_quantile},
-      {"NORMINV NORM.INV", 3, 3, normal_quantile},
   };
   return all;
 }

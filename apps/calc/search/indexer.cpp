@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "calc/functions/databases.hpp"
 #include "calc/search/lookup.hpp"
 
 namespace calc {
@@ -15,7 +16,8 @@ constexpr std::int64_t most_index_bytes = 256 << 20;
 constexpr std::int64_t most_empty_places = 1 << 20;
 
 criteria_rules rules_for(const book& within, const expression& call) {
-  const criteria_rules rules{within.rules.criteria, within.rules.matches_whole_cells, within.follows_excel, false};
+  const criteria_rules rules{within.rules.criteria, within.rules.matches_whole_cells, within.follows_excel, false,
+                             within.follows_excel && is_call_of(call, record_test)};
   return call.callee->takes == reads::searches ? rules_of_lookup(call, rules) : rules;
 }
 
@@ -285,9 +287,13 @@ class indexer::builder {
   bool takes_summaries_ = false;
 };
 
+void indexer::prepare_criterion(const expression& call, const expression& given, const group& subject,
+                                preparations& into) {
+  into.criteria.try_emplace(&given, book_, texts_, given, subject.rows, rules_for(book_, call));
+}
+
 void indexer::prepare(const expression& call, const operand_set& operands, const group& subject, preparations& into) {
-  for (const expression* given : operands.criteria)
-    into.criteria.try_emplace(given, book_, texts_, *given, subject.rows, rules_for(book_, call));
+  for (const expression* given : operands.criteria) prepare_criterion(call, *given, subject, into);
   if (!operands.criteria.empty() || call.callee->takes == reads::ranked)
     builder(*this, call, operands, subject, into).provide();
 }

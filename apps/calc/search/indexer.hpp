@@ -18,6 +18,8 @@ class indexer {
   /// For one set of operands of a call in that group's formula. It gets an index if its cells are known, and if it and
   /// the earlier calls like it would take longer to walk them. Throws std::runtime_error for a bad pattern.
   void prepare(const expression& call, const operand_set& operands, const group& subject, preparations& into);
+  /// Only the table of one criterion of the call.
+  void prepare_criterion(const expression& call, const expression& given, const group& subject, preparations& into);
 
   /// Whether all the cells are known that it refers to in those rows.
   [[nodiscard]] bool is_settled(const expression& node, row_span rows) const;

@@ -58,6 +58,7 @@ std::string plain_formula(std::string_view text) {
 class content_reader {
  public:
   explicit content_reader(book_builder& into) : into_(into), styles_(into.made().formats) {
+    into.made().is_opendocument = true;
     into.made().rules.criteria = text_rules::patterns::regular_expressions;
   }
 
