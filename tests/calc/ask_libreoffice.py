@@ -76,7 +76,7 @@ def ask(table: list[list[str]], formulas: list[str]) -> list[tuple[Answer, ...]]
     with tempfile.TemporaryDirectory() as folder:
         with open(f"{folder}/sheet.csv", "w") as sheet:
             csv.writer(sheet).writerows(row + [filled_down(f, k) for f in formulas] for k, row in enumerate(table))
-        options = "--infilter=CSV:44,34,76,1,,1033,false,false,false,false,false,-1,true"
+        options = "--infilter=CSV:44,34,76,1,,1033,false,true,false,false,false,-1,true"
         profile = f"-env:UserInstallation=file://{folder}/profile"
         command = ["soffice", profile, "--headless", options, "--convert-to", "fods", "sheet.csv"]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
