@@ -102,6 +102,9 @@ TEST(functions, booleans_texts_and_gaps_have_excels_meaning_in_its_workbooks) {
   expect_results(dialect::excel,
                  {{"AVERAGEA(A1:A2,TRUE)", 2},
                   {"N(TRUE)", 1},
+                  {"COT(0)", failure("#DIV/0!")},
+                  {"GEOMEAN(0,1)", failure("#NUM!")},
+                  {"SUMX2MY2(A1:A2,B1:B3)", failure("#N/A")},
                   {"SWITCH(TRUE,1,2,A1>1,3)", 3},
                   {R"(SWITCH(1,"1",2,3))", 3},
                   {R"(ISEVEN("4")+0)", 1},
@@ -163,6 +166,8 @@ TEST(functions, distributions_stay_accurate_far_out_and_for_large_shapes) {
 TEST(functions, a_rate_is_found_far_from_the_guess_and_is_an_error_if_there_is_none) {
   expect_results(dialect::calc, {{"RATE(3650,PMT(0.0002,3650,1000),1000)", 0.0002},
                                  {"RATE(200,-1500,1000)", 1.5},
+                                 {"RATE(3650,-1,-100,FV(0.0002,3650,-1,-100))", 0.0002},
+                                 {"PMT(-1,-2,1000)", failure("#NUM!")},
                                  {"IRR({-100,0,1})", -0.9},
                                  {"XIRR({-1,30},{0;365})", 29},
                                  {"RATE(10,1,1,1)", failure("#NUM!")},

@@ -55,7 +55,7 @@ struct annuity_call {
 
 value payment(call& c) {
   const auto [terms, present, future] = annuity_call(c);
-  c.fail_if(terms.rate < -1, error::number);
+  c.fail_if(terms.rate < -1 || (terms.rate == -1 && terms.periods < 0), error::number);
   return terms.payment(present, future);
 }
 
@@ -113,7 +113,8 @@ value rate_of_annuity(call& c) {
     const annuity terms{rate, periods, is_in_advance};
     return (terms.payment(present, future) - each) * select(present * future > 0, terms.savings(periods), 1.0);
   };
-  return select(each == 0, of_lump_sum, [&] { return rate_that_balances(excess, guess); });
+  const boolean has_both_signs = each * present < 0 || each * future < 0 || present * future < 0;
+  return select(each == 0 || !has_both_signs, of_lump_sum, [&] { return rate_that_balances(excess, guess); });
 }
 
 /// A loan whose principal is repaid in equal parts.

@@ -68,7 +68,7 @@ value error_number(call& c) {
   return value::finite(yoke::cast<double>(tag - first_error + 1));
 }
 
-value step(call& c, bool is_only_at_equal) {
+value threshold_test(call& c, bool is_only_at_equal) {
   const f64 x = c.number(0);
   const f64 threshold = c.number(1, 0);
   return value::finite(select(is_only_at_equal ? x == threshold : x >= threshold, 1.0, 0.0));
@@ -119,8 +119,8 @@ std::span<const function> logic_functions() {
       {"ISNA", 1, 1, [](call& c) -> value { return c.any(0).tag == error::not_available; }},
       {"ERROR.TYPE", 1, 1, error_number},
       {"N", 1, 1, [](call& c) { return value::finite(c.checked(0).without_truths().number); }},
-      {"DELTA", 1, 2, [](call& c) { return step(c, true); }},
-      {"GESTEP", 1, 2, [](call& c) { return step(c, false); }},
+      {"DELTA", 1, 2, [](call& c) { return threshold_test(c, true); }},
+      {"GESTEP", 1, 2, [](call& c) { return threshold_test(c, false); }},
   };
   return all;
 }

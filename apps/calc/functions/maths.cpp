@@ -48,18 +48,25 @@ value fisher(call& c) {
   return atanh(x);
 }
 
+value reciprocal(call& c, const f64& x) {
+  if (c.follows_excel()) c.fail_if(x == 0, error::division_by_zero);
+  return 1 / x;
+}
+
 /// An inverse hyperbolic function of x, which is `log1p(near_zero)` until that would overflow.
-f64 area(const f64& x, const f64& near_zero) { return select(x > 1e8, log(x) + std::numbers::ln2, log1p(near_zero)); }
+f64 area_function(const f64& x, const f64& near_zero) {
+  return select(x > 1e8, log(x) + std::numbers::ln2, log1p(near_zero));
+}
 
 value area_sine(call& c) {
   const f64 x = c.number(0);
-  return copysign(area(abs(x), abs(x) + x * x / (1 + sqrt(1 + x * x))), x);
+  return copysign(area_function(abs(x), abs(x) + x * x / (1 + sqrt(1 + x * x))), x);
 }
 
 value area_cosine(call& c) {
   const f64 x = c.number(0);
   require(c, x >= 1);
-  return area(x, x - 1 + sqrt((x - 1) * (x + 1)));
+  return area_function(x, x - 1 + sqrt((x - 1) * (x + 1)));
 }
 
 value area_cotangent(call& c) {
@@ -137,9 +144,9 @@ std::span<const function> maths_functions() {
       {"SIN", 1, 1, [](call& c) { return value::finite(sin(angle(c))); }},
       {"COS", 1, 1, [](call& c) { return value::finite(cos(angle(c))); }},
       {"TAN", 1, 1, [](call& c) { return value::finite(tan(angle(c))); }},
-      {"COT", 1, 1, [](call& c) -> value { return 1 / tan(angle(c)); }},
+      {"COT", 1, 1, [](call& c) { return reciprocal(c, tan(angle(c))); }},
       {"SEC", 1, 1, [](call& c) -> value { return 1 / cos(angle(c)); }},
-      {"CSC", 1, 1, [](call& c) -> value { return 1 / sin(angle(c)); }},
+      {"CSC", 1, 1, [](call& c) { return reciprocal(c, sin(angle(c))); }},
       {"ASIN", 1, 1, [](call& c) -> value { return asin(c.number(0)); }},
       {"ACOS", 1, 1, [](call& c) -> value { return acos(c.number(0)); }},
       {"ATAN", 1, 1, [](call& c) -> value { return atan(c.number(0)); }},
@@ -147,9 +154,9 @@ std::span<const function> maths_functions() {
       {"ATAN2", 2, 2, [](call& c) { return binary(c, [](x a, x b) { return atan2(b, a); }); }},
       {"SINH", 1, 1, [](call& c) -> value { return sinh(c.number(0)); }},
       {"COSH", 1, 1, [](call& c) -> value { return cosh(c.number(0)); }},
-      {"COTH", 1, 1, [](call& c) -> value { return 1 / tanh(c.number(0)); }},
+      {"COTH", 1, 1, [](call& c) { return reciprocal(c, tanh(c.number(0))); }},
       {"SECH", 1, 1, [](call& c) -> value { return 1 / cosh(c.number(0)); }},
-      {"CSCH", 1, 1, [](call& c) -> value { return 1 / sinh(c.number(0)); }},
+      {"CSCH", 1, 1, [](call& c) { return reciprocal(c, sinh(c.number(0))); }},
       {"TANH FISHERINV", 1, 1, [](call& c) { return value::finite(tanh(c.number(0))); }},
       {"ASINH", 1, 1, area_sine},
       {"ACOSH", 1, 1, area_cosine},

@@ -12,7 +12,7 @@ namespace {
 using std::numbers::pi;
 
 /// A series or fraction takes some multiple of the root of its shape in terms. After this many, it gives NaN.
-constexpr int most_terms = 1 << 22;
+constexpr int longest_series = 1 << 22;
 
 /// first + a1 / (b1 + a2 / (b2 + ...)), by Lentz's method. `term` gives the pair for 1, 2 and so on.
 f64 continued_fraction(const f64& first, const std::function<std::pair<f64, f64>(const f64& m)>& term) {
@@ -21,7 +21,7 @@ f64 continued_fraction(const f64& first, const std::function<std::pair<f64, f64>
   f64 denominators;
   f64 change = 2;
   f64 m;
-  yoke::while_([&] { return abs(change - 1) > 4 * DBL_EPSILON && m < most_terms; },
+  yoke::while_([&] { return abs(change - 1) > 4 * DBL_EPSILON && m < longest_series; },
                [&] {
                  m += 1;
                  const auto [a, b] = term(m);
@@ -30,7 +30,7 @@ f64 continued_fraction(const f64& first, const std::function<std::pair<f64, f64>
                  change = numerators * denominators;
                  result *= change;
                });
-  return select(m < most_terms, result, NAN);
+  return select(m < longest_series, result, NAN);
 }
 
 /// log(k^k exp(-k) / k!). For a large k, Stirling's series spares it the difference of large numbers.
@@ -90,13 +90,13 @@ tails gamma_tails(const f64& a, const f64& x) {
   yoke::if_(is_lower, [&] {
     f64 term = 1;
     f64 m;
-    yoke::while_([&] { return term > factor * (DBL_EPSILON / 4) && m < most_terms; },
+    yoke::while_([&] { return term > factor * (DBL_EPSILON / 4) && m < longest_series; },
                  [&] {
                    m += 1;
                    term *= x / (a + m);
                    factor += term;
                  });
-    factor = select(m < most_terms && a > 0, factor, NAN);
+    factor = select(m < longest_series && a > 0, factor, NAN);
   }).else_([&] {
     factor = a / continued_fraction(x - a + 1, [&](const f64& m) { return std::pair(m * (a - m), x - a + 1 + 2 * m); });
   });

@@ -9,6 +9,7 @@ namespace calc {
 
 f64 root_of(const std::function<f64(const f64&)>& f, const f64& guess, const f64& low, const f64& high) {
   constexpr int most_steps = 400;
+  constexpr int most_steps_with_one_sign = 80;
   f64 root = NAN;
   f64 x = guess;
   f64 last_x = NAN;
@@ -37,7 +38,7 @@ f64 root_of(const std::function<f64(const f64&)>& f, const f64& guess, const f64
     next = select(isfinite(y) || pass == 0, next, (x + last_x) / 2);
     const boolean does_well = (next - under) * (next - over) < 0 && abs(step) < earlier_step / 2;
     next = select(isnan(under + over) || does_well, next, (under + over) / 2);
-    yoke::if_(isnan(next), [] { yoke::break_(); });
+    yoke::if_(isnan(next) || (isnan(under + over) && pass >= most_steps_with_one_sign), [] { yoke::break_(); });
     yoke::if_(isfinite(y), [&] {
       earlier_step = select(pass < 2, HUGE_VAL, abs(x - last_x));
       last_x = x;

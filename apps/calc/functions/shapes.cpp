@@ -20,10 +20,10 @@ fold::state about(fold::state s, const f64& origin) {
   return s;
 }
 
-void add_powers(fold::state& s, std::span<const value> cells) {
-  const boolean is_on = cells[0].is_number();
-  s[1] = select(s[0] == 0 && is_on, cells[0].number, s[1]);
-  const f64 distance = select(is_on, cells[0].number - s[1], 0.0);
+void add_powers(fold::state& s, std::span<const value> taken) {
+  const boolean is_on = taken[0].is_number();
+  s[1] = select(s[0] == 0 && is_on, taken[0].number, s[1]);
+  const f64 distance = select(is_on, taken[0].number - s[1], 0.0);
   s[0] += select(is_on, 1.0, 0.0);
   f64 power = 1;
   for (std::size_t k = 0; k < highest_power; ++k) s[first_power + k] += power *= distance;

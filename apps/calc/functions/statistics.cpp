@@ -26,7 +26,7 @@ value product(call& c) {
 
 value geometric_mean(call& c) {
   const fold::state all = c.folded();
-  c.fail_if(all[4] > 0, error::invalid_argument);
+  require(c, all[4] == 0 && (all[3] == 0 || boolean(!c.follows_excel())));
   return select(all[3] > 0, 0.0, exp(total(all).sum / total(all).count));
 }
 
@@ -36,9 +36,16 @@ value harmonic_mean(call& c) {
   return total(all).count / total(all).sum;
 }
 
+fold::state over_pairs(call& c) {
+  if (c.follows_excel()) c.fail_if(!c.within().have_one_shape(c.operands()[0]), error::not_available);
+  return c.folded();
+}
+
+value sum_over_pairs(call& c) { return total(over_pairs(c)).sum; }
+
 /// Excel takes only pairs of numbers. To Calc an empty cell is 0, and a text is an error.
 value squared_distance(call& c) {
-  const fold::state all = c.folded();
+  const fold::state all = over_pairs(c);
   if (c.follows_excel()) return total(all).sum;
   c.fail_if(all[4] > 0, error::wrong_type);
   return total(all).sum + all[3];
@@ -132,8 +139,8 @@ std::span<const function> statistics_functions() {
       {"VARPA", 1, many, [](call& c) -> value { return variance(c, 0); }, lists, &folds::spread_of_all},
       {"STDEVA", 1, many, [](call& c) -> value { return sqrt(variance(c, 1)); }, lists, &folds::spread_of_all},
       {"STDEVPA", 1, many, [](call& c) -> value { return sqrt(variance(c, 0)); }, lists, &folds::spread_of_all},
-      {"SUMX2MY2", 2, 2, sum_of, arrays, &folds::differences_of_squares, 0, error::wrong_type},
-      {"SUMX2PY2", 2, 2, sum_of, arrays, &folds::sums_of_squares, 0, error::wrong_type},
+      {"SUMX2MY2", 2, 2, sum_over_pairs, arrays, &folds::differences_of_squares, 0, error::wrong_type},
+      {"SUMX2PY2", 2, 2, sum_over_pairs, arrays, &folds::sums_of_squares, 0, error::wrong_type},
       {"SUMXMY2", 2, 2, squared_distance, arrays, &folds::squared_differences, 0, error::wrong_type},
       {"COVAR COVARIANCE.P", 2, 2, [](call& c) { return covariance(c, 0); }, arrays, &folds::pairs},
       {"COVARIANCE.S", 2, 2, [](call& c) { return covariance(c, 1); }, arrays, &folds::pairs},

@@ -1,7 +1,7 @@
 // CONVERT. Each unit has the size that defines it today.
 
 #include <cmath>
-#include <ranges>
+#include <string>
 
 #include "calc/functions/family.hpp"
 
@@ -141,10 +141,12 @@ const std::vector<unit>& units() {
 }
 
 std::optional<unit> plain_unit(std::string_view name) {
+  if (name.find(' ') != std::string_view::npos) return std::nullopt;
+  const auto spaced = [](std::string_view words) { return ' ' + std::string(words) + ' '; };
+  const std::string wanted = spaced(name);
   for (const unit& each : units()) {
-    for (const auto word : std::views::split(each.names, ' ')) {
-      if (std::ranges::equal(word, name)) return each;
-    }
+    if (each.names.find(name) != std::string_view::npos && spaced(each.names).find(wanted) != std::string::npos)
+      return each;
   }
   return std::nullopt;
 }
