@@ -57,7 +57,8 @@ yoke_app_library(calc address.cpp anchors.cpp book.cpp call.cpp caret.cpp cell.c
   csv_output.cpp evaluate.cpp folds.cpp functions.cpp
   operands.cpp order.cpp parser.cpp ranges.cpp text_tables.cpp texts.cpp
   tracer.cpp value.cpp workbook.cpp)
-target_sources(yoke_calc PRIVATE calc/areas.cpp calc/collation.cpp calc/fitting.cpp calc/references.cpp)
+target_sources(yoke_calc PRIVATE calc/areas.cpp calc/collation.cpp calc/fitting.cpp calc/references.cpp
+  calc/scanner.cpp calc/text_classes.cpp)
 foreach(part indexer keys lookup match_tree ranked_numbers sorted_cells)
   target_sources(yoke_calc PRIVATE calc/search/${part}.cpp)
 endforeach()

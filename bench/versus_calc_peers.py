@@ -44,6 +44,11 @@ def steyx_in_two_passes() -> Any:
     return np.concatenate(pieces)
 
 
+def looked_up() -> Any:
+    _, firsts, kinds = np.unique(b, return_index=True, return_inverse=True)
+    return c[firsts[kinds]]
+
+
 def race_commands(folder: Path) -> None:
     """Both read CSV, fill two formulas down, and write CSV. LibreOffice finds the formulas in its copy of the file."""
     lines = [",".join(map(str, row)) for row in table.T.tolist()]
@@ -76,5 +81,6 @@ for formula, expression in {
     race(formula, partial(numexpr.evaluate, expression, {"a": a, "b": b, "c": c}, out=out), 21)
 race("=STEYX(C1:C20,B1:B20)", steyx_in_two_passes, 1)
 race("=SUM($B$1:B1)", partial(np.cumsum, b, out=out), 5)
+race("=VLOOKUP(B1,B:C,2,FALSE)", looked_up, 1)
 with tempfile.TemporaryDirectory() as scratch:
     race_commands(Path(scratch))

@@ -88,7 +88,7 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib openssl)
 target_link_libraries(mine_tests PRIVATE yoke_files PkgConfig::httplib)
 target_compile_definitions(mine_tests PRIVATE REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data/mining")
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
-yoke_test(calc answers_test.cpp functions_test.cpp
+yoke_test(calc answers_test.cpp functions_test.cpp indexes_test.cpp
   lookups_test.cpp command_test.cpp meaning_test.cpp output_test.cpp parser_test.cpp ranges_test.cpp workbook_test.cpp)
 target_link_libraries(calc_tests PRIVATE PkgConfig::zip)
 target_compile_definitions(calc_tests PRIVATE REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data/formula"

@@ -19,15 +19,18 @@ struct spelling {
 std::vector<spelling> distinct_spellings(const text_pool& pool, std::span<const cell> texts,
                                          std::vector<std::int32_t>& originals) {
   std::vector<spelling> distinct;
-  std::vector<std::int32_t> slots(std::bit_ceil(2 * texts.size()), -1);
+  // A slot has a hash, and the number of a text.
+  std::vector slots(std::bit_ceil(texts.size() + texts.size() / 4 + 1), std::pair(0U, -1));
   for (const cell text : texts) {
-    std::size_t at = std::hash<std::string_view>()(pool[text]) & (slots.size() - 1);
-    while (slots[at] >= 0 && pool[first_text + slots[at]] != pool[text]) at = (at + 1) & (slots.size() - 1);
-    if (slots[at] < 0) {
-      slots[at] = static_cast<std::int32_t>(text - first_text);
+    const auto hash = static_cast<unsigned>(std::hash<std::string_view>()(pool[text]));
+    std::size_t at = hash & (slots.size() - 1);
+    while (slots[at].second >= 0 && (slots[at].first != hash || pool[first_text + slots[at].second] != pool[text]))
+      at = (at + 1) & (slots.size() - 1);
+    if (slots[at].second < 0) {
+      slots[at] = {hash, static_cast<std::int32_t>(text - first_text)};
       distinct.push_back({0, 0, text});
     }
-    originals[static_cast<std::size_t>(text - first_text)] = slots[at];
+    originals[static_cast<std::size_t>(text - first_text)] = slots[at].second;
   }
   return distinct;
 }

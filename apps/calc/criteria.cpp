@@ -65,20 +65,46 @@ criteria_table::criteria_table(const book& within, text_tables& texts, const exp
                                criteria_rules rules)
     : book_(within), texts_(texts), rules_(rules) {
   if (is_joined(source)) joined_ = relation_spelled_by(within.texts[source.arguments[0].constant]);
-  for (const cell text : texts.reaching(operand_of_criterion(source), rows)) {
-    if (const std::optional<entry> special = read(text)) {
+  const std::vector<cell> sources = texts.reaching(operand_of_criterion(source), rows);
+  const bool is_equation = !joined_ || joined_ == relation::equal || joined_ == relation::unequal;
+  const text_keys usual = is_equation && !rules.need_order ? text_keys::equality : text_keys::order;
+  for (std::size_t k = 0; k < sources.size();) {
+    const text_keys before = keys_;
+    const cell text = sources[k++];
+    const std::optional<entry> special = read(text);
+    if (!special) require(usual);
+    if (before == text_keys::equality && keys_ == text_keys::order) {
+      // The keys so far are of the wrong kind.
+      k = plain_texts_ = 0;
+      known_.clear();
+      entries_.clear();
+    } else if (special) {
       known_.push_back(text);
       entries_.push_back(*special);
     } else {
       ++plain_texts_;
     }
   }
-  if (plain_texts_ > 0) dictionary();
 }
 
-const collation& criteria_table::dictionary() {
-  needs_ranks_ = true;
-  return texts_.ordered(false);
+void criteria_table::require(text_keys least) {
+  keys_ = std::max(keys_, least);
+  // They cannot be made while a kernel is traced.
+  if (keys_ == text_keys::order) {
+    texts_.dictionary();
+  } else {
+    texts_.classes();
+  }
+}
+
+std::int64_t criteria_table::key_of_text(cell source, std::string_view part, text_keys least) {
+  require(rules_.need_order ? text_keys::order : least);
+  const auto key_in = [&](const auto& ranked) {
+    const bool is_whole = part.size() == book_.texts[source].size();
+    return first_text +
+           (is_whole ? ranked.ranks()[static_cast<std::size_t>(source - first_text)] : ranked.rank_of(part));
+  };
+  return keys_ == text_keys::order ? key_in(texts_.dictionary()) : key_in(texts_.classes());
 }
 
 bool criteria_table::are_equations() const {
@@ -97,13 +123,9 @@ std::optional<criteria_table::entry> criteria_table::read(cell source) {
     spelled = relation_spelled_by(text.substr(0, length));
     if (spelled) text.remove_prefix(length);
   }
-  const auto key = [&] {
-    return first_text + (text.size() < whole_length
-                             ? dictionary().rank_of(text)
-                             : dictionary().ranks()[static_cast<std::size_t>(source - first_text)]);
-  };
   const std::int64_t wanted = spelled.value_or(relation::equal);
   const bool is_equation = wanted == relation::equal || wanted == relation::unequal;
+  const auto key = [&] { return key_of_text(source, text, is_equation ? text_keys::equality : text_keys::order); };
   if (text.empty() && is_equation && !rules_.are_sought)
     return entry{.wanted = wanted, .operand = empty, .twin = spelled ? no_key : first_text};
   if (text == "*" && is_equation && rules_.patterns == patterns::wildcards) {
@@ -126,10 +148,12 @@ std::optional<criteria_table::entry> criteria_table::read(cell source) {
 }
 
 criteria_table::entry criteria_table::read_pattern(std::int64_t wanted, std::string_view pattern) {
+  require(text_keys::order);
+  const collation& dictionary = texts_.dictionary();
   // No character sorts after U+FFFF.
   const std::string stem(stem_of(pattern, rules_));
-  const std::int64_t first = (dictionary().rank_of(stem) + 1) / 2;
-  const std::int64_t last = dictionary().rank_of(stem + "\uFFFF") / 2;
+  const std::int64_t first = (dictionary.rank_of(stem) + 1) / 2;
+  const std::int64_t last = dictionary.rank_of(stem + "\uFFFF") / 2;
   tries_ += last + 1 - first;
   if (tries_ > most_tries)
     throw std::runtime_error(
@@ -141,7 +165,7 @@ criteria_table::entry criteria_table::read_pattern(std::int64_t wanted, std::str
   matcher.setTimeLimit(about_a_second, status);
   std::vector<std::uint8_t> fits;
   for (std::int64_t k = first; k <= last && U_FAILURE(status) == 0; ++k) {
-    const icu::UnicodeString subject = icu::UnicodeString::fromUTF8(dictionary().text_of(2 * k));
+    const icu::UnicodeString subject = icu::UnicodeString::fromUTF8(dictionary.text_of(2 * k));
     matcher.reset(subject);
     fits.push_back(
         static_cast<std::uint8_t>(rules_.matches_whole_cells ? matcher.matches(status) : matcher.find(status)));
@@ -187,7 +211,7 @@ verdict criterion::among(const key_span& keys) const {
   const key_span shared{max(keys.low, keys_.low), min(keys.high, keys_.high)};
   boolean any = shared.low <= shared.high;
   boolean all = keys.low >= keys_.low && keys.high <= keys_.high;
-  if (table_->fits_.bytes() > 0) {
+  if (table_->has_patterns()) {
     // Texts have every second key.
     const boolean applies = any && pattern_ >= 0;
     const i64 first = select(applies, (shared.low - keys_.low) >> 1, 0);
@@ -202,6 +226,16 @@ verdict criterion::among(const key_span& keys) const {
     all = all || (keys.low == twin_ && keys.high == twin_);
   }
   return {select(is_negated_, !all, any), select(is_negated_, !any, all)};
+}
+
+i64 criterion::count_among(const i64& all, const std::function<i64(const i64&)>& below) const {
+  const auto count_in = [&](const key_span& keys) {
+    const i64 up_to = below(keys.high + 1);
+    return max(up_to - below(keys.low), 0);
+  };
+  i64 count = count_in(keys_);
+  if (!table_->known_.empty()) count += count_in({twin_, twin_});
+  return select(is_negated_, all - count, count);
 }
 
 }  // namespace calc

@@ -25,6 +25,8 @@ struct criteria_rules {
   bool is_excel;
   /// Whether they are sought by a lookup, to which `>5` is just a text.
   bool are_sought;
+  /// Whether the lookup may settle for the next text in a dictionary.
+  bool need_order = false;
   /// Whether a text with no relation is met by all that begin with it, as in Excel's databases.
   bool are_stems = false;
 };
@@ -37,9 +39,10 @@ class criteria_table {
   criteria_table(const book& within, text_tables& texts, const expression& source, row_span rows, criteria_rules rules);
 
   /// Inside a kernel: the key by which these criteria test a cell.
-  [[nodiscard]] i64 key_of(const value& content) const { return texts_.key(content, needs_ranks_); }
-  /// Whether they tell one text from another.
-  [[nodiscard]] bool needs_ranks() const { return needs_ranks_; }
+  [[nodiscard]] i64 key_of(const value& content) const { return texts_.key(content, keys_); }
+  [[nodiscard]] text_keys keys() const { return keys_; }
+  /// Without patterns, each is met by one span of keys and one more key, or by all others.
+  [[nodiscard]] bool has_patterns() const { return fits_.bytes() > 0; }
   /// Whether most of them are met by one value only.
   [[nodiscard]] bool are_equations() const;
 
@@ -58,13 +61,15 @@ class criteria_table {
 
   std::optional<entry> read(cell source);
   entry read_pattern(std::int64_t wanted, std::string_view pattern);
-  const collation& dictionary();
+  /// Of a text, or of what follows the relation in it.
+  std::int64_t key_of_text(cell source, std::string_view part, text_keys least);
+  void require(text_keys least);
 
   const book& book_;
   text_tables& texts_;
   criteria_rules rules_;
   std::optional<std::int64_t> joined_;
-  bool needs_ranks_ = false;
+  text_keys keys_ = text_keys::emptiness;
   std::size_t plain_texts_ = 0;
   std::vector<cell> known_;  ///< Rising.
   std::vector<entry> entries_;
@@ -84,6 +89,8 @@ class criterion {
   [[nodiscard]] boolean is_met_by_key(const i64& key) const { return among({key, key}).any; }
   /// For cells whose keys lie in that span.
   [[nodiscard]] verdict among(const key_span& keys) const;
+  /// How many of `all` cells meet it, if it is no pattern. `below` counts those whose keys are less than its argument.
+  [[nodiscard]] i64 count_among(const i64& all, const std::function<i64(const i64&)>& below) const;
 
  private:
   const criteria_table* table_;

@@ -70,7 +70,7 @@ class fitter {
   expression by_name() {
     if (name_ == "INDEX") return index();
     if (name_ == "ROWS" || name_ == "COLUMNS") given_[0].target.is_read = given_[0].is_window();
-    if ((name_ == "SUMIF" || name_ == "AVERAGEIF") && !given_[0].is_window() && !given_[2].is_window())
+    if ((name_ == "SUMIF" || name_ == "AVERAGEIF") && !given_[2].is_window())
       match_shape(given_[2].target, given_[0].target);
     if (name_ == "VLOOKUP" || name_ == "HLOOKUP") split_table(name_ == "VLOOKUP");
     if (name_ == "LOOKUP") fit_vectors();

@@ -105,6 +105,7 @@ std::vector<operand_set> operands_of(const expression& call) {
     if (argument.is == form::range || is_array_of(call, k)) collect_ranges(argument, set.ranges);
     set.has_lone_value = set.has_lone_value || set.ranges.size() == known;
   }
+  if (takes == reads::matches) sets[0].may_take_part = call.callee->most == 3;
   if (takes == reads::searches) sets[0].criteria.push_back(call.arguments.data());
   return sets;
 }

@@ -19,6 +19,8 @@ struct operand_set {
   std::vector<const expression*> criteria{};
   /// Whether a member is one value, beside ranges.
   bool has_lone_value = false;
+  /// Whether the taken range may be larger than the others, as that of SUMIF may.
+  bool may_take_part = false;
 };
 
 /// Of a call, in the order of its arguments.

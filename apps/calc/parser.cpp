@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-#include <cmath>
-
 #include "calc/caret.hpp"
 #include "calc/fitting.hpp"
 #include "calc/operands.hpp"
+#include "calc/scanner.hpp"
 #include "tabular/numbers.hpp"
 #include "tabular/records.hpp"
 
@@ -15,11 +13,6 @@ namespace calc {
 namespace {
 
 using form = expression::form;
-
-struct syntax_error {
-  std::size_t at;
-  std::string cause;
-};
 
 /// From the loosest to the tightest. A sign binds tighter still, and all group from the left.
 const std::array<std::vector<std::string_view>, 5> operators{
@@ -33,7 +26,7 @@ bool is_criterion(const function& callee, std::size_t k) {
   return callee.takes == reads::matches && k > 0 && k % 2 == (callee.least == 3 ? 0 : 1);
 }
 
-class parser {
+class parser : scanner {
  public:
   /// What is counted through the names that a formula uses.
   struct effort {
@@ -48,7 +41,7 @@ class parser {
   };
 
   parser(book& within, const group& subject, std::string_view text, effort& spent)
-      : book_(within), group_(subject), text_(text), spent_(spent) {}
+      : scanner(text), book_(within), group_(subject), spent_(spent) {}
 
   node whole() {
     if (text_.size() > longest_formula)
@@ -68,42 +61,6 @@ class parser {
   }
 
  private:
-  [[noreturn]] static void fail(std::size_t at, std::string cause) { throw syntax_error{at, std::move(cause)}; }
-
-  std::string_view rest() {
-    at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size());
-    return text_.substr(at_);
-  }
-
-  bool take(std::string_view symbol) {
-    const bool found = rest().starts_with(symbol);
-    if (found) at_ += symbol.size();
-    return found;
-  }
-
-  std::string_view take_word() {
-    const std::string_view word = rest().substr(0, word_length(rest()));
-    at_ += word.size();
-    return word;
-  }
-
-  std::string take_quoted() {
-    const std::size_t length = quoted_length(rest());
-    if (length == std::string_view::npos) fail(at_, "this quote is never closed");
-    const tabular::field inside{{}, text_.substr(at_ + 1, length - 2), text_[at_]};
-    at_ += length;
-    return inside.text();
-  }
-
-  /// With its `!`.
-  std::optional<std::string> take_sheet() {
-    const std::size_t start = at_;
-    std::string name = rest().starts_with('\'') ? take_quoted() : std::string(take_word());
-    if (take("!")) return name;
-    at_ = start;
-    return std::nullopt;
-  }
-
   void count_terms(std::size_t at, int terms) {
     spent_.terms += terms;
     if (spent_.terms > most_terms)
@@ -189,36 +146,6 @@ class parser {
     return both;
   }
 
-  /// Commas part its columns, and semicolons or bars its rows.
-  node braces(std::size_t at) {
-    std::vector<cell> cells;
-    std::size_t width = 0;
-    std::size_t rows = 0;
-    do {
-      do {
-        cells.push_back(array_element());
-      } while (take(","));
-      if (++rows == 1) width = cells.size();
-      if (cells.size() != rows * width) fail(at_, "the rows of this array differ in length");
-    } while (take(";") || take("|"));
-    if (!take("}")) fail(at_, "a closing brace is missing here");
-    if (width > most_columns) fail(at, fmt::format("this array has over {} columns, which is the limit", most_columns));
-    return leaf(at, {.is = form::range, .target = written_reference(book_, cells, static_cast<std::int64_t>(width))});
-  }
-
-  cell array_element() {
-    const std::optional<std::size_t> comma = comma_in_number_;
-    const effort before = spent_;
-    const node element = nested();
-    comma_in_number_ = comma;
-    spent_ = before;
-    if (element.tree.is == form::constant) return element.tree.constant;
-    const std::optional<double> number = plain_number(element.tree);
-    if (!number) fail(element.at, "an array in braces holds only constants");
-    const bool is_truth = is_call_of(element.tree, "TRUE") || is_call_of(element.tree, "FALSE");
-    return is_truth ? book_.truth(number != 0) : number_cell(*number);
-  }
-
   node term() {
     const std::string_view next = rest();
     const std::size_t at = at_;
@@ -230,8 +157,8 @@ class parser {
       return inside;
     }
     if (next.starts_with('"')) return leaf(at, {.constant = book_.texts.add(take_quoted())});
-    if (next.starts_with('#')) return error_constant();
-    if (take("{")) return braces(at);
+    if (next.starts_with('#')) return leaf(at, {.constant = take_error()});
+    if (take("{")) return leaf(at, {.is = form::range, .target = take_array(book_)});
     if (next.starts_with('[')) fail(at, "references to other files are not supported");
     if (next.starts_with('\'')) return on_sheet(at, take_quoted());
     if (word_length(next) == 0) fail(at, "a value is missing here");
@@ -248,27 +175,10 @@ class parser {
 
   node number() {
     const std::size_t at = at_;
-    double value = 0;
-    const auto [end, fault] = std::from_chars(rest().begin(), text_.end(), value);
-    if (fault != std::errc())
-      fail(at, fault == std::errc::result_out_of_range ? "this number is out of range" : "a value is missing here");
-    at_ = static_cast<std::size_t>(end - text_.begin());
+    const cell value = take_number();
     if (!comma_in_number_ && text_.substr(at_).starts_with(',') && text_.find_first_of("0123456789", at_) == at_ + 1)
       comma_in_number_ = at_;
-    return leaf(at, {.constant = number_cell(value)});
-  }
-
-  node error_constant() {
-    for (std::size_t length = 4; length < 8; ++length) {
-      const std::optional<cell> found = error_named(rest().substr(0, length));
-      if (!found) continue;
-      const std::size_t at = std::exchange(at_, at_ + length);
-      // What is left of a reference to a deleted sheet.
-      while (found == error::reference && (!take_word().empty() || take(":"))) {
-      }
-      return leaf(at, {.constant = *found});
-    }
-    fail(at_, "there is no such error value");
+    return leaf(at, {.constant = value});
   }
 
   node call(std::size_t at, std::string_view name) {
@@ -296,7 +206,7 @@ class parser {
     if (!take("!")) fail(at_, "a ! is missing after the sheet's name. Texts go in double quotes");
     const std::optional<std::size_t> sheet = book_.sheet_named(name);
     if (!sheet) fail(at, fmt::format("there is no sheet {}", tabular::shown(name)));
-    if (rest().starts_with('#')) return error_constant();
+    if (rest().starts_with('#')) return leaf(at, {.constant = take_error()});
     if (word_length(rest()) == 0) fail(at_, "a cell is missing here");
     const std::string_view word = take_word();
     const std::optional<address> start = parse_address(word);
@@ -305,14 +215,6 @@ class parser {
 
   bool begins_cells(const std::optional<address>& start) {
     return start && (!start->is_whole_line() || rest().starts_with(':'));
-  }
-
-  /// Takes the colon of a range, unless a call follows it.
-  bool take_colon() {
-    const std::size_t start = at_;
-    if (take(":") && !rest().substr(word_length(rest())).starts_with('(')) return true;
-    at_ = start;
-    return false;
   }
 
   node cells(std::size_t at, std::size_t sheet, const address& start) {
@@ -357,9 +259,7 @@ class parser {
 
   book& book_;
   const group& group_;
-  std::string_view text_;
   effort& spent_;
-  std::size_t at_ = 0;
   bool has_semicolon_ = false;
   std::optional<std::size_t> comma_in_number_;
 };

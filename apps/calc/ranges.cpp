@@ -64,7 +64,8 @@ boolean tracer::have_one_shape(const operand_set& operands) {
   for (const expression* range : operands.ranges) {
     const area shape = area_of(*range);
     const area first = operands.has_lone_value ? area{0, 0, 1, 1} : area_of(*operands.ranges[0]);
-    fits = fits && shape.height == first.height && shape.width == first.width;
+    fits = fits && (operands.may_take_part ? shape.height >= first.height && shape.width >= first.width
+                                           : shape.height == first.height && shape.width == first.width);
   }
   return fits;
 }
@@ -167,8 +168,14 @@ summary tracer::fold_by_index(const folding& task, const index_use& use) {
   const range_index& index = *use.index;
   const operand_set& operands = *task.operands;
   summary result(*task.rule);
-  if (!index.tree) return result;
   const area range = area_of(*operands.ranges[0]);
+  const key_span places = index.places_in(range);
+  if (const std::optional<sorted_cells>& order = index.order) {
+    const auto below = [&](const i64& limit) { return order->count_below(places, limit); };
+    // That is all that a `total` of the matches is asked for.
+    result.state[0] = yoke::cast<double>(task.tests[0].count_among(places.high + 1 - places.low, below));
+  }
+  if (!index.tree) return result;
   std::vector<match_tree::test> tests;
   for (std::size_t k = 0; const std::optional<std::size_t>& axis : use.axes) {
     if (axis) tests.push_back({*axis, task.tests[k]});
@@ -177,7 +184,7 @@ summary tracer::fold_by_index(const folding& task, const index_use& use) {
   std::function<void(const i64&)> whole;
   if (!index.summaries.empty())
     whole = [&](const i64& node) { result.merge(summary(*task.rule, reading(index.summaries), node)); };
-  index.tree->search(tests, index.places_in(range), whole, [&](const i64& entry) {
+  index.tree->search(tests, places, whole, [&](const i64& entry) {
     const i64 down = index.tree->place_of(entry) / index.width;
     const i64 across = index.tree->place_of(entry) % index.width;
     const value taken = operands.has_taken()

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "calc/references.hpp"
+#include "calc/operands.hpp"
 #include "calc/search/keys.hpp"
 
 namespace calc {
@@ -32,22 +32,24 @@ class text_finder {
   }
 
   [[nodiscard]] std::vector<cell> texts() && {
-    if (!std::ranges::is_sorted(found_)) std::ranges::sort(found_);
+    std::ranges::sort(found_);
     found_.erase(std::ranges::unique(found_).begin(), found_.end());
+    if (is_found_.empty()) return std::move(found_);
+    for (const cell text : std::exchange(found_, {})) is_found_[number_of(text)] = true;
+    for (std::size_t k = 0; k < is_found_.size(); ++k) {
+      if (is_found_[k]) found_.push_back(first_text + static_cast<cell>(k));
+    }
     return std::move(found_);
   }
 
  private:
+  /// The first few are listed, since a mark for each of the book's texts pays only for many.
   void note(cell content) {
-    if (!is_text(content)) return;
-    // Marks pay only where there are many texts to tell apart.
     constexpr std::size_t few = 1024;
-    if (found_.size() >= few) {
-      is_found_.resize(book_.texts.size());
-      if (is_found_[number_of(content)]) return;
-      is_found_[number_of(content)] = true;
-    }
-    found_.push_back(content);
+    if (!is_text(content)) return;
+    if (found_.size() < few) return found_.push_back(content);
+    is_found_.resize(book_.texts.size());
+    is_found_[number_of(content)] = true;
   }
 
   void look_at(const expression& node, row_span rows) {
@@ -121,6 +123,33 @@ value text_tables::read(const value& content, reader by) {
   return choose(content.is_text(), value::unpack(look_up(readings_.at(by), content), may_be::error), nothing);
 }
 
+std::vector<cell> text_tables::searched() {
+  text_finder finder(book_, formulas_, is_computed_);
+  for (std::size_t number = 0; number < formulas_.size(); ++number) {
+    const auto add = [&](const expression& node) {
+      if (node.is != expression::form::call) return;
+      for (const operand_set& operands : operands_of(node)) {
+        for (std::size_t k = 0; k < operands.criteria.size(); ++k) {
+          finder.add(*operands.criteria[k], book_.groups[number].rows);
+          finder.add(*operands.members[k], book_.groups[number].rows);
+        }
+      }
+    };
+    if (const std::optional<expression>& formula = formulas_[number]) formula->for_each(add);
+  }
+  return std::move(finder).texts();
+}
+
+const text_classes& text_tables::classes() {
+  if (!classes_) classes_ = std::make_unique<text_classes>(book_.texts, searched());
+  return *classes_;
+}
+
+const collation& text_tables::dictionary() {
+  if (!dictionary_) dictionary_ = std::make_unique<collation>(book_.texts, searched(), false);
+  return *dictionary_;
+}
+
 value text_tables::as_number(const value& given) {
   const value content = given.without_truths();
   value plain = (content.may & may_be::empty) == 0
@@ -150,10 +179,13 @@ i64 text_tables::rank(const value& content, bool minds_case) {
   return select(content.is_text(), look_up(ordered(minds_case).ranks(), content), 0);
 }
 
-i64 text_tables::key(const value& content, bool by_rank) {
+i64 text_tables::key(const value& content, text_keys kind) {
   i64 plain = flipped(content.packed());
   if ((content.may & may_be::text) == 0) return plain;
-  if (by_rank) return select(content.is_text(), first_text + rank(content, false), plain);
+  if (kind != text_keys::emptiness) {
+    const std::vector<std::int32_t>& ranks = kind == text_keys::order ? dictionary().ranks() : classes().ranks();
+    return select(content.is_text(), first_text + look_up(ranks, content), plain);
+  }
   if (coarse_ranks_.empty()) {
     std::vector<std::int8_t> ranks(book_.texts.size());
     for (cell text = first_text; std::int8_t& each : ranks) each = book_.texts[text++].empty() ? 0 : 2;

@@ -3,12 +3,20 @@
 #include "calc/book.hpp"
 #include "calc/collation.hpp"
 #include "calc/expression.hpp"
+#include "calc/text_classes.hpp"
 #include "calc/value.hpp"
 
 namespace calc {
 
 /// As `number_spelled_by`, with a date as that book counts it.
 std::optional<tabular::value> value_spelled_by(std::string_view text, const book& within);
+
+/// What keys tell of texts. Each kind takes longer to work out than the one before.
+enum class text_keys : std::uint8_t {
+  emptiness,  ///< All but "" have the same.
+  equality,
+  order,
+};
 
 /// What kernels know of texts, which they see only as numbers. Each table is made when it is first needed.
 class text_tables {
@@ -26,10 +34,11 @@ class text_tables {
   value as_number(const value& given);
   /// Inside a kernel: a number that orders texts as a dictionary does. It is 0 for "", and for anything but a text.
   i64 rank(const value& content, bool minds_case);
-  /// Inside a kernel: its key. Unless texts go `by_rank`, all but "" have the same.
-  i64 key(const value& content, bool by_rank);
-  /// Of the texts in use.
-  const collation& ordered(bool minds_case);
+  /// Inside a kernel: the key of a cell that a criterion or a lookup compares.
+  i64 key(const value& content, text_keys kind);
+  /// Both are of the texts that those compare, in any letter case.
+  const text_classes& classes();
+  const collation& dictionary();
 
   /// The texts that the formulas can meet, rising.
   std::span<const cell> in_use();
@@ -37,6 +46,9 @@ class text_tables {
   std::vector<cell> reaching(const expression& source, row_span rows);
 
  private:
+  const collation& ordered(bool minds_case);
+  std::vector<cell> searched();
+
   const book& book_;
   std::span<const std::optional<expression>> formulas_;
   const std::vector<bool>& is_computed_;
@@ -44,6 +56,8 @@ class text_tables {
   std::map<reader, std::vector<cell>> readings_;
   std::vector<std::int8_t> coarse_ranks_;
   std::array<std::unique_ptr<collation>, 2> orderings_;
+  std::unique_ptr<text_classes> classes_;
+  std::unique_ptr<collation> dictionary_;
 };
 
 }  // namespace calc

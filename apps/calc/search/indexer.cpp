@@ -138,7 +138,7 @@ class indexer::builder {
           continue;
         // Bounds from both sides share an axis.
         const auto same = std::ranges::find_if(axes_, [&](const axis& other) {
-          return other.range->target == keyed_[k]->target && other.table->needs_ranks() == table.needs_ranks();
+          return other.range->target == keyed_[k]->target && other.table->keys() == table.keys();
         });
         axis_of_criterion_[k] = same - axes_.begin();
         if (same == axes_.end()) axes_.push_back({keyed_[k], &table, equations});
@@ -152,12 +152,18 @@ class indexer::builder {
     takes_summaries_ = call_.callee->folds != nullptr && shift_from(first_, last) && owner_.is_settled(last, rows_);
   }
 
+  /// A tree would take √n steps for that.
+  [[nodiscard]] bool counts_by_order() const {
+    return call_.callee->takes == reads::matches && moves_ && operands_.members.size() == 1 && axes_.size() == 1 &&
+           !axes_[0].has_equations && !axes_[0].table->has_patterns();
+  }
+
   [[nodiscard]] std::vector<std::int64_t> signature(row_span needed) const {
     const lookup_ways ways = call_.callee->takes == reads::searches ? ways_of_lookup(call_) : lookup_ways();
     std::vector<std::int64_t> words{static_cast<std::int64_t>(call_.callee->takes),
                                     moves_ ? -1 : needed.first,
                                     moves_ ? -1 : needed.last,
-                                    (ways.scans ? 1 : 0) + (ways.bisects ? 2 : 0),
+                                    (ways.scans ? 1 : 0) + (ways.bisects ? 2 : 0) + (counts_by_order() ? 4 : 0),
                                     takes_summaries_ ? reinterpret_cast<std::intptr_t>(call_.callee->folds) : 0,
                                     std::ssize(keyed_)};
     for (std::size_t k = 0; k < (takes_summaries_ ? operands_.members.size() : keyed_.size()); ++k) {
@@ -170,7 +176,8 @@ class indexer::builder {
       if (!its_axis) add_to_signature(words, *operands_.criteria[k], operands_);
     }
     for (const axis& each : axes_)
-      words.push_back((each.has_equations ? 1 : 0) + (each.table != nullptr && each.table->needs_ranks() ? 2 : 0));
+      words.push_back((each.has_equations ? 1 : 0) +
+                      (each.table == nullptr ? 0 : 2 * static_cast<int>(each.table->keys())));
     return words;
   }
 
@@ -256,9 +263,10 @@ class indexer::builder {
     const auto index = std::make_shared<range_index>(rows, first_.target.width);
     std::vector<std::vector<std::int64_t>> keys(axes_.size());
     std::vector<std::int32_t> places = read_keys(*index, keys);
-    if (call_.callee->takes == reads::ranked) {
-      places = {};
-      owner_.bytes_ += index->order.emplace(std::move(keys[0]), moves_).bytes();
+    if (call_.callee->takes == reads::ranked || counts_by_order()) {
+      places.clear();
+      places.shrink_to_fit();
+      owner_.bytes_ += index->order.emplace(std::move(keys[0]), moves_, !counts_by_order()).bytes();
       return index;
     }
     const lookup_ways ways = call_.callee->takes == reads::searches ? ways_of_lookup(call_) : lookup_ways();

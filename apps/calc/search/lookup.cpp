@@ -22,9 +22,11 @@ lookup_ways ways_of_lookup(const expression& call) {
 
 criteria_rules rules_of_lookup(const expression& call, criteria_rules of_book) {
   using enum text_rules::patterns;
-  if (is_modern(call)) return {mode_of(call).value_or(2) == 2 ? wildcards : none, true, true, true};
-  if (!ways_of_lookup(call).scans) return {none, true, true, true};
+  const lookup_ways ways = ways_of_lookup(call);
+  if (is_modern(call)) return {mode_of(call).value_or(2) == 2 ? wildcards : none, true, true, true, ways.seeks_nearest};
+  if (!ways.scans) return {none, true, true, true, true};
   of_book.are_sought = true;
+  of_book.need_order = ways.bisects;
   return of_book;
 }
 

@@ -36,7 +36,7 @@ struct range_index {
   /// For lookups in sorted keys: from each block on, the first place with a number, with TRUE or FALSE, and with a
   /// text.
   std::vector<std::int32_t> next_of_kind{};
-  /// For ranks and percentiles.
+  /// For ranks and percentiles, and for counts by one inequality in a range that moves.
   std::optional<sorted_cells> order{};
 };
 

@@ -6,10 +6,11 @@
 
 namespace calc {
 
-sorted_cells::sorted_cells(std::vector<std::int64_t> keys, bool range_moves) : keys_(std::move(keys)) {
+sorted_cells::sorted_cells(std::vector<std::int64_t> keys, bool range_moves, bool errors_stay)
+    : keys_(std::move(keys)) {
   std::vector<cell> errors;
   for (std::int64_t& key : keys_) {
-    if (key >= first_error) errors.push_back(std::exchange(key, first_error));
+    if (errors_stay && key >= first_error) errors.push_back(std::exchange(key, first_error));
   }
   std::vector<std::int32_t> places(keys_.size());
   std::iota(places.begin(), places.end(), 0);

@@ -4,15 +4,15 @@
 
 namespace calc {
 
-/// The cells of a range in the order of their keys, with errors in that of their places. A *slot* is a position in that
+/// The cells of a range in the order of their keys. A *slot* is a position in that
 /// order. For a range that moves, a wavelet matrix answers for any run of places in log n steps: its levels hold the
 /// bits of each place's slot from the highest down, and each level has the places with a 0 in the one above first.
 class sorted_cells {
  public:
-  /// `keys` are by place.
-  sorted_cells(std::vector<std::int64_t> keys, bool range_moves);
+  /// `keys` are by place. If `errors_stay`, those keep the order of their places, and count as `first_error`.
+  sorted_cells(std::vector<std::int64_t> keys, bool range_moves, bool errors_stay);
 
-  /// Inside a kernel: how many of those places have keys below `limit`, which is at most `first_error`.
+  /// Inside a kernel: how many of those places have keys below `limit`.
   [[nodiscard]] i64 count_below(const key_span& places, const i64& limit) const;
   /// Inside a kernel: the key that has `k` of those places before it. Any key if there is none.
   [[nodiscard]] i64 key_at(const key_span& places, const i64& k) const;
