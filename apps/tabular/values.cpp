@@ -20,18 +20,21 @@ constexpr std::array currency_codes{"USD"sv, "EUR"sv, "GBP"sv, "JPY"sv, "CHF"sv,
                                     "INR"sv, "SEK"sv, "NOK"sv, "DKK"sv, "PLN"sv, "CZK"sv, "BRL"sv, "MXN"sv, "ZAR"sv};
 constexpr std::array spaces{" "sv, "\u00a0"sv, "\u202f"sv};
 
-/// What is left of a text as its signs and symbols are taken from its two ends.
+/// What is left of a text as its signs and symbols are taken from its two ends. One byte rules out most choices at
+/// once.
 struct amount {
   template <class List>
   bool take_first(const List& choices) {
-    const auto found = std::ranges::find_if(choices, [&](std::string_view one) { return rest.starts_with(one); });
+    const auto found = std::ranges::find_if(
+        choices, [&](std::string_view one) { return rest.starts_with(one.front()) && rest.starts_with(one); });
     if (found != choices.end()) rest.remove_prefix(found->size());
     return found != choices.end();
   }
 
   template <class List>
   bool take_last(const List& choices) {
-    const auto found = std::ranges::find_if(choices, [&](std::string_view one) { return rest.ends_with(one); });
+    const auto found = std::ranges::find_if(
+        choices, [&](std::string_view one) { return rest.ends_with(one.back()) && rest.ends_with(one); });
     if (found != choices.end()) rest.remove_suffix(found->size());
     return found != choices.end();
   }
