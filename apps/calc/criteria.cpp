@@ -52,6 +52,29 @@ std::string as_regex(std::string_view text, patterns style) {
   return regex;
 }
 
+/// The contents of a cell in all of a formula's `rows`, rising, but for errors.
+std::vector<cell> contents_of(const book& within, const reference& single, row_span rows) {
+  std::vector<cell> found;
+  const row_span reach = single.reach(rows);
+  const std::span<const column> columns = columns_in(within, single);
+  for (std::int64_t row = reach.first; row < reach.last; ++row) {
+    const bool has_cell = !columns.empty() && row < std::ssize(columns[0].cells);
+    const cell content = has_cell ? columns[0].cells[static_cast<std::size_t>(row)] : empty;
+    if (!is_error(content)) found.push_back(content);
+  }
+  std::ranges::sort(found);
+  found.erase(std::ranges::unique(found).begin(), found.end());
+  return found;
+}
+
+std::string composed(const book& within, const expression& joining, cell content) {
+  std::string text(within.texts[joining.arguments[0].constant]);
+  if (is_text(content)) text += within.texts[content];
+  if (is_number(content)) text += fmt::format("{:.15G}", number_in(content));
+  if (is_truth(content)) text += content == true_cell ? "TRUE" : "FALSE";
+  return text.append(within.texts[joining.arguments[2].constant]);
+}
+
 }  // namespace
 
 std::optional<std::int64_t> relation_spelled_by(std::string_view text) {
@@ -63,15 +86,18 @@ std::optional<std::int64_t> relation_spelled_by(std::string_view text) {
 
 criteria_table::criteria_table(const book& within, text_tables& texts, const expression& source, row_span rows,
                                criteria_rules rules)
-    : book_(within), texts_(texts), rules_(rules) {
-  if (is_joined(source)) joined_ = relation_spelled_by(within.texts[source.arguments[0].constant]);
-  const std::vector<cell> sources = texts.reaching(operand_of_criterion(source), rows);
+    : book_(within), texts_(texts), rules_(rules), is_composed_(is_composed(source)) {
+  if (is_joined(source) && !is_composed_) joined_ = relation_spelled_by(within.texts[source.arguments[0].constant]);
+  const expression& operand = operand_of_criterion(source);
+  const std::vector<cell> sources =
+      is_composed_ ? contents_of(within, operand.target, rows) : texts.reaching(operand, rows);
   const bool is_equation = !joined_ || joined_ == relation::equal || joined_ == relation::unequal;
   const text_keys usual = is_equation && !rules.need_order ? text_keys::equality : text_keys::order;
   for (std::size_t k = 0; k < sources.size();) {
     const text_keys before = keys_;
-    const cell text = sources[k++];
-    const std::optional<entry> special = read(text);
+    const cell given = sources[k++];
+    const std::optional<entry> special =
+        is_composed_ ? read(composed(within, source, given), empty) : read(within.texts[given], given);
     if (!special) require(usual);
     if (before == text_keys::equality && keys_ == text_keys::order) {
       // The keys so far are of the wrong kind.
@@ -79,7 +105,7 @@ criteria_table::criteria_table(const book& within, text_tables& texts, const exp
       known_.clear();
       entries_.clear();
     } else if (special) {
-      known_.push_back(text);
+      known_.push_back(given);
       entries_.push_back(*special);
     } else {
       ++plain_texts_;
@@ -97,12 +123,11 @@ void criteria_table::require(text_keys least) {
   }
 }
 
-std::int64_t criteria_table::key_of_text(cell source, std::string_view part, text_keys least) {
+std::int64_t criteria_table::key_of_text(cell source, std::string_view text, text_keys least) {
   require(rules_.need_order ? text_keys::order : least);
   const auto key_in = [&](const auto& ranked) {
-    const bool is_whole = part.size() == book_.texts[source].size();
     return first_text +
-           (is_whole ? ranked.ranks()[static_cast<std::size_t>(source - first_text)] : ranked.rank_of(part));
+           (is_text(source) ? ranked.ranks()[static_cast<std::size_t>(source - first_text)] : ranked.rank_of(text));
   };
   return keys_ == text_keys::order ? key_in(texts_.dictionary()) : key_in(texts_.classes());
 }
@@ -114,14 +139,14 @@ bool criteria_table::are_equations() const {
          2 * static_cast<std::size_t>(spans) <= entries_.size() + plain_texts_;
 }
 
-std::optional<criteria_table::entry> criteria_table::read(cell source) {
-  std::string_view text = book_.texts[source];
+std::optional<criteria_table::entry> criteria_table::read(std::string_view text, cell source) {
   std::optional<std::int64_t> spelled = joined_;
-  const std::size_t whole_length = text.size();
   for (const std::size_t length : {2U, 1U}) {
     if (spelled || rules_.are_sought || text.size() < length) continue;
     spelled = relation_spelled_by(text.substr(0, length));
-    if (spelled) text.remove_prefix(length);
+    if (!spelled) continue;
+    text.remove_prefix(length);
+    source = empty;
   }
   const std::int64_t wanted = spelled.value_or(relation::equal);
   const bool is_equation = wanted == relation::equal || wanted == relation::unequal;
@@ -144,7 +169,7 @@ std::optional<criteria_table::entry> criteria_table::read(cell source) {
   if (is_equation && is_pattern(text, rules_)) return read_pattern(wanted, text);
   if (const std::optional<cell> failure = is_equation && !rules_.are_sought ? error_named(text) : std::nullopt)
     return entry{.wanted = wanted, .operand = *failure, .twin = key()};
-  return text.size() < whole_length ? std::optional(entry{wanted, key()}) : std::nullopt;
+  return is_text(source) ? std::nullopt : std::optional(entry{wanted, key()});
 }
 
 criteria_table::entry criteria_table::read_pattern(std::int64_t wanted, std::string_view pattern) {
@@ -179,14 +204,15 @@ criteria_table::entry criteria_table::read_pattern(std::int64_t wanted, std::str
 criterion::criterion(const criteria_table& table, const value& given, const boolean& is_literal) : table_(&table) {
   using entry = criteria_table::entry;
   i64 wanted = table.joined_.value_or(relation::equal);
-  i64 key = table.key_of(given);
+  i64 key = table.is_composed_ ? given.tag : table.key_of(given);
   i64 further;
   // An empty cell is 0 as a criterion, itself after = or <>, and "" after the other relations.
   if (!table.rules_.are_sought && table.joined_ != relation::equal && table.joined_ != relation::unequal)
     key = select(given.is_empty(), table.joined_ ? first_text : 0, key);
-  if (!table.known_.empty() && (given.may & may_be::text) != 0) {
-    const i64 at = min(count_below(table.known_, given.tag), std::ssize(table.known_) - 1);
-    const boolean is_special = reading(table.known_)[at] == given.tag && !is_literal;
+  if (!table.known_.empty() && (table.is_composed_ || (given.may & may_be::text) != 0)) {
+    const i64 at = min(count_below(table.known_, given.packed()), std::ssize(table.known_) - 1);
+    const boolean is_special =
+        reading(table.known_)[at] == given.packed() && (table.is_composed_ ? boolean(true) : !is_literal);
     const auto field = [&](std::int64_t entry::* which, const i64& otherwise) {
       return select(is_special, reading(table.entries_).field(which)[at], otherwise);
     };

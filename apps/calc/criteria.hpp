@@ -25,10 +25,10 @@ struct criteria_rules {
   bool is_excel;
   /// Whether they are sought by a lookup, to which `>5` is just a text.
   bool are_sought;
-  /// Whether the lookup may settle for the next text in a dictionary.
-  bool need_order = false;
   /// Whether a text with no relation is met by all that begin with it, as in Excel's databases.
   bool are_stems = false;
+  /// Whether the lookup may settle for the next text in a dictionary.
+  bool need_order = false;
 };
 
 /// What the texts ask for that can be a criterion, where that is more than a text which equals them.
@@ -59,16 +59,17 @@ class criteria_table {
     std::int64_t pattern = -1;   ///< Its run of `fits_`, which says which of those keys do.
   };
 
-  std::optional<entry> read(cell source);
+  /// `source` is the text's cell, or `empty` for one that was composed.
+  std::optional<entry> read(std::string_view text, cell source);
   entry read_pattern(std::int64_t wanted, std::string_view pattern);
-  /// Of a text, or of what follows the relation in it.
-  std::int64_t key_of_text(cell source, std::string_view part, text_keys least);
+  std::int64_t key_of_text(cell source, std::string_view text, text_keys least);
   void require(text_keys least);
 
   const book& book_;
   text_tables& texts_;
   criteria_rules rules_;
   std::optional<std::int64_t> joined_;
+  bool is_composed_;
   text_keys keys_ = text_keys::emptiness;
   std::size_t plain_texts_ = 0;
   std::vector<cell> known_;  ///< Rising.
@@ -80,10 +81,11 @@ class criteria_table {
 /// A criterion inside a kernel.
 class criterion {
  public:
-  /// `given` is the criterion's value, or what follows its `&`. A text that `is_literal` is no pattern.
+  /// `given` is the criterion's value, or the operand that its texts are joined to. A text that `is_literal` is no
+  /// pattern.
   criterion(const criteria_table& table, const value& given, const boolean& is_literal = false);
   /// It is met by just those of the table's keys.
-  criterion(const criteria_table& table, const key_span& keys) : table_(&table), keys_(keys) {}
+  criterion(const criteria_table& table, key_span keys) : table_(&table), keys_(std::move(keys)) {}
 
   [[nodiscard]] boolean is_met_by(const value& content) const { return is_met_by_key(table_->key_of(content)); }
   [[nodiscard]] boolean is_met_by_key(const i64& key) const { return among({key, key}).any; }

@@ -195,10 +195,10 @@ class evaluator {
     cell result = 0;
     launch("a fixed part of " + title_of(*task.subject), {0, 1}, work_of(task, node),
            [&](const i64& item) { yoke::view<cell>(&result, 1)[item] = trace(task, node, rows.first).packed(); });
-    // As a constant, an empty cell would be an argument that was left out.
-    if (result == empty) return;
     node.for_each([&](const expression& part) { task.prepared.forget(part); });
-    node = {.constant = result};
+    // As a constant, an empty cell would be an argument that was left out. There is one beyond the last column.
+    node = result == empty ? expression{.is = form::single, .target = {.column = most_columns}}
+                           : expression{.constant = result};
   }
 
   void prepare(job& task) {

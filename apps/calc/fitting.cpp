@@ -40,8 +40,7 @@ class fitter {
       : call_(std::move(call)), given_(call_.arguments), name_(call_.callee->names), book_(within), group_(subject) {}
 
   expression result() && {
-    if (is_joined(call_) && (!is_text(given_[0].constant) || !relation_spelled_by(book_.texts[given_[0].constant])))
-      throw misfit{"joining texts with & is supported only in a criterion such as \">\"&A1"};
+    if (is_joined(call_)) return joined();
     if (name_ == "ROW" || name_ == "COLUMN") return place();
     if (is_of_database(*call_.callee)) return as_function_of_list(call_, book_, group_);
     if (name_ == "RAND" || name_ == "RANDBETWEEN") return random_draw();
@@ -67,6 +66,27 @@ class fitter {
   }
 
  private:
+  expression joined() {
+    const auto text = [&](const expression& constant) { return std::string(book_.texts[constant.constant]); };
+    if (is_text(given_[0].constant) && is_text(given_[1].constant))
+      return {.constant = book_.texts.add(text(given_[0]) + text(given_[1]))};
+    if (is_text(given_[0].constant) && relation_spelled_by(text(given_[0]))) return std::move(call_);
+    if (is_joined(given_[0]) && !is_composed(given_[0])) {
+      expression inner = std::move(given_[0]);
+      given_[0] = std::move(inner.arguments[1]);
+      given_.insert(given_.begin(), std::move(inner.arguments[0]));
+    } else if (is_composed(given_[0]) && is_text(given_[1].constant)) {
+      expression& after = given_[0].arguments[2];
+      after.constant = book_.texts.add(text(after) + text(given_[1]));
+      return std::move(given_[0]);
+    } else {
+      given_.insert(is_text(given_[0].constant) ? given_.end() : given_.begin(), {.constant = book_.texts.add("")});
+    }
+    if (!is_text(given_[0].constant) || given_[1].is != form::single || !is_text(given_[2].constant))
+      throw misfit{std::string(about_joining)};
+    return std::move(call_);
+  }
+
   expression by_name() {
     if (name_ == "INDEX") return index();
     if (name_ == "ROWS" || name_ == "COLUMNS") given_[0].target.is_read = given_[0].is_window();

@@ -114,6 +114,8 @@ bool is_invariant(const expression& node) { return !depends_on_row(node, false);
 
 bool is_joined(const expression& node) { return is_call_of(node, "&"); }
 
+bool is_composed(const expression& node) { return is_joined(node) && node.arguments.size() == 3; }
+
 const expression& operand_of_criterion(const expression& criterion) {
   return is_joined(criterion) ? criterion.arguments[1] : criterion;
 }

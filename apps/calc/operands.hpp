@@ -37,7 +37,9 @@ bool is_invariant(const expression& node);
 
 /// Whether it is a call of `&`.
 bool is_joined(const expression& node);
-/// The criterion, or what follows its `&`.
+/// Whether it is one that has a cell between two texts, rather than any value after a relation.
+bool is_composed(const expression& node);
+/// The criterion, or that cell or value.
 const expression& operand_of_criterion(const expression& criterion);
 
 /// Returns how a whole formula uses a range in a way that is not supported, or "".

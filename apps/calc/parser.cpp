@@ -21,8 +21,9 @@ const std::array<std::vector<std::string_view>, 5> operators{
 /// As much of a spreadsheet as A:A covers, unless the sheet has more.
 constexpr std::int64_t usual_rows = 1 << 20;
 
-/// By its position as it is written.
-bool is_criterion(const function& callee, std::size_t k) {
+/// Of an argument, by its position as it is written.
+bool may_be_joined(const function& callee, std::size_t k) {
+  if (callee.takes == reads::searches || callee.names == "&") return k == 0;
   return callee.takes == reads::matches && k > 0 && k % 2 == (callee.least == 3 ? 0 : 1);
 }
 
@@ -56,8 +57,7 @@ class parser : scanner {
   }
 
   static void require_value(const node& operand) {
-    if (is_joined(operand.tree))
-      fail(operand.at, "joining texts with & is supported only in a criterion such as \">\"&A1");
+    if (is_joined(operand.tree)) fail(operand.at, std::string(about_joining));
   }
 
  private:
@@ -80,7 +80,7 @@ class parser : scanner {
   node apply(std::size_t at, const function& callee, std::span<node> arguments) {
     node result = leaf(at, {.is = form::call, .callee = &callee});
     for (node& argument : arguments) {
-      if (!is_criterion(callee, result.tree.arguments.size())) require_value(argument);
+      if (!may_be_joined(callee, result.tree.arguments.size())) require_value(argument);
       result.depth = std::max(result.depth, argument.depth + 1);
       result.tree.arguments.push_back(std::move(argument.tree));
     }

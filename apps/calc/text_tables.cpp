@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "calc/functions/databases.hpp"
 #include "calc/operands.hpp"
 #include "calc/search/keys.hpp"
 
@@ -128,6 +129,7 @@ std::vector<cell> text_tables::searched() {
   for (std::size_t number = 0; number < formulas_.size(); ++number) {
     const auto add = [&](const expression& node) {
       if (node.is != expression::form::call) return;
+      if (is_call_of(node, record_test)) finder.add(node, book_.groups[number].rows);
       for (const operand_set& operands : operands_of(node)) {
         for (std::size_t k = 0; k < operands.criteria.size(); ++k) {
           finder.add(*operands.criteria[k], book_.groups[number].rows);

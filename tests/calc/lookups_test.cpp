@@ -31,6 +31,8 @@ TEST(lookups, xlookup_and_xmatch_have_all_their_modes) {
                    {"=XLOOKUP(\"A*\",B:B,A:A)", 30},
                    {"=XLOOKUP(\"A*\",B:B,A:A,,2)", 20},
                    {"=XLOOKUP(A5,A:A,C:C)", 8},
+                   {R"(=XLOOKUP("a"&A5&"*",B:B,A:A))", 30},
+                   {"=ISBLANK(XLOOKUP(8,C:C,B:B))*1", 1},
                    {"=XLOOKUP(10,A1:A4,B1:B3)", excel_error("#VALUE!")},
                    {"=XLOOKUP(1,(A1:A4=30)*(B1:B4<\"b\"),B1:B4)", "a*"},
                    {"=XLOOKUP(20,A1:A4,XLOOKUP(\"fig\",A1:C1,A1:C4))", "apple"},

@@ -48,6 +48,7 @@ TEST(formulas, a_fault_is_named_with_its_cell_and_a_caret) {
                                           {"=MAX(A1*1,19;2)", "decimal comma"},
                                           {"=Sheet1!A1:Other!A2", "across sheets"},
                                           {"=A1&B1", "joining texts"},
+                                          {R"(=MATCH("a"&A1,B1:B2))", "an exact lookup"},
                                           {"=\">\"&B1", "joining texts"},
                                           {"={1,2}", "an array stands where"},
                                           {"=SUM({1,2;3})", "differ in length"},

@@ -97,7 +97,7 @@ class indexer::builder {
     if (!std::ranges::all_of(keyed_, is_alike) || (first_.is_window() && shape.width > 1)) return false;
     const std::int64_t height = std::min(longest_span(shape, rows_), with_data(shape.reach(rows_)).size());
     if (height * (moves_ ? 1 : shape.width) <= short_range) return false;
-    if (call_.callee->takes != reads::searches) return !(call_.callee->folds != nullptr && is_anchored(operands_));
+    if (call_.callee->takes != reads::searches) return call_.callee->folds == nullptr || !is_anchored(operands_);
     const auto has_gaps = [&](const column& each) { return each.kinds_in(shape.reach(rows_)) != 0; };
     return (shape.width == 1 || is_one_row(shape)) &&
            (ways_of_lookup(call_).scans || std::ranges::any_of(columns_in(owner_.book_, shape), has_gaps));
@@ -297,7 +297,12 @@ class indexer::builder {
 
 void indexer::prepare_criterion(const expression& call, const expression& given, const group& subject,
                                 preparations& into) {
-  into.criteria.try_emplace(&given, book_, texts_, given, subject.rows, rules_for(book_, call));
+  const criteria_rules rules = rules_for(book_, call);
+  if (rules.are_sought && is_joined(given) && (rules.need_order || !is_composed(given)))
+    throw std::runtime_error("joining texts with & is supported only in an exact lookup such as A1&\"*\"");
+  if (is_composed(given) && !is_settled(given, subject.rows))
+    throw std::runtime_error("joining texts with & is not supported for cells that depend on the formula's own column");
+  into.criteria.try_emplace(&given, book_, texts_, given, subject.rows, rules);
 }
 
 void indexer::prepare(const expression& call, const operand_set& operands, const group& subject, preparations& into) {

@@ -23,8 +23,9 @@ lookup_ways ways_of_lookup(const expression& call) {
 criteria_rules rules_of_lookup(const expression& call, criteria_rules of_book) {
   using enum text_rules::patterns;
   const lookup_ways ways = ways_of_lookup(call);
-  if (is_modern(call)) return {mode_of(call).value_or(2) == 2 ? wildcards : none, true, true, true, ways.seeks_nearest};
-  if (!ways.scans) return {none, true, true, true, true};
+  if (is_modern(call))
+    return {mode_of(call).value_or(2) == 2 ? wildcards : none, true, true, true, false, ways.seeks_nearest};
+  if (!ways.scans) return {none, true, true, true, false, true};
   of_book.are_sought = true;
   of_book.need_order = ways.bisects;
   return of_book;
@@ -44,12 +45,13 @@ value cell_line::at(const i64& position) const {
 }
 
 lookup::lookup(call& c, bool seeks_empty)
-    : sought_(c.checked(0)),
+    : sought_(is_joined(c.argument(0)) ? c.within().trace(operand_of_criterion(c.argument(0))) : c.checked(0)),
       keys_(c.within(), c.operands()[0]),
       table_(c.within().prepared().criteria.at(&c.argument(0))),
       index_(c.within().prepared().index_of(c.argument(1))),
       is_excel_(c.follows_excel()) {
-  if (seeks_empty) return;
+  if (is_joined(c.argument(0))) c.pass_on(select(sought_.is_error(), sought_.tag, 0));
+  if (seeks_empty || is_joined(c.argument(0))) return;
   if (!is_excel_) is_nowhere_ = sought_.is_empty();
   sought_.tag = select(sought_.is_empty(), 0, sought_.tag);
 }
