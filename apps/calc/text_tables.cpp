@@ -111,7 +111,7 @@ std::optional<tabular::value> value_spelled_by(std::string_view text, const book
 }
 
 value text_tables::read(const value& content, reader by) {
-  const value nothing = value::constant(error::wrong_type);
+  value nothing = value::constant(error::wrong_type);
   if ((content.may & may_be::text) == 0) return nothing;
   if (!readings_.contains(by)) {
     std::vector<cell> found(book_.texts.size(), error::wrong_type);

@@ -26,8 +26,8 @@ date calendar::date_of(const i32& serial) const {
   const i32 from_march = (5 * in_year + 2) / 153;
   const i32 year = quarter_days / days_in_400_years * 100 + in_century / days_in_4_years - years_before_0;
   const boolean is_next_year = from_march >= 10;
-  const date real{serial, select(is_next_year, year + 1, year), from_march + select(is_next_year, -9, 3),
-                  in_year - (153 * from_march + 2) / 5 + 1};
+  date real{serial, select(is_next_year, year + 1, year), from_march + select(is_next_year, -9, 3),
+            in_year - (153 * from_march + 2) / 5 + 1};
   if (!is_excels_ || origin_ != 0) return real;
   const boolean is_early = serial < march_1900;
   return {serial, select(is_early, 1900, real.year), select(is_early, select(serial > 31, 2, 1), real.month),
