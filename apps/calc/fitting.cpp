@@ -131,11 +131,16 @@ class fitter {
     return choice;
   }
 
-  /// An array in braces has a list worked out cell by cell, as in SUM(COUNTIF(A:A,{1,2})).
-  static void fit_list(expression& list) {
+  /// An array in braces has a list worked out cell by cell, as in SUM(COUNTIF(A:A,{1,2})). Some functions
+  /// work out any list so.
+  void fit_list(expression& list) const {
+    const bool takes_arrays = call_.callee->is_among(
+        "IRR MIRR XNPV XIRR FVSCHEDULE SERIESSUM ZTEST TTEST FTEST CHITEST PROB NETWORKDAYS NETWORKDAYS.INTL WORKDAY "
+        "WORKDAY.INTL");
     if (is_call_of(list, "INDEX")) list = as_range(std::move(list));
-    const auto is_written = [](const expression* range) { return range->target.written != nullptr; };
-    if (list.is == form::call && std::ranges::any_of(ranges_in(list), is_written)) list = as_array(std::move(list));
+    const auto is_array = [&](const expression* range) { return takes_arrays || range->target.written != nullptr; };
+    if (list.is == form::call && !is_call_of(list, "{}") && std::ranges::any_of(ranges_in(list), is_array))
+      list = as_array(std::move(list));
   }
 
   /// Returns false for an error that stands where a range was.

@@ -8,6 +8,9 @@
 namespace calc {
 namespace {
 
+/// A sum over its draws takes some multiple of its root in terms.
+constexpr double largest_population = 1e12;
+
 /// Of up to k successes in n trials, and of more. k is from -1 to n.
 tails binomial_tails(const f64& k, const f64& n, const odds& each) {
   const boolean is_certain = k < 0 || k >= n;
@@ -86,7 +89,7 @@ value hypergeometric(call& c) {
   const f64 all = count_in(c, 3);
   const f64 others = all - marked;
   const boolean is_possible = k <= marked && drawn - k <= others;
-  require(c, k <= drawn && drawn <= all && marked <= all && all < 0x1p53);
+  require(c, k <= drawn && drawn <= all && marked <= all && all <= largest_population);
   const odds each = odds::between(max(drawn, 1.0), max(all - drawn, 1.0));
   const auto chance_of = [&](const f64& x) {
     return exp(log_binomial(x, marked - x, each) + log_binomial(drawn - x, others - drawn + x, each) -
@@ -100,7 +103,7 @@ value hypergeometric(call& c) {
     f64 x = k;
     f64 term = exactly;
     f64 beyond;
-    yoke::while_([&] { return term > beyond * DBL_EPSILON && all < 0x1p53; },
+    yoke::while_([&] { return term > beyond * DBL_EPSILON && all <= largest_population; },
                  [&] {
                    const f64 low = select(goes_down, x - 1, x);
                    const f64 gain = (marked - low) * (drawn - low);

@@ -33,7 +33,11 @@ i32 weekend_in(call& c, std::size_t k) {
 class working_days {
  public:
   /// The call's list, if it has one, is the holidays.
-  working_days(call& c, const i32& weekend) : call_(c), dates_(c), week_(~weekend & whole_week) { c.check_lists(true); }
+  working_days(call& c, const i32& weekend) : call_(c), dates_(c), week_(~weekend & whole_week) {
+    c.check_lists(true);
+    // One holiday that is written out must be a date.
+    if (!c.operands().empty() && is_text(c.argument(c.count() - 1).constant)) c.number(c.count() - 1);
+  }
 
   [[nodiscard]] i32 in_week() const { return yoke::cast<int>(popcount(week_)); }
 
@@ -69,12 +73,13 @@ class working_days {
  private:
   [[nodiscard]] i32 monday() const { return -dates_.weekday(0); }
 
-  /// A text that is written as a holiday is the date that it spells.
+  /// A text is the date that it spells, but Calc skips those in cells.
   void for_each_listed(const std::function<void(const i32&)>& visit) const {
     const operand_set list = call_.operands()[0];
-    const bool is_written = !list.members[0]->is_reference() || list.members[0]->target.written != nullptr;
+    const bool reads_texts =
+        call_.follows_excel() || !list.members[0]->is_reference() || list.members[0]->target.written != nullptr;
     call_.within().for_each_cell(list, [&](const value& content) {
-      const value day = is_written ? call_.within().texts().as_number(content) : content;
+      const value day = reads_texts ? call_.within().texts().as_number(content) : content;
       visit(yoke::cast<int>(select(day.is_number() && dates_.has(day.number), floor(day.number), 1e9)));
     });
   }
