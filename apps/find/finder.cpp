@@ -36,13 +36,13 @@ std::vector<std::int64_t> telling_order(const fragment& wanted) {
   std::int64_t jump = count * 618 / 1000 + 1;
   while (std::gcd(jump, count) != 1) ++jump;
   std::map<int, std::vector<std::int64_t>> by_kind;
-  std::vector<std::int64_t> blended;
+  std::map<int, std::vector<std::int64_t>, std::greater<>> by_alpha;
   for (std::int64_t k = 0, at = count / 2; k < count; ++k, at = (at + jump) % count) {
     const std::uint8_t* pixel = wanted.at(at % width, at / width);
     if (wanted.is_opaque(at % width, at / width))
       by_kind[pixel[0] / 32 + pixel[1] / 32 * 8 + pixel[2] / 32 * 64].push_back(at);
     else if (pixel[3] > 0)
-      blended.push_back(at);
+      by_alpha[pixel[3]].push_back(at);
   }
   std::vector<std::span<const std::int64_t>> kinds;
   kinds.reserve(by_kind.size());
@@ -54,9 +54,7 @@ std::vector<std::int64_t> telling_order(const fragment& wanted) {
     for (const auto& kind : kinds) order.push_back(kind[turn]);
     ++turn;
   }
-  std::ranges::stable_sort(blended, std::greater(),
-                           [&](std::int64_t at) { return wanted.at(at % width, at / width)[3]; });
-  order.insert(order.end(), blended.begin(), blended.end());
+  for (const auto& [alpha, pixels] : by_alpha) order.insert(order.end(), pixels.begin(), pixels.end());
   return order;
 }
 

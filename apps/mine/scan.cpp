@@ -98,7 +98,8 @@ class drive {
 
   void read(const std::stop_token& stop, scan_plan& plan) {
     // Spare copies seldom bring news, so nothing waits for them.
-    std::ranges::stable_sort(runs_, {}, &stored_run::is_spare);
+    std::ranges::sort(runs_, {},
+                      [](const stored_run& each) { return std::tuple(each.is_spare(), each.of, each.from); });
     std::set<const plot*> failed;
     for (bool has_sent_originals = false; const stored_run& next : runs_) {
       if (next.is_spare() && !std::exchange(has_sent_originals, true) && !turn(stop, plan)) return;
