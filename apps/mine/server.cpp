@@ -76,8 +76,8 @@ receipt::kind kind_of_refusal(long status, const std::string& message) {
   constexpr long too_many_requests = 429;
   if (status == request_timeout || status == too_many_requests || status >= 500) return kind::try_again;
   const std::string letters = letters_of(message.substr(0, longest_message));
-  for (const auto& [words, outcome] : causes) {
-    if (letters.find(letters_of(std::string(words))) != std::string::npos) return outcome;
+  for (const auto& [phrase, outcome] : causes) {
+    if (letters.find(letters_of(std::string(phrase))) != std::string::npos) return outcome;
   }
   return kind::try_again;
 }
