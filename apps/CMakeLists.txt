@@ -24,9 +24,10 @@ target_link_libraries(yoke_files PRIVATE PkgConfig::unicode ZLIB::ZLIB)
 yoke_app_library(plot curves.cpp svg.cpp)
 target_link_libraries(yoke_plot PUBLIC pugixml::pugixml PRIVATE nlohmann_json::nlohmann_json)
 
-yoke_app_library(tabular arff.cpp columns.cpp dataset.cpp dates.cpp delimited.cpp grid.cpp idx.cpp
-  notation_evidence.cpp numbers.cpp records.cpp sample.cpp sheet.cpp source.cpp splits.cpp top_rows.cpp values.cpp)
-target_link_libraries(yoke_tabular PUBLIC yoke_files)
+yoke_app_library(tabular arff.cpp columns.cpp converter.cpp dataset.cpp dates.cpp delimited.cpp excerpt.cpp grid.cpp
+  idx.cpp notation_evidence.cpp numbers.cpp records.cpp row_ids.cpp sample.cpp sheet.cpp source.cpp splits.cpp
+  top_rows.cpp values.cpp words.cpp)
+target_link_libraries(yoke_tabular PUBLIC yoke_files PRIVATE PkgConfig::unicode)
 
 yoke_app_library(nearest idx.cpp nearest.cpp plain_loop.cpp)
 target_link_libraries(yoke_nearest PUBLIC yoke::yoke PRIVATE yoke_tabular TBB::tbb)
@@ -38,7 +39,7 @@ yoke_app_library(self_test checks.cpp self_test.cpp)
 target_link_libraries(yoke_self_test PUBLIC yoke::yoke)
 
 yoke_app_library(knn by_products.cpp drop3.cpp feature_scorer.cpp genetic.cpp instance_scorer.cpp neighbours.cpp
-  points.cpp presets.cpp rule.cpp study.cpp)
+  points.cpp presets.cpp rule.cpp study.cpp ties.cpp)
 target_link_libraries(yoke_knn PUBLIC yoke::yoke yoke_tabular)
 
 yoke_app_library(mlp descent.cpp model.cpp model_file.cpp network.cpp prediction.cpp product.cpp training.cpp)
@@ -72,7 +73,8 @@ endforeach()
 target_link_libraries(yoke_calc PUBLIC yoke::yoke yoke_tabular PRIVATE PkgConfig::spreadsheet_parts pugixml::pugixml)
 
 set(sources bench.cpp cache.cpp calc.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mine.cpp
-  mine_options.cpp mlp.cpp mlp_options.cpp progress_line.cpp table_input.cpp table_options.cpp self_test.cpp under_mpi.cpp)
+  mine_options.cpp mlp.cpp mlp_options.cpp progress_line.cpp table_input.cpp table_options.cpp
+  table_output.cpp output_names.cpp self_test.cpp under_mpi.cpp)
 list(TRANSFORM sources PREPEND command/)
 add_executable(yoke_command ${sources})
 target_link_libraries(yoke_command PRIVATE yoke_calc yoke_find yoke_knn yoke_mine yoke_mlp yoke_nearest yoke_plot yoke_self_test yoke_suite

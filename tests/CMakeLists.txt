@@ -74,10 +74,10 @@ target_link_libraries(apps_tests PRIVATE yoke_nearest yoke_suite nlohmann_json::
 add_dependencies(apps_tests yoke_command)
 target_compile_definitions(apps_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 
-yoke_test(tabular dataset_test.cpp files_test.cpp sheet_test.cpp)
+yoke_test(tabular arff_test.cpp dataset_test.cpp files_test.cpp sheet_test.cpp values_test.cpp)
 target_link_libraries(tabular_tests PRIVATE yoke_tabular)
 
-yoke_test(knn command_test.cpp neighbours_test.cpp reference_test.cpp search_test.cpp)
+yoke_test(knn command_test.cpp neighbours_test.cpp reference_test.cpp search_test.cpp ties_test.cpp)
 target_compile_definitions(knn_tests PRIVATE REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data/knn")
 yoke_test(mlp command_test.cpp learning_test.cpp model_file_test.cpp)
 yoke_test(find command_test.cpp icons_test.cpp images_test.cpp search_test.cpp)

@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <set>
 #include <yoke/profile.hpp>
 
 #include "calc/compare.hpp"
@@ -11,6 +10,7 @@
 #include "calc/functions.hpp"
 #include "calc/workbook.hpp"
 #include "command/json_output.hpp"
+#include "command/output_names.hpp"
 #include "files/input.hpp"
 #include "files/mapping.hpp"
 #include "tabular/numbers.hpp"
@@ -24,20 +24,9 @@ void print_bytes(std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.si
 
 /// The delimited text that an output's name asks for, or none for .xlsx. Throws for a format that cannot be written.
 std::optional<calc::separated_by> delimited_form_of(const std::filesystem::path& output) {
-  static const std::set<std::string> others{
-      ".ods",      ".ots",   ".fods",  ".xls",    ".xlsb", ".xlsm", ".xltx", ".xltm", ".numbers",
-      ".gnumeric", ".json",  ".jsonl", ".ndjson", ".xml",  ".yaml", ".yml",  ".toml", ".html",
-      ".htm",      ".md",    ".tex",   ".pdf",    ".doc",  ".docx", ".svg",  ".png",  ".parquet",
-      ".feather",  ".arrow", ".avro",  ".orc",    ".h5",   ".hdf5", ".npy",  ".npz",  ".pkl",
-      ".mat",      ".rds",   ".dta",   ".sav",    ".arff", ".dbf",  ".db",   ".sql",  ".sqlite",
-      ".zip",      ".tar",   ".tgz",   ".7z",     ".gz",   ".bz2",  ".xz",   ".zst",  ".lz4"};
-  const std::string given = (output.extension() == ".gz" ? output.stem() : output).extension().string();
-  const std::string extension = tabular::in_lower_case(given);
-  if (others.contains(extension))
-    throw std::runtime_error(fmt::format("{} files cannot be written.\nName a .csv, .tsv or .xlsx file{}.", given,
-                                         extension == ".json" ? ", or give --json" : ""));
+  const std::string extension = format_of_output(output, {".csv", ".tsv", ".xlsx"});
   if (extension == ".xlsx") return std::nullopt;
-  if (extension == ".tsv" || extension == ".tab") return calc::separated_by::tabs;
+  if (extension == ".tsv") return calc::separated_by::tabs;
   return extension == ".csv" ? calc::separated_by::no_tabs : calc::separated_by::any;
 }
 

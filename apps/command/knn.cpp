@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "command/json_output.hpp"
+#include "command/output_names.hpp"
 #include "command/progress_line.hpp"
+#include "command/table_output.hpp"
 #include "command/under_mpi.hpp"
 #include "files/output.hpp"
 #include "plot/curves.hpp"
@@ -87,24 +89,11 @@ knn::indices positions_in_file(knn::target of, const tabular::dataset& data, knn
   return kept;
 }
 
-std::string excerpt(knn::target of, const tables& input, knn::indices positions) {
-  if (of == knn::target::instances) return input.file.with_rows(positions);
+void write_kept(const table_output& output, knn::target of, const tables& input, knn::indices positions) {
+  if (of == knn::target::instances) return output.write(positions, knn::all_indices(input.file.shape().width));
   const std::size_t label = input.data.columns.label.position;
   positions.insert(std::ranges::lower_bound(positions, label), label);
-  return input.file.with_columns(positions);
-}
-
-/// A part of a table may have too little left to guess its shape from.
-void warn_of_misreading(const std::filesystem::path& path, std::string_view text, const tabular::sheet& whole,
-                        std::size_t width) {
-  try {
-    const tabular::sheet part = tabular::parse_sheet(path.string(), text);
-    if (part.width == width && part.header.has_value() == whole.header.has_value()) return;
-    fmt::print(stderr, "yoke: warning: {} will need {} and --separator to be read rightly.\n", path.string(),
-               whole.header ? "--header" : "--no-header");
-  } catch (const std::runtime_error& doubt) {
-    fmt::print(stderr, "yoke: warning: it is written, but reading it back gives: {}\n", doubt.what());
-  }
+  output.write(knn::all_indices(input.file.rows()), positions);
 }
 
 void warn_of_lost_classes(const tabular::dataset& data, const knn::indices& kept_rows) {
@@ -153,9 +142,11 @@ void run_knn_selection(knn::target of, const knn_request& request) {
   if (!request.plot.empty()) {
     if (settings.by == knn::method::drop3)
       throw std::invalid_argument("--plot draws generations, and drop3 has none.\nUse --method drop3+ga.");
+    format_of_output(request.plot, {".svg"});
     paths.require_writable(request.plot, request.output);
   }
   const tables input(request.input);
+  const table_output output(request.output, input.file);
   settings.study.on.test = input.test ? &*input.test : nullptr;
   const knn::selection found = [&] {
     progress_line line("Selecting");
@@ -168,10 +159,7 @@ void run_knn_selection(knn::target of, const knn_request& request) {
   const std::size_t whole = of_rows ? input.data.rows() : input.data.columns.features.size();
   const double fraction = static_cast<double>(found.kept.size()) / static_cast<double>(whole);
   knn::indices positions = positions_in_file(of, input.data, found.kept);
-  const std::string kept = excerpt(of, input, positions);
-  write_once(request.output, kept);
-  warn_of_misreading(request.output, kept, input.file.shape(),
-                     of_rows ? input.file.shape().width : positions.size() + 1);
+  write_kept(output, of, input, positions);
   if (!request.plot.empty()) write_once(request.plot, draw(found.history, paths.data.filename().string(), noun));
   if (of_rows) warn_of_lost_classes(input.data, found.kept);
   if (request.json) {

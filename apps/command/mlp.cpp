@@ -5,12 +5,15 @@
 #include <atomic>
 #include <csignal>
 
+#include "calc/csv.hpp"
 #include "command/json_output.hpp"
+#include "command/output_names.hpp"
 #include "files/input.hpp"
 #include "files/output.hpp"
 #include "mlp/model_file.hpp"
 #include "mlp/prediction.hpp"
 #include "plot/curves.hpp"
+#include "tabular/excerpt.hpp"
 
 namespace command {
 namespace {
@@ -36,6 +39,11 @@ void print_epoch(const mlp::epoch& done) {
 /// A class on a line of its own.
 std::string as_line(const std::string& word) {
   return word.find_first_of("\r\n\"") == std::string::npos ? word : fmt::format("{:?}", word);
+}
+
+/// The same for a spreadsheet, which must neither cut it nor run it.
+std::string as_field(const std::string& word) {
+  return tabular::as_field(word, calc::needs_guard(word) && !tabular::is_value(word));
 }
 
 std::string describe(const mlp::assessment& result, const tabular::dataset& data) {
@@ -109,6 +117,8 @@ void report(const training_request& request, const mlp::training& result, ordere
 
 int run_training(const training_request& request) {
   const table_input& paths = request.input;
+  format_of_output(request.output, {".safetensors"});
+  format_of_output(request.plot, {".svg"});
   paths.require_writable(request.output);
   if (!request.plot.empty()) paths.require_writable(request.plot, request.output);
   auto [data, test] = [&] {
@@ -137,12 +147,14 @@ int run_training(const training_request& request) {
 }
 
 void run_prediction(const prediction_request& request) {
+  const std::string format = format_of_output(request.output, {".txt", ".csv", ".tsv"});
+  const auto spell = format == ".csv" || format == ".tsv" ? as_field : as_line;
   if (!request.output.empty()) request.input.require_writable(request.output, request.model);
   const mlp::model trained = mlp::from_safetensors(request.model.string(), files::read(request.model));
   tabular::hints hints = trained.columns.informing(request.input.hints);
   hints.keeps_empty_rows = true;
-  const tabular::dataset data =
-      tabular::read_unlabelled(tabular::source(request.input.data, request.input.labels, hints, true), trained.columns);
+  const tabular::dataset data = tabular::read_unlabelled(
+      open_table(request.input.data, request.input.labels, request.input.sheet, hints, true), trained.columns);
   print_notices(data);
   const std::vector<double> predictions = mlp::predict(trained, data);
   const mlp::assessment tested = mlp::assess(trained, data, predictions);
@@ -155,7 +167,7 @@ void run_prediction(const prediction_request& request) {
   }
   std::string lines;
   for (const ordered_json& answer : answers)
-    lines += (answer.is_null() ? "?" : answer.is_string() ? as_line(answer) : answer.dump()) + '\n';
+    lines += (answer.is_null() ? "?" : answer.is_string() ? spell(answer) : answer.dump()) + '\n';
   if (!request.output.empty()) files::write(request.output, lines);
   if (request.json) {
     ordered_json out{{"format_version", 1},

@@ -27,8 +27,23 @@ void add_hint_options(CLI::App& to, tabular::hints& hints) {
 }
 
 void add_file_options(CLI::App& to, table_input& input) {
-  to.add_option("DATA", input.data, "A table: CSV, TSV, ARFF or IDX, with or without gzip")->required();
-  to.add_option("--labels", input.labels, "The IDX file with the labels of DATA")->group("Table");
+  to.add_option("DATA", input.data, "A table: CSV, TSV, ARFF, KEEL or IDX, with or without gzip; .xlsx or .ods")
+      ->required();
+  tabular::word_rules& rules = input.hints.rules;
+  for (CLI::Option* option : {
+           to.add_option("--labels", input.labels, "The IDX file with the labels of DATA"),
+           to.add_option("--sheet", input.sheet, "Of a workbook: a name, or a number from 1. By default the first"),
+           add_choice(to, "--missing", "What to do with rows that lack a feature. By default keep",
+                      rules.drops_rows_with_gaps, std::map<std::string, bool>{{"keep", false}, {"drop", true}}),
+           to.add_option_function<std::vector<std::string>>(
+                 "--missing-words", [&](const std::vector<std::string>& words) { rules.missing = words; },
+                 "The words that mean missing, in place of ?,NA,N/A,NaN,null and the like. An empty field always does")
+               ->delimiter(',')
+               ->allow_extra_args(false),
+           to.add_flag("--match-case", rules.minds_case, "Red and red are two words"),
+       }) {
+    option->group("Table");
+  }
   add_hint_options(to, input.hints);
 }
 
@@ -41,9 +56,11 @@ void add_table_options(CLI::App& to, table_input& input) {
            to.add_option("--label", input.columns.label,
                          "The column to predict: a name, or a number from 1. By default the last"),
            add_list("--ignore", input.columns.ignored, "Columns to leave out, such as 1,4-6,name"),
+           add_list("--keep", input.columns.kept, "Columns to learn from, even if they look like row ids"),
            add_list("--nominal", input.columns.nominal, "Columns whose numbers are only names"),
            to.add_flag("--regression", input.columns.regression, "The label is a quantity, not a class"),
            to.add_option("--test-labels", input.test_labels, "The IDX file with the labels of --test")->needs(test),
+           to.add_option("--test-sheet", input.test_sheet, "The sheet of --test, if that is a workbook")->needs(test),
        }) {
     option->group("Table");
   }

@@ -1,5 +1,6 @@
 #include "knn/points.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -22,14 +23,28 @@ float factor_for(float least, float most, bool is_whole) {
 
 }  // namespace
 
-scaling no_scaling(const tabular::dataset& data) {
-  scaling ones(data.columns.features.size(), 1);
-  return ones;
+scaling no_scaling(const tabular::dataset& data) { return {std::vector<float>(data.columns.features.size(), 1)}; }
+
+void fill_with_medians(scaling& scale, const tabular::dataset& data, std::span<const std::size_t> rows,
+                       const tabular::schema& wanted) {
+  const std::size_t columns = wanted.features.size();
+  std::vector<float> values;
+  for (std::size_t k = 0; k < columns; ++k) {
+    if (!wanted.features[k].has_gaps || wanted.features[k].is_nominal) continue;
+    values.clear();
+    for (const std::size_t row : rows) {
+      if (const float value = data.values[row * columns + k]; !std::isnan(value)) values.push_back(value);
+    }
+    if (values.empty()) continue;
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    scale.fillers[k] = *middle;
+  }
 }
 
 scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> rows) {
   scaling result = no_scaling(data);
-  const std::size_t columns = result.size();
+  const std::size_t columns = result.factors.size();
   std::vector<float> least(columns);
   std::vector<float> most(columns);
   std::vector<int> fractions(columns);
@@ -39,9 +54,10 @@ scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> ro
     yoke::i32 broken;
     yoke::for_(0, std::ssize(rows), [&](auto k) {
       const yoke::f32 value = yoke::view{data.values}[yoke::view{rows}[k] * columns + column];
-      low = min(low, value);
-      high = max(high, value);
-      broken += value != floor(value);
+      // No comparison holds for a gap.
+      low = select(value < low, value, low);
+      high = select(value > high, value, high);
+      broken += value > floor(value);
     });
     yoke::view{least}[column] = low;
     yoke::view{most}[column] = high;
@@ -50,7 +66,7 @@ scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> ro
   yoke::parallel_for(columns, survey, {.name = "ranges", .devices = where_tables_are});
   for (std::size_t k = 0; k < columns; ++k) {
     if (data.columns.features[k].is_nominal) continue;
-    result[k] = factor_for(least[k], most[k], fractions[k] == 0);
+    result.factors[k] = factor_for(least[k], most[k], fractions[k] == 0);
   }
   return result;
 }
@@ -86,7 +102,9 @@ points::points(const tabular::dataset& data, std::span<const std::size_t> rows, 
   const auto scaled = [&](const yoke::i64& row, const yoke::i64& column) {
     // Sums of squares stay finite.
     constexpr float largest = 1e15F;
-    return clamp(yoke::view{data.values}[row * columns + column] * yoke::view{scale}[column], -largest, largest);
+    const yoke::f32 value = yoke::view{data.values}[row * columns + column];
+    const yoke::f32 filled = select(isnan(value), yoke::view{scale.fillers}[column], value);
+    return clamp(filled * yoke::view{scale.factors}[column], -largest, largest);
   };
   fill(
       rows, scaled, [&](const yoke::i64& row) { return yoke::view{data.labels}[row]; }, std::identity(),

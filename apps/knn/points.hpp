@@ -11,12 +11,18 @@ namespace knn {
 using tabular::all_indices;
 using tabular::indices;
 
-/// A factor for each feature. Distances do not depend on where a feature starts.
-using scaling = std::vector<float>;
+/// What is learnt of each feature from the training rows.
+struct scaling {
+  std::vector<float> factors;  ///< Distances do not depend on where a feature starts.
+  std::vector<float> fillers = std::vector<float>(factors.size());  ///< What stands for a missing number.
+};
 
 /// Gives the numeric features of those rows a span of 1.
 scaling scaling_of(const tabular::dataset& data, std::span<const std::size_t> rows);
 scaling no_scaling(const tabular::dataset& data);
+/// Has the features that have gaps in `wanted` filled with their medians in those rows.
+void fill_with_medians(scaling& scale, const tabular::dataset& data, std::span<const std::size_t> rows,
+                       const tabular::schema& wanted);
 
 /// Queries are searched for in blocks of this many.
 inline constexpr std::int64_t block_size = 16;

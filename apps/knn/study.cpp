@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "knn/drop3.hpp"
 #include "knn/feature_scorer.hpp"
 #include "knn/instance_scorer.hpp"
+#include "knn/ties.hpp"
 #include "tabular/splits.hpp"
 
 namespace knn {
@@ -45,7 +47,9 @@ class trials {
   [[nodiscard]] indices training_rows(std::size_t round) const { return all_but(data_, held_out_[round]); }
 
   [[nodiscard]] scaling scaling_for(const indices& rows) const {
-    return settings_.scale ? scaling_of(data_, rows) : no_scaling(data_);
+    scaling learnt = settings_.scale ? scaling_of(data_, rows) : no_scaling(data_);
+    fill_with_medians(learnt, data_, rows, (on.test != nullptr ? *on.test : data_).columns);
+    return learnt;
   }
   [[nodiscard]] points test_points(std::size_t round, const scaling& scale) const {
     return on.test != nullptr ? points(*on.test, all_indices(on.test->rows()), scale)
@@ -103,7 +107,7 @@ struct selector {
     const yoke::scoped_timer timer("search");
     if (settings.of == target::features) {
       const std::size_t count = std::min(rows.size(), std::max(settings.sample, static_cast<std::size_t>(how.k) + 1));
-      const points sample(data, stratified_sample(data, rows, count, seed), scale);
+      const points sample(data, order.sorted(stratified_sample(data, rows, count, seed)), scale);
       feature_scorer scorer(sample, how);
       return evolve({known.columns, 1, std::ref(scorer)}, settings.search, seed, done);
     }
@@ -118,31 +122,30 @@ struct selector {
 
   /// Of the queries, by what a search kept.
   [[nodiscard]] std::vector<float> losses(const points& known, const points& queries, const indices& kept,
-                                          const rule& plain) const {
-    if (settings.of == target::instances) return losses_of(points(known, kept), queries, plain, skip::none);
-    neighbour_lists lists(queries, plain.k);
-    nearest(known, queries, column_sets(known, std::array{kept}), skip::none, lists);
-    return losses_of(known, queries, plain, lists);
+                                          const fair_vote& plain) const {
+    if (settings.of == target::instances) return plain.losses(points(known, kept), queries, skip::none);
+    return plain.losses(known, queries, kept);
   }
 
   const tabular::dataset& data;
   const selection_settings& settings;
   rule how;
+  neutral_order order{data};
 };
 
 }  // namespace
 
 evaluation evaluate(const tabular::dataset& data, const study_settings& settings) {
   const trials plan(data, settings, 0, tabular::most_rows);
+  const fair_vote vote(plan.strict_rule(), data.columns.label.words);
   std::vector<float> losses;
   for (std::size_t round = 0; round < plan.count(); ++round) {
     const indices rows = plan.training_rows(round);
     const scaling scale = plan.scaling_for(rows);
     const points known(data, rows, scale);
     const progress done = round_of(settings.done, round, plan.count());
-    append(losses, plan.on.leave_one_out
-                       ? losses_of(known, known, plan.strict_rule(), skip::itself, done)
-                       : losses_of(known, plan.test_points(round, scale), plan.strict_rule(), skip::none, done));
+    append(losses, plan.on.leave_one_out ? vote.losses(known, known, skip::itself, done)
+                                         : vote.losses(known, plan.test_points(round, scale), skip::none, done));
   }
   return {plan.on, plan.score_of(losses)};
 }
@@ -154,6 +157,7 @@ selection select(const tabular::dataset& data, const selection_settings& setting
   if (plan.on.leave_one_out)
     throw std::invalid_argument("A selection cannot be validated by leaving one out.\nUse folds.");
   const selector choose{data, settings, plan.strict_rule()};
+  const fair_vote vote(plan.how, data.columns.label.words);
   // With a test file, the search that is validated has all rows already.
   const std::size_t searches = plan.count() + (plan.on.test != nullptr ? 0 : 1);
   selection result{.kept = {}, .history = {}, .on = plan.on, .reduced = {}, .baseline = {}};
@@ -161,7 +165,7 @@ selection select(const tabular::dataset& data, const selection_settings& setting
   std::vector<float> baseline;
   for (std::size_t round = 0; round < searches; ++round) {
     const bool is_last = round + 1 == searches;
-    const indices rows = is_last ? all_indices(data.rows()) : plan.training_rows(round);
+    const indices rows = choose.order.sorted(is_last ? all_indices(data.rows()) : plan.training_rows(round));
     const scaling scale = plan.scaling_for(rows);
     const points known(data, rows, scale);
     // What is written does not depend on how it was validated.
@@ -169,13 +173,17 @@ selection select(const tabular::dataset& data, const selection_settings& setting
     search_result found = choose(known, rows, scale, seed, round_of(settings.study.done, round, searches));
     if (round < plan.count()) {
       const points queries = plan.test_points(round, scale);
-      append(baseline, losses_of(known, queries, plan.how, skip::none));
-      append(reduced, choose.losses(known, queries, found.mask, plan.how));
+      append(baseline, vote.losses(known, queries, skip::none));
+      append(reduced, choose.losses(known, queries, found.mask, vote));
       const std::int64_t whole = settings.of == target::instances ? known.count : known.columns;
       result.validated_fraction +=
           static_cast<double>(found.mask.size()) / static_cast<double>(whole) / static_cast<double>(plan.count());
     }
     result.kept = std::move(found.mask);
+    if (settings.of == target::instances) {
+      for (std::size_t& kept : result.kept) kept = rows[kept];
+      std::ranges::sort(result.kept);
+    }
     result.history = std::move(found.history);
   }
   result.reduced = plan.score_of(reduced);

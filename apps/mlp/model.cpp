@@ -7,19 +7,25 @@
 namespace mlp {
 namespace {
 
-/// Of each of the `width` columns in `values`, which are kept from an origin of 0.
+/// Of each of the `width` columns in `values`, which are kept from an origin of 0. Gaps do not count.
 scaling standardise(std::span<const float> values, std::size_t width, const tabular::indices& rows) {
   scaling result{std::vector<double>(width), std::vector<double>(width)};
-  const auto count = static_cast<double>(rows.size());
-  for (const std::size_t row : rows) {
-    for (std::size_t k = 0; k < width; ++k) result.offsets[k] += values[row * width + k];
-  }
-  for (double& total : result.offsets) total /= count;
-  for (const std::size_t row : rows) {
-    for (std::size_t k = 0; k < width; ++k)
-      result.factors[k] += std::pow(values[row * width + k] - result.offsets[k], 2);
-  }
-  for (double& squares : result.factors) squares = squares < 1e-60 * count ? 0 : 1 / std::sqrt(squares / count);
+  std::vector<double> counts(width);
+  const auto for_each_value = [&](const auto& visit) {
+    for (const std::size_t row : rows) {
+      for (std::size_t k = 0; k < width; ++k) {
+        if (const float value = values[row * width + k]; !std::isnan(value)) visit(k, value);
+      }
+    }
+  };
+  for_each_value([&](std::size_t k, float value) {
+    result.offsets[k] += value;
+    ++counts[k];
+  });
+  for (std::size_t k = 0; k < width; ++k) result.offsets[k] /= std::max(counts[k], 1.0);
+  for_each_value([&](std::size_t k, float value) { result.factors[k] += std::pow(value - result.offsets[k], 2); });
+  for (std::size_t k = 0; k < width; ++k)
+    result.factors[k] = result.factors[k] <= 1e-60 * counts[k] ? 0 : 1 / std::sqrt(result.factors[k] / counts[k]);
   return result;
 }
 

@@ -19,12 +19,14 @@ constexpr const char* format_name = "yoke-mlp";
 constexpr std::size_t length_bytes = 8;
 constexpr std::uint64_t longest_header = 100'000'000;  // The format's own limit.
 
+constexpr std::array<std::string_view, 4> date_order_names{"", "day-first", "month-first", "year-first"};
+
 template <class T>
 constexpr const char* type_name = sizeof(T) == 4 ? "F32" : "F64";
 
 json to_json(const tabular::column& own) {
   json result{{"name", own.name}, {"position", own.position}};
-  own.is_nominal ? result["words"] = own.words : result["origin"] = own.origin;
+  result[own.is_nominal ? "words" : "origin"] = own.is_nominal ? json(own.words) : json(own.origin);
   return result;
 }
 
@@ -36,7 +38,15 @@ std::string describe_columns(const tabular::schema& columns) {
            {"width", columns.width},
            {"separator", std::string(1, columns.separator)}};
   if (columns.decimal) all["decimal_comma"] = *columns.decimal == ',';
+  if (columns.dates != tabular::date_order::unknown)
+    all["dates"] = date_order_names[static_cast<std::size_t>(columns.dates)];
+  if (columns.missing_words) all["missing_words"] = *columns.missing_words;
   return all.dump();
+}
+
+/// A model is in the first version unless it needs what the second adds.
+const char* version_for(const tabular::schema& columns) {
+  return columns.dates != tabular::date_order::unknown || columns.missing_words ? "2" : "1";
 }
 
 /// Of all that a change could go unnoticed in.
@@ -102,6 +112,10 @@ tabular::schema parse_columns(std::string_view text) {
   tabular::schema result{{}, parse_column(all.at("label")), width};
   result.separator = all.value("separator", ",")[0];
   if (all.contains("decimal_comma")) result.decimal = all.at("decimal_comma") ? ',' : '.';
+  const auto* const order = std::ranges::find(date_order_names, all.value("dates", ""));
+  require(order != date_order_names.end(), "its order of dates is unknown");
+  result.dates = static_cast<tabular::date_order>(order - date_order_names.begin());
+  if (all.contains("missing_words")) result.missing_words = all.at("missing_words").get<std::vector<std::string>>();
   for (const json& feature : all.at("features")) {
     result.features.push_back(parse_column(feature));
     require(result.features.back().position != result.label.position, "its label is a feature too");
@@ -140,14 +154,9 @@ model parse_model(const json& header, std::string_view data) {
 }  // namespace
 
 void require_storable(const tabular::dataset& data) {
-  try {
-    if (3 * describe_columns(data.columns).size() > longest_header)
-      throw std::runtime_error(data.name +
-                               " has more words than a model can hold.\nLeave such columns out with --ignore.");
-  } catch (const json::type_error&) {
+  if (3 * describe_columns(data.columns).size() > longest_header)
     throw std::runtime_error(data.name +
-                             " has names or words that are not UTF-8, which a model needs.\nSave it as UTF-8.");
-  }
+                             " has more words than a model can hold.\nLeave such columns out with --ignore.");
 }
 
 std::string to_safetensors(const model& trained) {
@@ -172,7 +181,7 @@ std::string to_safetensors(const model& trained) {
     add(fmt::format("layers.{}.bias", number++), all.last(biases), {own.outputs});
   }
   json& about = header["__metadata__"] = {{"format", format_name},
-                                          {"format_version", std::to_string(model_format_version)},
+                                          {"format_version", version_for(trained.columns)},
                                           {"activation", activation_names[static_cast<std::size_t>(trained.hidden)]},
                                           {"columns", describe_columns(trained.columns)}};
   if (!trained.is_regression()) about["classes"] = json(trained.columns.label.words).dump();
@@ -198,9 +207,9 @@ model from_safetensors(const std::string& name, std::string_view bytes) {
     const json header = parse_shallow(bytes.substr(length_bytes, length));
     if (header.value("/__metadata__/format"_json_pointer, "") != format_name) throw refusal(other_file);
     const std::string version = header.at("__metadata__").at("format_version");
-    if (version != std::to_string(model_format_version)) {
-      throw refusal(fmt::format("has format version {}, and this Yoke reads version {}.\nUse a newer Yoke.",
-                                tabular::shown(version), model_format_version));
+    if (version != "1" && version != "2") {
+      throw refusal(fmt::format("has format version {}, and this Yoke reads versions 1 and 2.\nUse a newer Yoke.",
+                                tabular::shown(version)));
     }
     return parse_model(header, bytes.substr(length_bytes + length));
   } catch (const json::exception&) {

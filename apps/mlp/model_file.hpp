@@ -6,9 +6,7 @@
 
 namespace mlp {
 
-inline constexpr int model_format_version = 1;
-
-/// Throws std::runtime_error if a name or a word is not UTF-8, which the file requires.
+/// Throws std::runtime_error if the words are more than the file can hold.
 void require_storable(const tabular::dataset& data);
 
 std::string to_safetensors(const model& trained);

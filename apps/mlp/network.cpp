@@ -80,9 +80,9 @@ network::gathering network::trace_gathering(const model& from) {
     f32 value = values[start + (has_words ? i64(input_sources_[input]) : input)];
     if (has_words)
       value = select(input_sources_[inputs_ + input] < 0, value, f32(value == input_sources_[inputs_ + input]));
-    // A row to predict may lie far outside the training rows.
-    activations[0](row, input) =
-        clamp((value - input_numbers_[input]) * input_numbers_[inputs_ + input], -1e15F, 1e15F);
+    // A row to predict may lie far outside the training rows. A missing number is their mean.
+    const f32 scaled = clamp((value - input_numbers_[input]) * input_numbers_[inputs_ + input], -1e15F, 1e15F);
+    activations[0](row, input) = select(isnan(value), 0.0F, scaled);
   });
 }
 

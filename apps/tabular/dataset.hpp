@@ -9,12 +9,16 @@ namespace tabular {
 inline constexpr std::size_t most_rows = std::size_t{1} << 24;
 inline constexpr double largest_number = 1e37;
 
+/// In a nominal feature, a missing value is a word of its own.
+inline constexpr std::string_view gap_word = "?";
+
 /// A column is its name, or its number from 1. In the lists, `2-5` is several.
 struct column_choice {
   std::string label{};  ///< If empty, the last.
   std::vector<std::string> ignored{};
   std::vector<std::string> nominal{};  ///< To be read as words, even where they are numbers.
   bool regression = false;
+  std::vector<std::string> kept{};  ///< To be used, even if they are row ids.
 };
 
 struct column {
@@ -26,6 +30,8 @@ struct column {
   double origin = 0;
   /// A nominal column's values are kept as positions in this.
   std::vector<std::string> words{};
+  bool has_gaps = false;
+  bool has_dates = false;
 };
 
 /// The position of a label that a file does not have.
@@ -37,16 +43,18 @@ struct schema {
   std::size_t width;  ///< The file's.
   std::optional<char> decimal{};
   char separator = ',';
+  date_order dates = date_order::unknown;
+  std::optional<std::vector<std::string>> missing_words{};  ///< If they are not the usual ones.
 
   /// Adds what helps to read another file with these columns.
   [[nodiscard]] hints informing(hints given) const;
 };
 
-/// The rows that lack no value.
+/// The rows that have a label, and with `drops_rows_with_gaps` every feature too.
 struct dataset {
   std::string name;
   schema columns;
-  std::vector<float> values{};  ///< Each row's features.
+  std::vector<float> values{};  ///< Each row's features. A missing number is NaN.
   std::vector<float> labels{};
   std::vector<std::size_t> source_rows{};
   std::size_t rows_left_out = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tabular/notation_evidence.hpp"
+#include "tabular/numbers.hpp"
 #include "tabular/top_rows.hpp"
 
 namespace tabular {
@@ -54,9 +55,33 @@ const sample::row* read_top(sheet& into, const sample& first, const hints& given
   return last;
 }
 
+/// Whether the first lines are a label and then features such as `3:0.5`, with positions that rise.
+bool is_libsvm(std::string_view text) {
+  std::size_t entries = 0;
+  record_reader reader(text, {blanks});
+  for (int line = 0; line < 20 && reader.next(); ++line) {
+    double last = -1;
+    for (const field& entry : reader.fields()) {
+      if (entry.core.starts_with('#')) break;
+      if (&entry == reader.fields().data() || entry.core.starts_with("qid:")) continue;
+      const std::size_t colon = entry.core.find(':');
+      const double position = parse_number(entry.core.substr(0, colon), '.').value_or(-1);
+      if (colon == std::string_view::npos || position <= last || !parse_number(entry.core.substr(colon + 1), '.') ||
+          !is_number(reader.fields()[0].core.substr(0, reader.fields()[0].core.find(','))))
+        return false;
+      last = position;
+      ++entries;
+    }
+  }
+  return entries > 1;
+}
+
 }  // namespace
 
 void read_delimited(sheet& into, std::string_view text, const hints& given) {
+  if (!given.separator && is_libsvm(text))
+    throw std::runtime_error(into.name +
+                             " is in LIBSVM's format, which is not read.\nConvert it to CSV or to sparse ARFF.");
   const sample first = sample_of(into.name, text, given);
   if (first.rows.empty()) return;
   into.form.separator = first.separator;

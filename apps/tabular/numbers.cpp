@@ -61,7 +61,7 @@ bool equal_but_for_case(std::string_view a, std::string_view b) { return std::ra
 bool is_missing(std::string_view text) {
   if (text.empty()) return true;
   if (is_digit(text[0])) return false;
-  return std::ranges::any_of(std::array{"?", "na", "n/a", "#n/a", "nan", "null"},
+  return std::ranges::any_of(std::array{"?", "na", "n/a", "#n/a", "nan", "null", "<null>", "<na>", "\\n"},
                              [&](const char* word) { return equal_but_for_case(text, word); });
 }
 

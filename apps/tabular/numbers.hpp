@@ -6,7 +6,7 @@
 
 namespace tabular {
 
-/// `?`, `NA`, `N/A`, `#N/A`, `NaN` or `null` in any letter case, or nothing.
+/// `?`, `NA`, `N/A`, `#N/A`, `NaN`, `null`, `<null>`, `<NA>` or `\N` in any letter case, or nothing.
 bool is_missing(std::string_view text);
 
 /// A number with `decimal` as its mark. Its thousands may be grouped by the other mark, a space or an apostrophe.

@@ -15,6 +15,8 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+bool is_punctuation(char c) { return c == ',' || c == '{' || c == '}'; }
+
 std::int64_t line_ends_in(std::string_view text) {
   const std::int64_t feeds = std::ranges::count(text, '\n');
   return feeds != 0 ? feeds : std::ranges::count(text, '\r');
@@ -30,13 +32,15 @@ std::string field::text() const {
   return result;
 }
 
-bool record_reader::is_padding(char c) const { return c == ' ' || (c == '\t' && form_.separator != '\t'); }
+bool record_reader::is_padding(char c) const {
+  return c == ' ' || (c == '\t' && form_.separator != '\t') || (form_.skips_punctuation && is_punctuation(c));
+}
 
 bool record_reader::ends_field(std::size_t at) const {
   if (at == rest_.size()) return true;
   const char c = rest_[at];
   return c == form_.separator || c == '\n' || c == '\r' || (c == '\t' && form_.separator == blanks) ||
-         (c == '%' && form_.is_arff);
+         (form_.is_arff && (c == '%' || (form_.skips_punctuation && is_punctuation(c))));
 }
 
 std::size_t record_reader::after_padding(std::size_t at) const {
@@ -67,7 +71,8 @@ std::size_t record_reader::take_quoted(std::size_t start) {
     return nowhere;
   }
   line_ += line_ends_in(inside);
-  fields_.push_back({rest_.substr(start, end - start), trimmed(inside), has_escapes ? escape : '\0'});
+  fields_.push_back(
+      {rest_.substr(start, end - start), form_.is_arff ? inside : trimmed(inside), has_escapes ? escape : '\0'});
   return end;
 }
 

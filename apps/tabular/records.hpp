@@ -17,14 +17,19 @@ struct dialect {
   char decimal = '.';
   /// `%` starts a comment, and a backslash escapes inside quotes.
   bool is_arff = false;
+  /// Commas and braces count as blanks.
+  bool skips_punctuation = false;
 };
 
 struct field {
   std::string_view typed;  ///< All between its separators.
-  std::string_view core;   ///< Without the blanks and quotes around it.
+  std::string_view core;   ///< Without the blanks and quotes around it. ARFF keeps the blanks inside quotes.
   char escape = 0;         ///< If `core` has escapes: what begins each.
 
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] bool is_quoted() const {
+    return std::string_view(typed.data(), core.data()).find_first_of("\"'") != std::string_view::npos;
+  }
 };
 
 struct record {

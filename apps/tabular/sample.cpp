@@ -93,7 +93,10 @@ bool do_spaces_separate(const std::string& name, const sample& cut, bool one_col
       std::ranges::count_if(cut.rows, [&](const auto& row) { return is_usual(row) && is_one_thing(row); });
   if (4 * static_cast<std::size_t>(things) >= 3 * cut.usual_rows) return false;
   if (!one_column_is_likely) return true;
-  if (cut.values < 1.5) return false;
+  const auto has_two_values = [&](const sample::row& row) {
+    return is_usual(row) && std::ranges::count_if(row.fields, is_value, &field::core) >= 2;
+  };
+  if (2 * static_cast<std::size_t>(std::ranges::count_if(cut.rows, has_two_values)) < cut.usual_rows) return false;
   // Several names over the columns, or no line at all above them, show that there are several.
   const sample::row& top = *std::ranges::find_if(cut.rows, is_usual);
   if (&top == cut.rows.data() || (&top - 1)->fields[0].core == "#" ||

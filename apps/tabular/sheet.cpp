@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "tabular/arff.hpp"
 #include "tabular/delimited.hpp"
+#include "tabular/numbers.hpp"
 
 namespace tabular {
 
@@ -21,6 +25,34 @@ notation notations::of(std::size_t column) const {
 
 void notations::require_certain(std::size_t column) const {
   if (const auto doubt = doubts.find(column); doubt != doubts.end()) throw std::runtime_error(doubt->second);
+}
+
+bool word_rules::is_missing(std::string_view text) const {
+  if (!missing) return tabular::is_missing(text);
+  return text.empty() || std::ranges::any_of(*missing, [&](const std::string& word) {
+           const std::optional<double> number = parse_number(word, '.');
+           return equal_but_for_case(text, word) ||
+                  (number && parse_any_value(text).value_or(value{NAN}).number == *number);
+         });
+}
+
+bool sheet::is_gap(std::size_t column, const field& cell) const {
+  if (!form.is_arff) return rules.is_missing(cell.core);
+  return cell.core == "?" || (rules.is_missing(cell.core) &&
+                              (rules.missing || std::ranges::count(declared[column].values, cell.core) == 0));
+}
+
+void sheet::for_each_row(const std::function<void(std::size_t, const std::vector<field>&)>& visit) const {
+  if (rows.empty()) return;
+  std::vector<field> expanded;
+  record_reader reader(text.substr(offset_of(rows[0])), form);
+  for (std::size_t row = 0; row < rows.size() && reader.next();) {
+    pass_over(reader.current());
+    if (reader.current().typed.data() != rows[row].typed.data()) continue;
+    const bool is_sparse_row = form.is_arff && is_sparse(rows[row]);
+    if (is_sparse_row) expand_sparse(*this, rows[row], expanded);
+    visit(row++, is_sparse_row ? expanded : reader.fields());
+  }
 }
 
 std::string sheet::describe(std::size_t column) const {
@@ -66,9 +98,14 @@ sheet parse_sheet(std::string name, std::string_view bytes, const hints& given, 
   sheet result{.name = std::move(name),
                .text = file.text,
                .keeps_empty_rows = given.keeps_empty_rows,
+               .rules = given.rules,
                .spare_memory = std::move(spare_memory),
                .converted = file.converted};
-  is_arff(content) ? read_arff(result, content) : read_delimited(result, content, given);
+  if (is_arff(content)) {
+    read_arff(result, content);
+  } else {
+    read_delimited(result, content, given);
+  }
   if (result.rows.empty()) throw std::runtime_error(result.name + " has no rows of data.");
   return result;
 }

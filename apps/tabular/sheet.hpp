@@ -20,10 +20,20 @@ inline constexpr std::size_t most_columns = 1'000'000;
 struct precedent {
   std::size_t width = 0;
   std::vector<std::string> names{};
-  std::set<std::string, std::less<>> words{};
+  std::set<std::string, std::less<>> words{};  ///< Folded.
   char separator = ',';
   std::optional<char> decimal{};
   date_order dates = date_order::unknown;
+};
+
+/// How to learn from a table's words and gaps.
+struct word_rules {
+  /// Those that stand for a missing value, if not the usual ones. An empty field always does.
+  std::optional<std::vector<std::string>> missing{};
+  bool drops_rows_with_gaps = false;
+  bool minds_case = false;
+
+  [[nodiscard]] bool is_missing(std::string_view text) const;
 };
 
 /// What the user has said about a file. The rest is found out.
@@ -35,6 +45,7 @@ struct hints {
   std::string encoding = "UTF-8";  ///< Of a file with no byte order mark.
   /// Whether a line of only empty fields is a row, and not a blank line.
   bool keeps_empty_rows = false;
+  word_rules rules{};
   precedent training{};
 };
 
@@ -52,9 +63,17 @@ struct notations {
 
 /// What ARFF says of a column.
 struct declaration {
+  enum kind : std::uint8_t { words, numbers, dates };
+
   record line;
-  bool is_numeric = false;
+  kind holds = words;
   std::vector<std::string> values{};  ///< The only ones allowed, unless it is empty.
+};
+
+/// The columns that KEEL names as a table's inputs, or as its outputs.
+struct listed_columns {
+  record line;
+  std::vector<std::size_t> positions;
 };
 
 /// It refers to the text that it was made from.
@@ -64,12 +83,15 @@ struct sheet {
   dialect form{};
   std::size_t width = 0;
   bool keeps_empty_rows = false;
+  word_rules rules{};
   notations spelling{};
   std::optional<record> header{};
   int header_shift = 0;              ///< How many fields to the right of its column a name stands.
   std::vector<std::string> names{};  ///< Of the columns, if the file has any.
   std::vector<declaration> declared{};
-  /// Not the blank ones. Each has `width` fields, and perhaps empty ones after those.
+  std::optional<listed_columns> inputs{};
+  std::optional<listed_columns> outputs{};
+  /// Not the blank ones. Unless it is sparse, each has `width` fields, and perhaps empty ones after those.
   std::vector<record> rows{};
   std::vector<std::string> notices{};
   /// If it is set, it is called as a pass over the text goes on, and may take the text out of memory until it is next
@@ -78,15 +100,9 @@ struct sheet {
   std::shared_ptr<const std::string> converted{};  ///< The text, if the file was not UTF-8.
 
   /// Calls `visit(row's number, fields)`.
-  template <class Visit>
-  void for_each_row(const Visit& visit) const {
-    if (rows.empty()) return;
-    record_reader reader(text.substr(offset_of(rows[0])), form);
-    for (std::size_t row = 0; row < rows.size() && reader.next();) {
-      if (reader.current().typed.data() == rows[row].typed.data()) visit(row++, reader.fields());
-      pass_over(reader.current());
-    }
-  }
+  void for_each_row(const std::function<void(std::size_t, const std::vector<field>&)>& visit) const;
+  /// Whether a cell of that column is a missing value. A word that ARFF declares is not.
+  [[nodiscard]] bool is_gap(std::size_t column, const field& cell) const;
 
   [[nodiscard]] std::size_t offset_of(const record& part) const {
     return static_cast<std::size_t>(part.typed.data() - text.data());
@@ -105,7 +121,7 @@ struct sheet {
 files::decoded require_text(const std::string& name, std::string_view bytes, const hints& given,
                             const std::function<void()>& spare_memory);
 
-/// Reads delimited text or ARFF. Throws a std::runtime_error with the file, the line and the column.
+/// Reads delimited text, ARFF or KEEL. Throws a std::runtime_error with the file, the line and the column.
 sheet parse_sheet(std::string name, std::string_view bytes, const hints& given = {},
                   std::function<void()> spare_memory = {});
 

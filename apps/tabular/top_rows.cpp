@@ -7,6 +7,7 @@
 
 #include "tabular/dates.hpp"
 #include "tabular/numbers.hpp"
+#include "tabular/words.hpp"
 
 namespace tabular {
 namespace {
@@ -20,7 +21,7 @@ top_rows::top_rows(const sample& of, const hints& given) : sample_(of), given_(g
     column_facts& facts = columns_[column];
     std::set<std::string_view> seen;
     for (const sample::row& row : std::span(of.rows).subspan(of.rows.size() > 1 ? 1 : 0)) {
-      if (!of.is_whole(row) || is_missing(row.fields[column].core)) continue;
+      if (!of.is_whole(row) || given.rules.is_missing(row.fields[column].core)) continue;
       const std::string_view text = row.fields[column].core;
       if (const std::optional<value> read = parse_any_value(text)) {
         ++facts.numbers;
@@ -46,7 +47,7 @@ top_rows::evidence top_rows::weigh(const sample::row& row) const {
   for (std::size_t column = 0; column < std::min(sample_.width, row.fields.size()); ++column) {
     const std::string_view text = row.fields[column].core;
     const column_facts& facts = columns_[column];
-    if (is_missing(text)) continue;
+    if (given_.rules.is_missing(text)) continue;
     const std::optional<value> read = parse_any_value(text);
     if (!facts.is_numeric()) {
       const bool is_known = recurs(row, column);
@@ -81,17 +82,16 @@ bool top_rows::numbers_its_columns(const sample::row& row, const evidence& found
 
 bool top_rows::has_trainings_names(const sample::row& row) const {
   std::set<std::string> names;
-  for (const std::string& name : given_.training.names) names.insert(in_lower_case(name));
-  const auto is_known = [&](const field& cell) {
-    return !is_value(cell.core) && names.contains(in_lower_case(cell.core));
-  };
+  for (const std::string& name : given_.training.names) names.insert(folded(name));
+  const auto is_known = [&](const field& cell) { return !is_value(cell.core) && names.contains(folded(cell.core)); };
   const auto known = static_cast<std::size_t>(std::ranges::count_if(row.fields, is_known));
   return known > 0 && known + 1 >= names.size();
 }
 
 bool top_rows::has_trainings_words(const sample::row& row) const {
-  return std::ranges::any_of(
-      row.fields, [&](const field& cell) { return !is_value(cell.core) && given_.training.words.contains(cell.core); });
+  return std::ranges::any_of(row.fields, [&](const field& cell) {
+    return !is_value(cell.core) && given_.training.words.contains(folded(cell.core));
+  });
 }
 
 bool top_rows::has_words_below(const sample::row& row) const {

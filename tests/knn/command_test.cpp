@@ -29,8 +29,25 @@ class knn_command : public ::testing::Test {
   const scratch_folder folder;
   const std::string header = "no;x;y;u;v;w;kind\r\n";
   std::vector<std::string> lines;
-  const std::string data = at("<a&b>.csv") + " --ignore no ";
+  const std::string data = at("<a&b>.csv") + " --ignore no --missing drop ";
 };
+
+TEST_F(knn_command, an_outputs_format_follows_its_name_and_is_read_again) {
+  folder.write("in.arff",
+               "@relation r\n@attribute x real\n@attribute k {'=a, b', c}\n@data\n1,'=a, b'\n2,'=a, b'\n8,c\n9,c\n");
+  const auto write = [&](const char* from, const char* to) {
+    return run_yoke("knn features --folds 2 " + at(from) + " -o " + at(to));
+  };
+  ASSERT_EQ(write("in.arff", "a.xlsx").status, 0);
+  EXPECT_THAT(files::read(folder.path / "a.xlsx"), ::testing::StartsWith("PK"));
+  ASSERT_EQ(write("a.xlsx", "b.tsv").status, 0);
+  EXPECT_EQ(files::read(folder.path / "b.tsv"), "x\tk\n1\t\"'=a, b\"\n2\t\"'=a, b\"\n8\tc\n9\tc\n");
+  EXPECT_EQ(json_from("knn evaluate " + at("b.tsv") + " --test " + at("a.xlsx") + " --test-sheet 1").at("correct"), 4);
+  for (const char* name : {"c.arff", "c.ods", "c.json"}) {
+    EXPECT_THAT(write("b.tsv", name).output, HasSubstr("files cannot be written"));
+    EXPECT_FALSE(std::filesystem::exists(folder.path / name));
+  }
+}
 
 TEST_F(knn_command, it_evaluates_classes_and_quantities) {
   folder.write("train", "0,a\n1,b\n2,b\n10,c\n");

@@ -57,7 +57,7 @@ TEST_F(uci_sets, both_files_of_cars_are_read) {
   EXPECT_EQ(
       json_from("knn evaluate --regression --label 1 --ignore 9 " + quoted(folder / "auto-mpg.data")).at("features"),
       7);
-  EXPECT_EQ(json_from("knn evaluate --regression " + quoted(folder / "autompg.arff")).at("rows_used"), 392);
+  EXPECT_EQ(json_from("knn evaluate --regression " + quoted(folder / "autompg.arff")).at("rows_used"), 398);
   EXPECT_LT(json_from("knn evaluate --regression " + quoted(folder / "autompg.arff")).at("rmse"), 3.5);
 }
 

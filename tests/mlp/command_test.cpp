@@ -39,13 +39,17 @@ TEST_F(mlp_command, it_learns_classes_and_predicts_each_row_in_its_place) {
   EXPECT_TRUE(plot.load_file((folder.path / "plot").c_str()) && plot.select_nodes("//polyline").size() == 1);
 
   folder.write("new", "90,red,0\n?,red,0\n90,blue,0\n");
-  EXPECT_THAT(run_yoke("mlp predict" + at("model") + at("new") + "-o" + at("out")).output, HasSubstr("1 of 3 rows"));
+  EXPECT_THAT(run_yoke("mlp predict" + at("model") + at("new") + "--missing drop -o" + at("out")).output,
+              HasSubstr("1 of 3 rows"));
   EXPECT_EQ(files::read(folder.path / "out"), "a, b\n?\nc\n");
   EXPECT_THAT(run_yoke("mlp predict" + at("model") + at("data") + "-o" + at("out")).output,
               HasSubstr("True classes down"));
-  folder.write("new", "90,red\n");
+  folder.write("new", "90,Red\n?,blue\n,\n");
+  EXPECT_EQ(run_yoke("mlp predict" + at("model") + at("new") + "-o" + at("out.csv")).status, 0);
+  EXPECT_THAT(files::read(folder.path / "out.csv"), ::testing::MatchesRegex("\"a, b\"\n(c|\"a, b\")\n[?]\n"));
+  folder.write("new", "90,red,1,2,3\n");
   EXPECT_THAT(run_yoke("mlp predict" + at("model") + at("new")).output,
-              HasSubstr("has 2 columns, and the training table has 4"));
+              HasSubstr("has 5 columns, and the training table has 4"));
 }
 
 TEST_F(mlp_command, it_learns_a_quantity_far_from_zero) {
@@ -66,7 +70,8 @@ TEST_F(mlp_command, a_failure_leaves_the_earlier_model) {
            {train + "--hidden 8,0", "at least one unit"},
            {train + "--hidden 100000,100000", "which is the limit"},
            {train + "--plot" + at("data"), "would replace"},
-           {"mlp train" + at("latin") + "-o" + at("model"), "not UTF-8"},
+           {"mlp train" + at("latin") + "-o" + at("model"), "--encoding"},
+           {"mlp train" + at("latin") + "-o" + at("model.onnx"), ".onnx files cannot be written"},
            {"mlp predict" + at("model") + at("data"), "is not a model"},
        }) {
     const command_result result = run_yoke(arguments);

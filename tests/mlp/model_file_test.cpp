@@ -41,8 +41,29 @@ TEST(model_files, format_1_opens_and_survives_being_saved_again) {
   }
 }
 
+TEST(model_files, format_1_takes_words_in_any_case_and_the_mean_for_a_gap) {
+  const scratch_folder folder;
+  folder.write("new", "colour,x\nBLUE,5\nblue,\n,5\n");
+  const mlp::model model = mlp::from_safetensors("m", first_format());
+  EXPECT_THAT(mlp::predict(model, tabular::read_unlabelled(tabular::source(folder.path / "new"), model.columns)),
+              ElementsAre(18, 10, 14));
+}
+
+TEST(model_files, format_2_keeps_the_missing_words_and_the_order_of_dates) {
+  mlp::model model = mlp::from_safetensors("m", first_format());
+  EXPECT_THAT(mlp::to_safetensors(model), HasSubstr(R"("format_version":"1")"));
+  model.columns.dates = tabular::date_order::day_first;
+  model.columns.missing_words = {"-999"};
+  const std::string bytes = mlp::to_safetensors(model);
+  EXPECT_THAT(bytes, HasSubstr(R"("format_version":"2")"));
+  const tabular::hints hints = mlp::from_safetensors("m", bytes).columns.informing({});
+  EXPECT_EQ(hints.training.dates, tabular::date_order::day_first);
+  EXPECT_EQ(hints.rules.missing, model.columns.missing_words);
+}
+
 TEST(model_files, a_newer_or_foreign_one_is_named) {
-  EXPECT_THAT(refusal_of(first_format("2")), HasSubstr("m has format version \"2\", and this Yoke reads version 1"));
+  EXPECT_THAT(refusal_of(first_format("3")),
+              HasSubstr("m has format version \"3\", and this Yoke reads versions 1 and 2"));
   EXPECT_THAT(refusal_of("1,2,3,a\n4,5,6,b\n"), HasSubstr("is not a model"));
   EXPECT_THAT(refusal_of(std::string("\2\0\0\0\0\0\0\0{}", 10)), HasSubstr("is not a model"));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "support/support.hpp"
+#include "tabular/grid.hpp"
 #include "tabular/numbers.hpp"
 
 namespace yoke::testing {
@@ -65,6 +66,60 @@ TEST(sheets, rarer_separators_inside_fields_stay_there) {
   EXPECT_EQ(content_of("1\t2\tclass 1\n3\t4\tclass 1\n"), " / 1|2|class 1 / 3|4|class 1");
 }
 
+TEST(sheets, spaces_separate_only_where_nothing_else_does) {
+  EXPECT_EQ(content_of("Ann,+44 1632 961 186,6\nBo,+44 1632 964 357,4\n"),
+            " / Ann|+44 1632 961 186|6 / Bo|+44 1632 964 357|4");
+  EXPECT_EQ(content_of("Ann\t01632 961 186\nBo\t01632 964 357\n"), " / Ann|01632 961 186 / Bo|01632 964 357");
+  EXPECT_EQ(content_of("Max 100 GB;a\nPlus 50 GB;b\n"), " / Max 100 GB|a / Plus 50 GB|b");
+  EXPECT_EQ(content_of("1,5 2,5\n3,5 4,25\n"), " / 1.5|2.5 / 3.5|4.25");
+  EXPECT_EQ(content_of("1.5   2\t\"a b\"\n3.5   4\t\"c\"\n"), " / 1.5|2|a b / 3.5|4|c");
+}
+
+TEST(sheets, a_file_of_one_column_stays_one) {
+  const auto width_of = [](const char* text, const tabular::hints& given = {}) {
+    return tabular::parse_grid("t", text, given, 100, 100).width;
+  };
+  for (const char* text :
+       {"phone\n+44 1632 961 186\n+44 1632 964 357\n", "01632 961 186\n01632 964 357\n", "amount\n1,5\n2\n3,75\n",
+        "price\n$1,200.50\n$2,000.00\n", "n\n1 234 567\n2 345 678\n", "5 Mar 2024\n6 Mar 2024\n",
+        "day\nMar 5, 2024\nMar 6, 2024\n", "Max 100 GB\nPlus 50 GB\n", "2024-01-02 10:00\n2024-01-03 11:00\n"})
+    EXPECT_EQ(width_of(text), 1) << text;
+  EXPECT_EQ(width_of("1,5\n2,25\n", {.decimal = ','}), 1);
+  EXPECT_EQ(width_of("1,5\n2,25\n"), 2);
+  EXPECT_EQ(width_of("x y\n1 2\n3 4\n"), 2);
+  EXPECT_THAT(message_of<std::runtime_error>([&] { return width_of("amount\n1,5\n2,25\n"); }), HasSubstr("--decimal"));
+  EXPECT_THAT(message_of<std::runtime_error>([&] { return width_of("Size\n1 2\n3 4\n"); }), HasSubstr("--separator"));
+}
+
+TEST(sheets, text_is_decoded_by_its_mark_or_by_the_flag) {
+  using namespace std::string_view_literals;
+  EXPECT_EQ(content_of("\xff\xfe\x31\0,\0\xe9\0\n\0"sv), " / 1|é");
+  EXPECT_EQ(content_of("\xfe\xff\0\x31\0,\0\xe9"sv, {.encoding = "latin1"}), " / 1|é");
+  EXPECT_EQ(content_of("1,\x80\n", {.encoding = "windows-1252"}), " / 1|€");
+  EXPECT_THAT(fault_in("1,a\n2,caf\xe9\n"), AllOf(HasSubstr("t:2:"), HasSubstr("--encoding")));
+  EXPECT_THAT(fault_in("1,a\n2,\xc3"), HasSubstr("--encoding"));
+  EXPECT_THAT(fault_in("\x31\0,\0a\0"sv), HasSubstr("--encoding utf-16le"));
+  EXPECT_THAT(message_of<std::runtime_error>([] { content_of("1,a", {.encoding = "runes"}); }), HasSubstr("not known"));
+  std::string long_text;
+  for (int row = 0; row < 300'000; ++row) long_text += "1,\xe9\xe9\x80\n";
+  EXPECT_EQ(tabular::parse_sheet("t", long_text, {.encoding = "cp1252"}).text.size(), 3 + 300'000 * 10);
+}
+
+TEST(sheets, the_order_of_day_and_month_is_the_columns_own_or_else_the_files) {
+  using tabular::date_order;
+  const auto order_of = [](const char* text, const tabular::hints& given = {}) {
+    const tabular::sheet read = tabular::parse_sheet("t", text, given);
+    read.spelling.require_certain(0);
+    return read.spelling.of(0).dates;
+  };
+  EXPECT_EQ(order_of("03/01/2024,1/31/2024\n25/03/2024,2/1/2024\n"), date_order::day_first);
+  EXPECT_EQ(order_of("03/01/2024,1/31/2024\n"), date_order::month_first);
+  EXPECT_EQ(order_of("03.01.24,a\n", {.dates = date_order::day_first}), date_order::day_first);
+  for (const char* text :
+       {"03/01/2024,a\n", "03/01/2024,1/31/2024,31/1/2024\n", "1/2/2024,a\n13/1/2024,a\n1/13/2024,a\n"})
+    EXPECT_THAT(message_of<std::runtime_error>([&] { return order_of(text); }), HasSubstr("--dates")) << text;
+}
+
 TEST(sheets, a_header_is_told_from_data) {
   const auto has_header = [](const char* text) { return tabular::parse_sheet("t", text).header.has_value(); };
   EXPECT_FALSE(has_header("1,2,a\n3,4,b\n5,6,a\n"));
@@ -77,6 +132,11 @@ TEST(sheets, a_header_is_told_from_data) {
   EXPECT_TRUE(has_header("2019,2020,kind\n3,4,b\n5,6,b\n7,7,b\n"));
   EXPECT_TRUE(has_header("0,1,2,3\n.1,.2,.3,1\n.4,.5,.6,0\n"));
   EXPECT_TRUE(has_header("400,410,420,kind\n1,9,4,b\n5,6,2,b\n"));
+  EXPECT_TRUE(has_header("task,start\nA,2024-01-03\nB,2024-03-07\n"));
+  EXPECT_TRUE(has_header("region,2024,2023\nNorth,10,25\nSouth,30,70\n"));
+  EXPECT_TRUE(has_header("region,2024-01-01\nNorth,10\nSouth,30\n"));
+  EXPECT_FALSE(has_header("Ann,1990,2012\nBo,1985,2009\nCy,1970,2020\n"));
+  EXPECT_FALSE(has_header("2024-01-01,5%\n2024-01-02,6%\n"));
   std::string fractions = "1,3,8\n";
   for (int row = 0; row < 9; ++row) fractions += "0.5,0.25,1\n";
   EXPECT_TRUE(has_header(fractions.c_str()));
@@ -127,7 +187,7 @@ TEST(sheets, each_fault_has_its_place) {
   EXPECT_THAT(fault_in("PK\3\4"), HasSubstr("workbook"));
   EXPECT_THAT(fault_in("@relation r\n@attribute a relational\n"), HasSubstr("t:2: column 1 (\"a\") has no type"));
   EXPECT_THAT(fault_in("@relation r\n@attribute a real\n1\n"), HasSubstr("t:3: \"1\" stands where"));
-  EXPECT_THAT(fault_in("@relation r\n@attribute a real\n@data\n{0 1}"), HasSubstr("t:4: the row is sparse"));
+  EXPECT_THAT(fault_in("-1 1:0.5 3:2\n+1 2:1\n"), HasSubstr("LIBSVM"));
   std::string wide;
   for (std::size_t k = 0; k <= tabular::most_columns; ++k) wide += "1\t";
   EXPECT_THAT(fault_in(wide), HasSubstr("the limit is 1000000"));
