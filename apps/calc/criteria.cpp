@@ -30,8 +30,8 @@ std::string_view stem_of(std::string_view pattern, const criteria_rules& rules) 
   if (rules.patterns == patterns::regular_expressions) {
     if (length == 0 || pattern.find('|') != std::string_view::npos) return "";
     // What follows the last character may make it optional.
-    while (pattern[length] != '.' && --length > 0 && U8_IS_TRAIL(pattern[length])) {
-    }
+    if (pattern[length] != '.') --length;
+    while (length > 0 && U8_IS_TRAIL(pattern[length])) --length;
   }
   return pattern.substr(0, length);
 }
@@ -140,6 +140,10 @@ bool criteria_table::are_equations() const {
 }
 
 std::optional<criteria_table::entry> criteria_table::read(std::string_view text, cell source) {
+  // Most sought texts are just that, and there may be millions.
+  if (rules_.are_sought && is_text(source) && !is_pattern(text, rules_) &&
+      text.substr(0, 1).find_first_of("-0123456789") != 0)
+    return std::nullopt;
   std::optional<std::int64_t> spelled = joined_;
   for (const std::size_t length : {2U, 1U}) {
     if (spelled || rules_.are_sought || text.size() < length) continue;

@@ -62,7 +62,8 @@ std::string check_use(const expression& node, use as) {
                        is_call_of(node, "IFS") || is_call_of(node, "SWITCH");
   for (std::size_t k = 0; k < node.arguments.size(); ++k) {
     const expression& argument = node.arguments[k];
-    use its = as == use::list && !(chooses && (passes_first || k > 0)) ? use::value : as;
+    const bool is_chosen = chooses && (passes_first || k > 0);
+    use its = as == use::list && !is_chosen ? use::value : as;
     if (node.is_window()) {
       its = argument.is_reference() ? use::array : use::value;
     } else if (!is_value_of(node, k)) {
@@ -117,6 +118,7 @@ bool is_joined(const expression& node) { return is_call_of(node, "&"); }
 bool is_composed(const expression& node) { return is_joined(node) && node.arguments.size() == 3; }
 
 const expression& operand_of_criterion(const expression& criterion) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a criterion is a part of its formula.
   return is_joined(criterion) ? criterion.arguments[1] : criterion;
 }
 

@@ -24,12 +24,14 @@ std::uint32_t folded_hash(std::string_view text) {
 
 text_classes::text_classes(const text_pool& pool, std::span<const cell> texts)
     : pool_(&pool), slots_(std::bit_ceil(texts.size() + texts.size() / 4 + 1)), ranks_(pool.size()) {
-  // With the hashes known beforehand, the slots of later texts are fetched meanwhile.
+  // With the hashes known beforehand, the slots of later texts are fetched meanwhile, and then the texts in them.
   constexpr std::size_t ahead = 16;
   std::vector<std::uint32_t> hashes(texts.size() + ahead);
   std::ranges::transform(texts, hashes.begin(), [&](cell text) { return folded_hash(pool[text]); });
   for (std::size_t k = 0; k < texts.size(); ++k) {
     __builtin_prefetch(&slots_[hashes[k + ahead] & (slots_.size() - 1)]);
+    const slot& soon = slots_[hashes[k + ahead / 2] & (slots_.size() - 1)];
+    if (soon.text >= 0 && soon.hash == hashes[k + ahead / 2]) __builtin_prefetch(pool[first_text + soon.text].data());
     if (pool[texts[k]].empty()) continue;
     const auto number = static_cast<std::int32_t>(texts[k] - first_text);
     slot& its = slots_[slot_of(pool[texts[k]], hashes[k])];

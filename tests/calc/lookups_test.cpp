@@ -46,7 +46,7 @@ TEST(lookups, xlookup_and_xmatch_have_all_their_modes) {
 TEST(lookups, a_workbook_of_excels_gets_its_results_where_calc_differs) {
   expect_in_excel({{"=VLOOKUP(10,A1:B4,3,FALSE)", excel_error("#REF!")},
                    {"=VLOOKUP(10,A1:B4,0,FALSE)", excel_error("#VALUE!")},
-                   {"=VLOOKUP(A5,{0,\"zero\";5,\"five\"},2)", "zero"},
+                   {R"(=VLOOKUP(A5,{0,"zero";5,"five"},2))", "zero"},
                    {"=MATCH(\"10\",A:A,0)", excel_error("#N/A")},
                    {"=MATCH(\"*\",A1:C1,0)", 2},
                    {"=MATCH(TRUE,{1,FALSE,TRUE},0)", 3},
@@ -70,7 +70,7 @@ TEST(lookups, a_workbook_of_excels_gets_its_results_where_calc_differs) {
 TEST(lookups, tables_may_be_on_other_sheets_and_have_names) {
   calc::book_builder builder;
   calc::text_pool& texts = builder.made().texts;
-  builder.made().names = {{"prices", "Stock!$A:$B"}, {"bands", "{0,\"low\";150,\"high\"}"}};
+  builder.made().names = {{"prices", "Stock!$A:$B"}, {"bands", R"({0,"low";150,"high"})"}};
   builder.begin_sheet("Orders");
   for (std::int64_t row = 0; row < 100; ++row) builder.set(0, row, texts.add("\u00c9" + std::to_string(row * 3)));
   for (std::int64_t column = 1;

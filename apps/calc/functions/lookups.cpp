@@ -1,5 +1,6 @@
 // Their arguments come in the order that fitting.hpp describes.
 
+#include "calc/functions/family.hpp"
 #include "calc/search/lookup.hpp"
 
 namespace calc {

@@ -1,3 +1,4 @@
+#include "calc/functions/family.hpp"
 #include "calc/search/ranked_numbers.hpp"
 
 namespace calc {
