@@ -47,6 +47,16 @@ class moment_reader {
     return found;
   }
 
+  void skip_weekday() {
+    if (rest_.empty() || rest_[0] <= '9') return;
+    for (const std::string_view name : {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) {
+      if (!take_word(name) && !take_word(name.substr(0, 3))) continue;
+      take_any(",");
+      take_any(" ");
+      return;
+    }
+  }
+
   part take_date_part() {
     static constexpr std::array<std::string_view, 12> months{"january",   "february", "march",    "april",
                                                              "may",       "june",     "july",     "august",
@@ -110,11 +120,14 @@ std::optional<double> days_of(date_part year, date_part month, date_part day) {
 }
 
 std::optional<double> take_date(moment_reader& reader, date_order order) {
+  reader.skip_weekday();
   const date_part first = reader.take_date_part();
+  if (first.digits == 0 && !first.is_month) return std::nullopt;
   const char mark = reader.take_any("-/. ");
-  if (mark == 0 || first.digits + (first.is_month ? 1 : 0) == 0) return std::nullopt;
   if (mark == '.') reader.take_any(" ");
   const date_part second = reader.take_date_part();
+  // Only a month's name needs no mark before it, as in 05Mar2024.
+  if (mark == 0 && !second.is_month) return std::nullopt;
   const bool is_named = first.is_month || second.is_month;
   if (is_named) {
     reader.take_any("-/.,");
@@ -123,6 +136,7 @@ std::optional<double> take_date(moment_reader& reader, date_order order) {
     return std::nullopt;
   }
   const date_part third = reader.take_digits(4);
+  if (first.is_month && second.is_month) return std::nullopt;
   if (first.digits == 4) return days_of(first, second, third);
   if (first.is_month) return days_of(third, first, second);
   if (order == date_order::year_first && third.digits <= 2) return days_of(first, second, third);

@@ -34,10 +34,17 @@ std::optional<double> parse_plain(std::string_view text) {
 
 /// Without its groups, and with a point for its mark.
 std::optional<double> parse_spelled(std::string_view text, char decimal) {
-  const std::array<std::string_view, 5> gaps{decimal == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f"};
+  const std::array<std::string_view, 7> gaps{
+      decimal == '.' ? "," : ".", " ", "'", "\u2019", "\u00a0", "\u2009", "\u202f"};
   std::string plain(text.substr(0, leading_digits(text)));
   text.remove_prefix(plain.size());
   const bool may_have_groups = !plain.empty() && plain.size() <= 3 && plain[0] != '0';
+  // India's groups have two digits, but for the last.
+  while (may_have_groups && decimal == '.' && text.size() > 3 && text[0] == ',' && text[3] == ',' &&
+         leading_digits(text.substr(1)) == 2) {
+    plain += text.substr(1, 2);
+    text.remove_prefix(3);
+  }
   while (may_have_groups && std::ranges::any_of(gaps, [&](std::string_view gap) { return skip(text, gap); })) {
     if (leading_digits(text) != 3) return std::nullopt;
     plain += text.substr(0, 3);
@@ -66,7 +73,7 @@ bool is_missing(std::string_view text) {
 }
 
 std::optional<double> parse_number(std::string_view text, char decimal) {
-  const bool negative = skip(text, "-") || skip(text, "\u2212");
+  const bool negative = skip(text, "-") || skip(text, "\u2212") || skip(text, "\u2013");
   if (!negative) skip(text, "+");
   std::optional<double> size = decimal == '.' ? parse_plain(text) : std::nullopt;
   if (!size) size = parse_spelled(text, decimal);

@@ -28,7 +28,7 @@ struct field {
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] bool is_quoted() const {
-    return std::string_view(typed.data(), core.data()).find_first_of("\"'") != std::string_view::npos;
+    return std::string_view(typed.begin(), core.begin()).find_first_of("\"'") != std::string_view::npos;
   }
 };
 

@@ -12,12 +12,15 @@ namespace {
 using namespace std::string_view_literals;
 
 /// Longer ones come before those that they begin or end with.
-constexpr std::array currencies{"US$"sv, "CA$"sv, "AU$"sv, "NZ$"sv, "HK$"sv, "MX$"sv, "A$"sv, "C$"sv,  "R$"sv, "S$"sv,
-                                "$"sv,   "€"sv,   "£"sv,   "¥"sv,   "￥"sv,  "₹"sv,   "₩"sv,  "₽"sv,   "₺"sv,  "₪"sv,
-                                "₫"sv,   "₴"sv,   "₦"sv,   "₱"sv,   "฿"sv,   "zł"sv,  "Kč"sv, "kr."sv, "kr"sv};
+constexpr std::array currencies{"US$"sv, "NT$"sv, "CN¥"sv, "JP¥"sv, "Rs."sv, "Fr."sv, "руб."sv, "円"sv, "元"sv, "CA$"sv,
+                                "AU$"sv, "NZ$"sv, "HK$"sv, "MX$"sv, "A$"sv,  "C$"sv,  "R$"sv,   "S$"sv, "$"sv,  "€"sv,
+                                "£"sv,   "¥"sv,   "￥"sv,  "₹"sv,   "₩"sv,   "₽"sv,   "₺"sv,    "₪"sv,  "₫"sv,  "₴"sv,
+                                "₦"sv,   "₱"sv,   "฿"sv,   "zł"sv,  "Kč"sv,  "kr."sv, "kr"sv};
 /// These stand apart from the number, unlike the letters of a product's code.
-constexpr std::array currency_codes{"USD"sv, "EUR"sv, "GBP"sv, "JPY"sv, "CHF"sv, "CAD"sv, "AUD"sv, "NZD"sv, "CNY"sv,
-                                    "INR"sv, "SEK"sv, "NOK"sv, "DKK"sv, "PLN"sv, "CZK"sv, "BRL"sv, "MXN"sv, "ZAR"sv};
+constexpr std::array currency_codes{"USD"sv, "HKD"sv, "SGD"sv, "KRW"sv, "HUF"sv, "RON"sv, "RUB"sv, "AED"sv,
+                                    "ILS"sv, "Rp"sv,  "Rs"sv,  "Ft"sv,  "lei"sv, "RM"sv,  "EUR"sv, "GBP"sv,
+                                    "JPY"sv, "CHF"sv, "CAD"sv, "AUD"sv, "NZD"sv, "CNY"sv, "INR"sv, "SEK"sv,
+                                    "NOK"sv, "DKK"sv, "PLN"sv, "CZK"sv, "BRL"sv, "MXN"sv, "ZAR"sv};
 constexpr std::array spaces{" "sv, "\u00a0"sv, "\u202f"sv};
 
 /// What is left of a text as its signs and symbols are taken from its two ends. One byte rules out most choices at
@@ -49,7 +52,7 @@ struct amount {
     if (has_sign) return;
     const bool is_bracketed = rest.size() > 2 && rest.starts_with('(') && rest.ends_with(')');
     if (is_bracketed) rest = rest.substr(1, rest.size() - 2);
-    is_negative = is_bracketed || take_first(std::array{"-"sv, "\u2212"sv}) || take_last(std::array{"-"sv});
+    is_negative = is_bracketed || take_first(std::array{"-"sv, "\u2212"sv, "\u2013"sv}) || take_last(std::array{"-"sv});
     has_sign = is_negative || take_first(std::array{"+"sv});
     trim();
   }

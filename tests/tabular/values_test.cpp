@@ -18,6 +18,8 @@ TEST(table_values, amounts_are_read_with_their_signs_and_units) {
                            "1,200.50€-", "-US$1200.5"})
     expect_value(text, -1200.5, value_kind::money);
   expect_value("1.200,50\u00a0€", 1200.5, value_kind::money, {.decimal = ','});
+  expect_value("Rs. 1,23,456.50", 123'456.5, value_kind::money);
+  expect_value("\u20131\u2019200", -1200, value_kind::number);
   expect_value("$ -", 0, value_kind::money);
   expect_value("-5%", -0.05, value_kind::percentage);
   expect_value("+12,5 %", 0.125, value_kind::percentage, {.decimal = ','});
@@ -28,7 +30,8 @@ TEST(table_values, amounts_are_read_with_their_signs_and_units) {
 
 TEST(table_values, dates_and_times_count_days_as_a_spreadsheet_does) {
   constexpr double day = 45'356;
-  for (const char* text : {"2024-03-05", "2024/3/5", "5 Mar 2024", "05-MAR-24", "March 5, 2024", "5. March 2024"})
+  for (const char* text : {"2024-03-05", "2024/3/5", "5 Mar 2024", "05-MAR-24", "March 5, 2024", "5. March 2024",
+                           "05Mar2024", "Tuesday, March 5, 2024", "Tue 5 Mar 24"})
     expect_value(text, day, value_kind::date);
   expect_value("05.03.24", day, value_kind::date, {.dates = tabular::date_order::day_first});
   expect_value("3/5/2024", day, value_kind::date, {.dates = tabular::date_order::month_first});
@@ -65,7 +68,9 @@ TEST(table_values, all_else_is_text) {
                            "2024-03-05x",
                            "+44 1632 961 186",
                            "192.168.1.1",
-                           "truest"})
+                           "truest",
+                           "1,23,45",
+                           "Monday"})
     EXPECT_FALSE(tabular::parse_value(text, {})) << text;
 }
 
