@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "calc/iso_dates.hpp"
 #include "tabular/numbers.hpp"
 
 namespace calc {
@@ -78,6 +79,15 @@ format_id book::format_at(std::size_t sheet, std::int64_t column, std::int64_t r
   return groups[groups_in(within, {row, row + 1})[0]].inferred.value_or(general_format);
 }
 
+std::optional<tabular::value> book::value_spelled_by(std::string_view text) const {
+  std::optional<tabular::value> found = typed_value(text, notation);
+  if (!found || (found->kind != tabular::value_kind::date && found->kind != tabular::value_kind::date_time))
+    return found;
+  // Excel has no dates before its day 0.
+  found->number -= follows_excel && found->number < first_common_day ? day_zero + 1 : day_zero;
+  return follows_excel && found->number < 0 ? std::nullopt : found;
+}
+
 cell book::truth(bool holds) const {
   if (follows_excel) return holds ? true_cell : false_cell;
   return number_cell(holds ? 1 : 0);
@@ -105,7 +115,7 @@ void book_builder::begin_sheet(std::string name) {
   if (!sheets_.empty()) earlier_cells_ += std::ssize(sheets_.back()) * book_.sheets.back().height;
   book_.sheets.push_back({std::move(name)});
   sheets_.emplace_back();
-  array_ends_.clear();
+  arrays_.clear();
 }
 
 void book_builder::extend(std::int64_t columns, std::int64_t rows) {
@@ -152,8 +162,9 @@ void book_builder::set(std::int64_t column, std::int64_t row, cell value, format
 
 void book_builder::add_array(std::int64_t column, std::int64_t width, row_span rows) {
   const std::int64_t end = std::min(column + width, most_columns);
-  if (end > std::ssize(array_ends_)) array_ends_.resize(static_cast<std::size_t>(end));
-  for (; column < end; ++column) array_ends_[static_cast<std::size_t>(column)] = rows.last;
+  if (end > std::ssize(arrays_)) arrays_.resize(static_cast<std::size_t>(end));
+  for (; column < end; ++column)
+    arrays_[static_cast<std::size_t>(column)] = {rows.last, width == 1 && rows.size() == 1};
 }
 
 void book_builder::fill_down(std::int64_t column, row_span rows, std::string_view formula, format_id format) {
@@ -167,20 +178,26 @@ void book_builder::fill_down(std::int64_t column, row_span rows, std::string_vie
 }
 
 void book_builder::set_formula(std::int64_t column, std::int64_t row, std::string_view formula, cell saved,
-                               format_id format, std::string_view refusal) {
+                               format_id format) {
   // A result of the clock or of chance cannot be verified, but what follows from the saved one can.
   const bool is_taken = takes_saved_results() || (saved_ == saved_results::kept && is_volatile(formula));
   if (is_taken && saved != empty) return set(column, row, saved, format);
+  const bool is_array = is_in_array(column, row);
+  const bool is_refused = is_array && (formula.size() < 2 || !arrays_[static_cast<std::size_t>(column)].is_one_cell);
+  const std::string_view refusal =
+      is_refused ? "array formulas of several cells and data tables are not supported" : "";
   open_column& open = open_at(column, row);
   group* above = open.groups.empty() || open.groups.back().rows.last != row ? nullptr : &open.groups.back();
   if (above != nullptr && book_.rounds_as_shown && open.formats.back().format != format) above = nullptr;
-  if (above != nullptr && above->refusal == refusal && copied(above->formula, above->rows.size()) == formula) {
+  if (above != nullptr && above->is_array == is_array && above->refusal == refusal &&
+      copied(above->formula, above->rows.size()) == formula) {
     ++above->rows.last;
     open.cells.push_back(0);
     open.set_format(row, format);
   } else {
     fill_down(column, {row, row + 1}, formula, format);
     open.groups.back().refusal = refusal;
+    open.groups.back().is_array = is_array;
   }
   if (saved_ == saved_results::kept) open.groups.back().saved.push_back(saved);
 }

@@ -25,6 +25,7 @@ struct group {
   std::string refusal{};      ///< Why it cannot be computed, if its text does not show that.
   std::vector<cell> saved{};  ///< The results that the file had, if they were asked for. Empty cells where it had none.
   std::optional<format_id> inferred{};  ///< What `inferred_format` stands for in its cells, once that is known.
+  bool is_array = false;                ///< Whether each of its cells is an array formula of its own.
 };
 
 /// The format of a column's numbers and formulas, from that row down to the next run.
@@ -70,6 +71,9 @@ struct text_rules {
   bool matches_whole_cells = true;
 };
 
+/// Of a book whose days count from 1904-01-01.
+inline constexpr double day_zero_of_1904 = 1462;
+
 struct book {
   /// In any letter case.
   [[nodiscard]] std::optional<std::size_t> sheet_named(std::string_view name) const;
@@ -83,8 +87,8 @@ struct book {
   [[nodiscard]] std::string describe(const group& part) const;
   /// Of a cell that holds a number.
   [[nodiscard]] format_id format_at(std::size_t sheet, std::int64_t column, std::int64_t row) const;
-  /// The days from 1899-12-30 to the day that has the number 0.
-  [[nodiscard]] double day_zero() const { return counts_days_from_1904 ? 1462 : 0; }
+  /// What a text in a formula or a cell spells, with a date as this book counts it.
+  [[nodiscard]] std::optional<tabular::value> value_spelled_by(std::string_view text) const;
   /// TRUE or FALSE, as this book holds them.
   [[nodiscard]] cell truth(bool holds) const;
   /// An error as it is reported: with none of Calc's own, if the book follows Excel.
@@ -107,7 +111,9 @@ struct book {
   bool is_opendocument = false;
   /// Whether each number is rounded to the digits that its cell shows.
   bool rounds_as_shown = false;
-  bool counts_days_from_1904 = false;
+  /// The days from 1899-12-30 to the day that has the number 0.
+  double day_zero = 0;
+  tabular::notation notation{'.', tabular::date_order::month_first};
   std::set<std::int64_t> columns_with_long_ids;  ///< Of a table.
   std::shared_ptr<cell> memory;
 };
@@ -128,13 +134,13 @@ class book_builder {
   void extend(std::int64_t columns, std::int64_t rows);
   void set(std::int64_t column, std::int64_t row, cell value, format_id format = general_format);
   /// It joins the group above, if it is a copy of that formula.
-  void set_formula(std::int64_t column, std::int64_t row, std::string_view formula, cell saved, format_id format,
-                   std::string_view refusal = {});
+  void set_formula(std::int64_t column, std::int64_t row, std::string_view formula, cell saved, format_id format);
   /// From here on, the cells of that rectangle hold the results of an array formula or a data table.
   void add_array(std::int64_t column, std::int64_t width, row_span rows);
   [[nodiscard]] bool is_in_array(std::int64_t column, std::int64_t row) const {
-    return column < std::ssize(array_ends_) && row < array_ends_[static_cast<std::size_t>(column)];
+    return column < std::ssize(arrays_) && row < arrays_[static_cast<std::size_t>(column)].end_row;
   }
+  [[nodiscard]] bool keeps_saved_results() const { return saved_ == saved_results::kept; }
   [[nodiscard]] bool takes_saved_results() const { return saved_ == saved_results::replace_formulas; }
   void fill_down(std::int64_t column, row_span rows, std::string_view formula, format_id format = inferred_format);
 
@@ -149,13 +155,18 @@ class book_builder {
     void set_format(std::int64_t row, format_id format);
   };
 
+  struct last_array {
+    std::int64_t end_row = 0;
+    bool is_one_cell = false;
+  };
+
   /// With empty cells down to that row.
   open_column& open_at(std::int64_t column, std::int64_t row);
 
   book book_;
   saved_results saved_;
   std::vector<std::vector<open_column>> sheets_;
-  std::vector<std::int64_t> array_ends_;  ///< For each column, the row below its last array.
+  std::vector<last_array> arrays_;  ///< By column.
   std::int64_t earlier_cells_ = 0;
   std::size_t groups_ = 0;
 };

@@ -24,6 +24,20 @@ bool may_give_written_text(const expression& node) {
   return found;
 }
 
+/// What Excel takes a text for that is written into a list. Logic takes only "TRUE" and "FALSE", and the rest only
+/// numbers.
+value written_text(const book& within, const function& callee, cell text) {
+  const std::optional<tabular::value> read = within.value_spelled_by(within.texts[text]);
+  const bool suits = read && (read->kind == tabular::value_kind::boolean) == callee.is_among("AND OR XOR");
+  return value::constant(suits ? number_cell(read->number) : error::wrong_type);
+}
+
+/// Excel's statistics of pairs give #N/A for arrays of different shapes.
+cell on_mismatch_in_excel(const function& callee) {
+  if (callee.takes == reads::matches) return error::wrong_type;
+  return callee.takes == reads::arrays && !callee.is_among("SUMPRODUCT") ? error::not_available : callee.on_mismatch;
+}
+
 }  // namespace
 
 value call::any(std::size_t k) { return tracer_.trace(node_.arguments[k]); }
@@ -46,7 +60,11 @@ void call::pass_on_error(std::size_t k, const value& argument, bool arises_here)
 
 f64 call::number(std::size_t k) {
   const value given = any(k);
-  const value converted = tracer_.texts().as_number(given);
+  // Excel takes the text "TRUE" only for a condition or a switch, and a switch is the last argument of a function.
+  const bool may_be_switch =
+      k > 0 && k + 1 == count() && is_text(node_.arguments[k].constant) && !node_.callee->is_among("+ - * / ^");
+  const value converted =
+      tracer_.texts().as_number(given, !follows_excel() || may_be_switch || node_.callee->is_among("IF NOT"));
   const bool converts = (given.may & may_be::text) != 0;
   if (!converts || !node_.arguments[k].is_reference()) pass_on_error(k, given);
   if (converts) pass_on_error(k, converted, true);
@@ -102,10 +120,11 @@ fold::state call::folded(std::optional<std::size_t> only) {
       value given = any(k);
       // Excel converts what is written as an argument, though not what a reference holds.
       if (!first.is_reference()) given = given.without_truths();
-      if (follows_excel() && is_text(first.constant)) given = tracer_.texts().as_number(given);
+      if (follows_excel() && is_text(first.constant)) given = written_text(tracer_.source(), callee, first.constant);
       if (rule.passes_errors) pass_on_error(k, given);
       if (may_give_written_text(first) && rule.on_written_text != empty) fail_if(given.is_text(), rule.on_written_text);
-      if (!follows_excel() && is_text(first.constant) && number_spelled_by(tracer_.source().texts[first.constant]))
+      if (!follows_excel() && is_text(first.constant) &&
+          tracer_.source().value_spelled_by(tracer_.source().texts[first.constant]))
         given = value::finite(0.0);
       if (!all) all.emplace(rule);
       rule.add(all->state, {&given, 1});
@@ -117,7 +136,7 @@ fold::state call::folded(std::optional<std::size_t> only) {
       pass_on_error(2 * n + 1, task.criteria[n]);
     const bool may_misfit = callee.takes == reads::arrays || operands.ranges.size() > 1;
     const boolean fits = may_misfit ? tracer_.have_one_shape(operands) : boolean(true);
-    if (may_misfit) fail_if(!fits, follows_excel() && !task.tests.empty() ? error::wrong_type : callee.on_mismatch);
+    if (may_misfit) fail_if(!fits, follows_excel() ? on_mismatch_in_excel(callee) : callee.on_mismatch);
     const summary part = tracer_.summarise(task, fits);
     faults_.push_back({rank_of_cells(node_, task.tests.empty() ? k : count()), part.error != summary::no_error,
                        first_error + (part.error & (error::count - 1))});

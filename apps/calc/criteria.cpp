@@ -165,10 +165,9 @@ std::optional<criteria_table::entry> criteria_table::read(std::string_view text,
   if (rules_.is_excel && !rules_.are_sought && (spells_true || tabular::equal_but_for_case(text, "false")))
     return entry{wanted, book_.truth(spells_true)};
   // Calc's lookups compare a text with the digits that a number shows. Excel's never do.
-  const std::optional<double> number =
-      rules_.are_sought && rules_.is_excel ? std::nullopt : number_spelled_by(text, book_.day_zero());
-  if (number && (!rules_.are_sought || fmt::format("{}", *number) == text))
-    return entry{.wanted = wanted, .operand = number_cell(*number), .twin = is_equation ? key() : no_key};
+  const auto read = rules_.are_sought && rules_.is_excel ? std::nullopt : book_.value_spelled_by(text);
+  if (read && (!rules_.are_sought || fmt::format("{}", read->number) == text))
+    return entry{.wanted = wanted, .operand = number_cell(read->number), .twin = is_equation ? key() : no_key};
   if (rules_.are_stems && !spelled) return read_pattern(wanted, std::string(text) + '*');
   if (is_equation && is_pattern(text, rules_)) return read_pattern(wanted, text);
   if (const std::optional<cell> failure = is_equation && !rules_.are_sought ? error_named(text) : std::nullopt)

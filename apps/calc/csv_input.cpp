@@ -70,6 +70,9 @@ book read_table(const tabular::grid& table, std::span<const new_column> formulas
       table.spelling.require_certain(column);
   }
   book_builder builder;
+  builder.made().notation.decimal = table.form.decimal;
+  if (table.spelling.usual_dates != tabular::date_order::unknown)
+    builder.made().notation.dates = table.spelling.usual_dates;
   text_pool& texts = builder.made().texts;
   // Memory that is never touched costs nothing, and growing would copy.
   texts.reserve(table.text.size());

@@ -12,8 +12,8 @@ namespace calc {
 namespace {
 
 /// Such as +441632960001, which no spreadsheet runs.
-bool is_phone_number(std::string_view text) {
-  return text.size() > shortest_phone_number && text[0] == '+' &&
+bool is_signed_id(std::string_view text) {
+  return text.size() > shortest_phone_number && (text[0] == '+' || text[0] == '-') &&
          text.find_first_not_of("0123456789", 1) == std::string_view::npos;
 }
 
@@ -83,7 +83,7 @@ class row_writer {
                            text.find(form_.separator) != std::string_view::npos || text.starts_with(' ') ||
                            text.ends_with(' ') || tabular::is_number(text);
     std::string guarded;
-    if (!is_plain_ && needs_guard(text) && !is_phone_number(text)) text = guarded.append(1, '\'').append(text);
+    if (!is_plain_ && needs_guard(text) && !is_signed_id(text)) text = guarded.append(1, '\'').append(text);
     if (is_quoted) return append_quoted(to, text);
     to += text;
   }
@@ -151,12 +151,12 @@ bool append_as_shown(std::string& to, const book& within, double number, const n
   }
   if (!format.has_date() && append_time(to, number)) return true;
   if (format.shows == kind::duration || (format.shows == kind::time && number < 0)) return false;
-  if (within.follows_excel && within.day_zero() == 0 && number >= 0 && number < first_common_day) {
+  if (within.follows_excel && within.day_zero == 0 && number >= 0 && number < first_common_day) {
     // Its days 0 and 60 are in no calendar.
     if (number < 1) return number > 0 && append_time(to, number);
     return number < first_common_day - 1 && append_date(to, number + 1, format.shows != kind::date);
   }
-  return append_date(to, number + within.day_zero(), format.shows != kind::date);
+  return append_date(to, number + within.day_zero, format.shows != kind::date);
 }
 
 void write_csv(const book& from, std::size_t sheet, const files::sink& put, const tabular::grid* table,

@@ -132,14 +132,22 @@ class fitter {
   }
 
   /// An array in braces has a list worked out cell by cell, as in SUM(COUNTIF(A:A,{1,2})). Some functions
-  /// work out any list so.
+  /// work out any list so, and so do array formulas.
   void fit_list(expression& list) const {
-    const bool takes_arrays = call_.callee->is_among(
-        "IRR MIRR XNPV XIRR FVSCHEDULE SERIESSUM ZTEST TTEST FTEST CHITEST PROB NETWORKDAYS NETWORKDAYS.INTL WORKDAY "
-        "WORKDAY.INTL");
+    const bool takes_arrays = group_.is_array || call_.callee->is_among(
+                                                     "IRR MIRR XNPV XIRR FVSCHEDULE SERIESSUM ZTEST TTEST FTEST "
+                                                     "CHITEST PROB NETWORKDAYS NETWORKDAYS.INTL WORKDAY "
+                                                     "WORKDAY.INTL");
     if (is_call_of(list, "INDEX")) list = as_range(std::move(list));
     const auto is_array = [&](const expression* range) { return takes_arrays || range->target.written != nullptr; };
-    if (list.is == form::call && !is_call_of(list, "{}") && std::ranges::any_of(ranges_in(list), is_array))
+    const std::vector<const expression*> ranges = ranges_in(list);
+    const auto differs = [&](const expression* range) {
+      const reference& first = ranges[0]->target;
+      return range->target.width != first.width || range->target.to - range->target.from != first.to - first.from;
+    };
+    if (group_.is_array && std::ranges::any_of(ranges, differs))
+      throw misfit{"an array formula over ranges of different shapes is not supported"};
+    if (list.is == form::call && !is_call_of(list, "{}") && std::ranges::any_of(ranges, is_array))
       list = as_array(std::move(list));
   }
 

@@ -47,8 +47,8 @@ ids_as_numbers::ids_as_numbers(book& within, const plan& whole) {
   for (const std::int64_t column : of_numbers) {
     for (cell& each : within.columns_of(0, column, 1)[0].cells) {
       if (!is_text(each) || !is_long_id(within.texts[each])) continue;
-      if (const std::optional<double> number = number_spelled_by(within.texts[each]))
-        replaced_.emplace_back(&each, std::exchange(each, number_cell(*number)));
+      if (const std::optional<tabular::value> read = within.value_spelled_by(within.texts[each]))
+        replaced_.emplace_back(&each, std::exchange(each, number_cell(read->number)));
     }
   }
 }

@@ -51,7 +51,9 @@ bool is_wide(const expression& range) {
   return range.target.width > 1 && !picks_column;
 }
 
-std::string check_use(const expression& node, use as) {
+std::string check_use(const expression& node, use as, bool is_array_formula) {
+  if (is_array_formula && as != use::array && node.is == form::range)
+    return "in an array formula, a range that stands where one value is needed is not supported";
   if (as != use::array && (is_call_of(node, "{}") || (node.is == form::range && node.target.written != nullptr)))
     return "an array stands where one value is needed";
   if (node.is == form::range && as == use::list) return "choosing between ranges in this way is not supported";
@@ -71,7 +73,7 @@ std::string check_use(const expression& node, use as) {
       if (as == use::array && its == use::list && !ranges_in(argument).empty())
         return "inside an array, a function of ranges cannot be given another array";
     }
-    if (std::string fault = check_use(argument, its); !fault.empty()) return fault;
+    if (std::string fault = check_use(argument, its, is_array_formula); !fault.empty()) return fault;
   }
   return "";
 }
@@ -122,6 +124,8 @@ const expression& operand_of_criterion(const expression& criterion) {
   return is_joined(criterion) ? criterion.arguments[1] : criterion;
 }
 
-std::string check_ranges(const expression& formula) { return check_use(formula, use::value); }
+std::string check_ranges(const expression& formula, bool is_array_formula) {
+  return check_use(formula, use::value, is_array_formula);
+}
 
 }  // namespace calc

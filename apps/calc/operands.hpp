@@ -43,6 +43,6 @@ bool is_composed(const expression& node);
 const expression& operand_of_criterion(const expression& criterion);
 
 /// Returns how a whole formula uses a range in a way that is not supported, or "".
-std::string check_ranges(const expression& formula);
+std::string check_ranges(const expression& formula, bool is_array_formula);
 
 }  // namespace calc

@@ -278,7 +278,8 @@ expression parse(book& within, const group& subject) {
     parser::effort spent;
     parser::node root = parser(within, subject, subject.formula, spent).whole();
     parser::require_value(root);
-    if (const std::string fault = check_ranges(root.tree); !fault.empty()) throw syntax_error{root.at, fault};
+    if (const std::string fault = check_ranges(root.tree, subject.is_array); !fault.empty())
+      throw syntax_error{root.at, fault};
     return std::move(root.tree);
   } catch (const syntax_error& fault) {
     throw formula_error(within, subject, fault.cause, fault.at);

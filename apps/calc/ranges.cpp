@@ -123,6 +123,7 @@ void tracer::walk(const fold* rule, const operand_set& operands, bool from_ancho
 void tracer::for_each_cell(const operand_set& list, const std::function<void(const value&)>& visit) {
   if (list.ranges.empty()) {
     const value lone = trace(*list.members[0]);
+    if (book_.follows_excel && is_text(list.members[0]->constant)) return visit(texts_.as_number(lone, false));
     return visit(list.members[0]->is_reference() ? lone : lone.without_truths());
   }
   const i64 height = select(have_one_shape(list), area_of(*list.ranges[0]).height, 0);

@@ -94,7 +94,8 @@ class format_finder {
   /// A date stays one when days or a time are added, but two dates differ by a number of days.
   format_id of_sum(std::span<const expression> terms, bool subtracts) {
     format_id a = of(terms[0]).value_or(general_format);
-    format_id b = of(terms[1]).value_or(general_format);
+    // What is no number may be a text that spells a date.
+    format_id b = of(terms[1]).value_or(subtracts ? a : general_format);
     if (!subtracts && book_.formats[b].has_date()) std::swap(a, b);
     if (!book_.formats[a].has_date() || book_.formats[b].has_date()) return general_format;
     return is_time(b) && book_.formats[a].shows == kind::date ? book_.formats.add(date_time_code) : a;

@@ -100,16 +100,6 @@ std::span<const cell> text_tables::in_use() {
   return *in_use_;  // NOLINT(bugprone-unchecked-optional-access)
 }
 
-std::optional<tabular::value> value_spelled_by(std::string_view text, const book& within) {
-  std::optional<tabular::value> found = typed_value(text);
-  if (!found || (found->kind != tabular::value_kind::date && found->kind != tabular::value_kind::date_time))
-    return found;
-  // Excel counts a 29 February 1900, and has no dates before its day 0.
-  constexpr double march_1900 = 61;
-  found->number -= within.follows_excel && found->number < march_1900 ? within.day_zero() + 1 : within.day_zero();
-  return within.follows_excel && found->number < 0 ? std::nullopt : found;
-}
-
 value text_tables::read(const value& content, reader by) {
   value nothing = value::constant(error::wrong_type);
   if ((content.may & may_be::text) == 0) return nothing;
@@ -152,17 +142,21 @@ const collation& text_tables::dictionary() {
   return *dictionary_;
 }
 
-value text_tables::as_number(const value& given) {
+value text_tables::as_number(const value& given, bool reads_truths) {
   const value content = given.without_truths();
   value plain = (content.may & may_be::empty) == 0
                     ? content
                     : value(content.number, select(content.is_empty(), 0, content.tag), content.may & ~may_be::empty);
   if ((content.may & may_be::text) == 0) return plain;
   const auto spelled = [](std::string_view text, const book& within) {
-    const std::optional<tabular::value> found = value_spelled_by(text, within);
+    const std::optional<tabular::value> found = within.value_spelled_by(text);
     return found ? std::optional(found->number) : std::nullopt;
   };
-  value result = choose(content.is_text(), read(content, spelled), plain);
+  const auto spelled_unless_truth = [](std::string_view text, const book& within) {
+    const std::optional<tabular::value> found = within.value_spelled_by(text);
+    return found && found->kind != tabular::value_kind::boolean ? std::optional(found->number) : std::nullopt;
+  };
+  value result = choose(content.is_text(), read(content, reads_truths ? +spelled : +spelled_unless_truth), plain);
   result.may = may_be::error;
   return result;
 }

@@ -8,9 +8,6 @@
 
 namespace calc {
 
-/// As `number_spelled_by`, with a date as that book counts it.
-std::optional<tabular::value> value_spelled_by(std::string_view text, const book& within);
-
 /// What keys tell of texts. Each kind takes longer to work out than the one before.
 enum class text_keys : std::uint8_t {
   emptiness,  ///< All but "" have the same.
@@ -31,7 +28,8 @@ class text_tables {
   /// Inside a kernel: what `by` makes of a text. #VALUE! where that is nothing, and for anything but a text.
   value read(const value& content, reader by);
   /// Inside a kernel: a text becomes the number that it spells or else #VALUE!, an empty cell 0, and TRUE 1.
-  value as_number(const value& given);
+  /// The texts "TRUE" and "FALSE" spell numbers only if it `reads_truths`.
+  value as_number(const value& given, bool reads_truths = true);
   /// Inside a kernel: a number that orders texts as a dictionary does. It is 0 for "", and for anything but a text.
   i64 rank(const value& content, bool minds_case);
   /// Inside a kernel: the key of a cell that a criterion or a lookup compares.

@@ -32,11 +32,4 @@ std::optional<tabular::value> typed_value(std::string_view text, tabular::notati
   return read && std::isfinite(read->number) ? read : std::nullopt;
 }
 
-std::optional<double> number_spelled_by(std::string_view text, double day_zero, tabular::notation how) {
-  const std::optional<tabular::value> read = typed_value(text, how);
-  if (!read) return std::nullopt;
-  const bool has_date = read->kind == tabular::value_kind::date || read->kind == tabular::value_kind::date_time;
-  return read->number - (has_date ? day_zero : 0);
-}
-
 }  // namespace calc

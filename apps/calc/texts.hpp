@@ -29,13 +29,8 @@ class text_pool {
   std::vector<cell> recent_ = std::vector<cell>(1 << 14);  ///< By hash.
 };
 
-/// What a text spells, with the spaces around it ignored.
-std::optional<tabular::value> typed_value(std::string_view text,
-                                          tabular::notation how = {'.', tabular::date_order::month_first});
-
-/// The number that arithmetic takes a text for: such as 1e3, 1,000, 50%, $5, TRUE, 2024-01-02 or 12:30. Dates count
-/// from `day_zero`, which is as in a book. A decimal point is understood in any notation, as it is in formulas.
-std::optional<double> number_spelled_by(std::string_view text, double day_zero = 0,
-                                        tabular::notation how = {'.', tabular::date_order::month_first});
+/// What a text such as 1e3, 1,000, 50%, $5, TRUE, 2024-01-02 or 12:30 spells, with the spaces around it ignored. A
+/// decimal point is understood in any notation, as it is in formulas.
+std::optional<tabular::value> typed_value(std::string_view text, tabular::notation how);
 
 }  // namespace calc

@@ -1,7 +1,6 @@
 #include "calc/typed_formats.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "calc/csv.hpp"
@@ -17,6 +16,11 @@ constexpr std::size_t absent = std::string_view::npos;
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool is_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
+
+bool is_amount(tabular::value_kind kind) {
+  return kind == tabular::value_kind::number || kind == tabular::value_kind::percentage ||
+         kind == tabular::value_kind::money;
+}
 
 /// Of digits, with their marks and exponent.
 std::string digits_code(std::string_view body, char decimal) {
@@ -138,12 +142,11 @@ std::string moment_code(std::string_view typed, tabular::value read, tabular::da
 
 bool is_long_id(std::string_view typed) {
   constexpr std::size_t most_digits = 15;
-  if (typed.size() < 4) return false;
-  if (typed.size() > most_digits && is_digits(typed.substr(typed[0] == '+' ? 1 : 0)))
-    return typed.size() > most_digits + (typed[0] == '+' ? 1 : 0);
+  if (typed.starts_with('+') || typed.starts_with('-')) typed.remove_prefix(1);
   const auto* const mark = std::ranges::find_if_not(typed, is_digit);
-  return mark - typed.begin() > 1 && mark != typed.end() && (*mark == 'e' || *mark == 'E') &&
-         is_digits({mark + 1, typed.end()}) && tabular::parse_number(typed, '.') >= 1e15;
+  if (mark == typed.end()) return typed.size() > most_digits;
+  return mark - typed.begin() > 1 && (*mark == 'e' || *mark == 'E') && is_digits({mark + 1, typed.end()}) &&
+         tabular::parse_number(typed, '.') >= 1e15;
 }
 
 typed_formats::typed_formats(format_table& into, bool is_exact) : table_(into), is_exact_(is_exact) {}
@@ -157,18 +160,35 @@ format_id typed_formats::of(std::string_view typed, tabular::value read, tabular
     if (typed.size() > shortest_phone_number)
       return table_.add('+' + std::string(typed[1] == '0' ? typed.size() - 1 : 1, '0'), true);
   }
-  const bool is_amount = read.kind == kind::number || read.kind == kind::percentage || read.kind == kind::money;
-  if (is_exact_ && read.kind != kind::boolean) {
-    const std::string code =
-        is_amount ? amount_code(typed, read.number, how.decimal) : moment_code(typed, read, how.dates);
-    if (!code.empty()) return table_.add(code);
+  if (!is_exact_) return usual_for(read.kind);
+  // Values that differ only in their inner digits have one format, unless their size or their order of fields differs.
+  shape_.assign(typed);
+  for (std::size_t at = 0; at < typed.size(); ++at) {
+    const bool is_inner = at > 0 && is_digit(typed[at - 1]) && at + 1 < typed.size();
+    if (is_digit(typed[at]) && (typed[at] != '0' || is_inner)) shape_[at] = '1';
   }
-  if (is_amount) return general_format;
-  std::optional<format_id>& usual = usual_[read.kind];
+  const double size = std::abs(read.number);
+  shape_ += static_cast<char>(4 * static_cast<int>(how.dates) + (size < 1e-4 ? 0 : size < 1 ? 1 : 2));
+  if (const auto known = by_shape_.find(shape_); known != by_shape_.end()) return known->second;
+  std::string code;
+  if (read.kind != kind::boolean)
+    code = is_amount(read.kind) ? amount_code(typed, read.number, how.decimal) : moment_code(typed, read, how.dates);
+  const format_id found = code.empty() ? usual_for(read.kind) : table_.add(code);
+  constexpr std::size_t most_shapes = 10'000;
+  const bool is_settled =
+      is_amount(read.kind) || how.dates != tabular::date_order::unknown || typed.find_first_of("-/. ") > 2;
+  if (is_settled && by_shape_.size() < most_shapes) by_shape_.emplace(shape_, found);
+  return found;
+}
+
+format_id typed_formats::usual_for(tabular::value_kind wanted) {
+  using kind = tabular::value_kind;
+  if (is_amount(wanted)) return general_format;
+  std::optional<format_id>& usual = usual_[wanted];
   if (usual) return *usual;
-  if (read.kind == kind::boolean) return usual.emplace(table_.add(boolean_code));
-  if (read.kind == kind::time) return usual.emplace(table_.add(time_code));
-  return usual.emplace(table_.add(read.kind == kind::date ? date_code : date_time_code));
+  if (wanted == kind::boolean) return usual.emplace(table_.add(boolean_code));
+  if (wanted == kind::time) return usual.emplace(table_.add(time_code));
+  return usual.emplace(table_.add(wanted == kind::date ? date_code : date_time_code));
 }
 
 void spread_id_format(column& subject, const format_table& formats) {

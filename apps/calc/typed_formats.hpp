@@ -2,6 +2,8 @@
 
 // The formats in which a table's values show as they were typed.
 
+#include <unordered_map>
+
 #include "calc/book.hpp"
 #include "tabular/values.hpp"
 
@@ -19,9 +21,13 @@ class typed_formats {
   [[nodiscard]] format_id of(std::string_view typed, tabular::value read, tabular::notation how);
 
  private:
+  format_id usual_for(tabular::value_kind wanted);
+
   format_table& table_;
   bool is_exact_;
   std::map<tabular::value_kind, std::optional<format_id>> usual_;
+  std::unordered_map<std::string, format_id> by_shape_;
+  std::string shape_;
 };
 
 /// Gives a column's one format for ids to its other numbers too, if it suits them all: to 12345 beside 01234.

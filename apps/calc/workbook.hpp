@@ -28,8 +28,6 @@ class archive;
 void read_xlsx(const archive& parts, book_builder& into);
 void read_ods(const archive& parts, book_builder& into);
 
-inline constexpr std::string_view array_refusal = "array formulas and data tables are not supported";
-
 /// Throws a std::runtime_error for a cell whose value is not of its type.
 [[noreturn]] void refuse_value(std::int64_t column, std::int64_t row, std::string_view text, std::string_view type);
 

@@ -61,6 +61,22 @@ TEST_F(calc_command, text_never_becomes_a_formula_or_code) {
               AllOf(HasSubstr("__kernel void"), HasSubstr("sqrt("), Not(HasSubstr("intruder"))));
 }
 
+TEST_F(calc_command, tables_are_read_as_a_spreadsheet_reads_them) {
+  for (const auto& [table, flags, results] :
+       {std::array{"name,phone,qty\nAnn,+44 1632 961 186,6\nBo,+44 1632 964 357,4\n", "-f '=C2*2'", "[12,8]"},
+        {"x\n1,5\n2,25\n", "--decimal comma -f '=A2*2'", "[3,4.5]"},
+        {"task,start,end\nA,2024-01-03,2024-02-05\nB,2024-03-07,2024-04-19\n", "-f '=C2-B2'", "[33,43]"},
+        {"start,end\n03/01/2024,05/02/2024\n28/03/2024,31/03/2024\n", "-f '=B2-A2'", "[33,3]"},
+        {"day\n03/01/2024\n28/02/2024\n", "-f '=COUNTIF(A:A,\"<01/02/2024\")'", "[1,1]"},
+        {"a;b\n1;1,25\n2;2,5\n", "-f '=COUNTIF(B:B,\">1,5\")'", "[1,1]"},
+        {"item,price\npen,\"$1,200.50\"\nink,$99.50\n", "-f '=SUM(B:B)'", "[1300,1300]"},
+        {"name,paid\nA,TRUE\nB,FALSE\n", "-f '=COUNTIF(B:B,TRUE)'", "[1,1]"},
+        {"name,n\nCaf\xe9,1\n", "--encoding windows-1252 -f '=COUNTIF(A:A,\"Café\")'", "[1]"}})
+    EXPECT_EQ(json_from(on(table) + flags).at("columns").at(0).at("values"), nlohmann::json::parse(results)) << table;
+  EXPECT_THAT(run_yoke(on("name,n\nCaf\xe9,1\n") + "-f =B2").output, HasSubstr("--encoding"));
+  EXPECT_EQ(run_yoke(on("n,change\n2,-5%\n3,+8%\n") + "-f 'p=A2*B2'").output, "n,change,p\n2,-5%,-0.1\n3,+8%,0.24\n");
+}
+
 TEST_F(calc_command, an_outputs_format_follows_its_name) {
   for (const auto& [table, name, expected] : {std::array{"a,b\nx\ty,1\n", "out.TSV", "a\tb\tc\n\"x\ty\"\t1\t0.5\n"},
                                               {"a\tb\nx,y\t1\n", "out.csv.gz", "a,b,c\n\"x,y\",1,0.5\n"},

@@ -25,7 +25,7 @@ void expect_results(dialect meaning, const expectations& cases, std::string_view
   calc::book book = table_with(table, formulas);
   book.is_opendocument = meaning == dialect::opendocument;
   book.follows_excel = meaning == dialect::excel || meaning == dialect::excel_1904;
-  book.counts_days_from_1904 = meaning == dialect::calc_1904 || meaning == dialect::excel_1904;
+  book.day_zero = meaning == dialect::calc_1904 || meaning == dialect::excel_1904 ? calc::day_zero_of_1904 : 0;
   calc::evaluate(book);
   for (std::size_t k = 0; const auto& [formula, expected] : cases) {
     const calc::cell got = book.cells_of(book.groups[k++])[0];

@@ -5,6 +5,23 @@
 namespace yoke::testing {
 namespace {
 
+TEST_F(workbooks, dates_count_from_the_workbooks_own_first_day) {
+  settings = "<workbookPr date1904='1'/>";
+  save_xlsx(
+      "<row><c s='1'><v>43832</v></c><c><f>COUNTIF(A1,\">=2024-01-01\")</f></c><c><f>A1-\"2024-01-01\"</f></c>"
+      "<c t='d'><v>12:00:00</v></c><c t='d'><v>1904-01-02</v></c><c><f>E1+\"6:00\"-D1-A1*0</f><v>0</v></c></row>");
+  EXPECT_EQ(recomputed(), "2024-01-03,1,2,0.5,1904-01-02,0.75\n");
+  for (const auto& [first_day, number] : {std::pair("1904-01-01", "43832"), std::pair("1900-01-01", "45292")}) {
+    save_ods(
+        std::string("<calculation-settings><null-date date-value='") + first_day +
+        "'/></calculation-settings>"
+        "<table><table-row><table-cell o:value-type='date' o:date-value='2024-01-03'/><table-cell formula='=[.A1]*1'/>"
+        "<table-cell formula='=[.A1]-\"2024-01-01\"'/><table-cell formula='=DAY([.A1])'/></table-row></table>");
+    EXPECT_EQ(recomputed(), std::string("2024-01-03,") + number + ",2,3\n");
+    EXPECT_THAT(as_csv(through_xlsx(calc::read_workbook(path))), StartsWith("2024-01-03,"));
+  }
+}
+
 TEST_F(workbooks, dates_booleans_and_zeros_stay_what_they_are) {
   codes = {"[$-409]d\\ mmm\\ yyyy;@", "dd/mm/yy hh:mm", "00000", "0.0\" days\"", "[h]:mm"};
   save_xlsx(
@@ -70,6 +87,58 @@ TEST_F(workbooks, precision_as_shown_rounds_constants_and_results) {
       "<table-cell formula='=[.A1]*3'/></table-row></table>",
       "<number-style name='N'><number decimal-places='2'/></number-style><style name='two' data-style-name='N'/>");
   EXPECT_EQ(recomputed(), "3.33,9.99\n");
+}
+
+TEST_F(workbooks, formulas_in_an_xlsx_mean_what_they_do_in_excel) {
+  const std::vector<std::pair<std::string, std::string>> answers{{"SUM(A1:D1)", "12"},
+                                                                 {"COUNT(A1:D1,B1,TRUE)", "3"},
+                                                                 {"MIN(A1:D1)", "5"},
+                                                                 {"COUNTA(A1:D1)", "4"},
+                                                                 {"SUM(B1,A1>0,\"2\")", "3"},
+                                                                 {"MEDIAN(A1:D1)", "6"},
+                                                                 {"MEDIAN(\"2\",4)", "3"},
+                                                                 {"B1+D1", "2"},
+                                                                 {"AND(A1:D1)", "TRUE"},
+                                                                 {"ISNUMBER(B1)", "FALSE"},
+                                                                 {"B1=1", "FALSE"},
+                                                                 {"FALSE>\"z\"", "TRUE"},
+                                                                 {"Z9=FALSE", "TRUE"},
+                                                                 {"IF(A1=0,1)", "FALSE"},
+                                                                 {"COUNTIF(A1:D1,TRUE)", "2"},
+                                                                 {"COUNTIF(A1:D1,1)", "0"},
+                                                                 {"SUMPRODUCT(A1:D1>0)", "0"},
+                                                                 {"SUMPRODUCT(--(A1:D1>6))", "3"},
+                                                                 {"\"TRUE\"+1", "#VALUE!"},
+                                                                 {"IF(\"true\",1,2)", "1"},
+                                                                 {"NOT(\"FALSE\")", "TRUE"},
+                                                                 {"AND(\"1\",1)", "#VALUE!"},
+                                                                 {"ROUND(VDB(1,0,14,4.5,5.5,1.25),6)", "0.068726"},
+                                                                 {"SQRT(-1)", "#NUM!"},
+                                                                 {"ATAN2(0,0)", "#DIV/0!"},
+                                                                 {"0^0", "#NUM!"},
+                                                                 {"0^-1", "#DIV/0!"},
+                                                                 {"LOG(2,1)", "#DIV/0!"},
+                                                                 {"MEDIAN(Z1:Z2)", "#NUM!"},
+                                                                 {"CORREL(A1:C1,A1:B1)", "#N/A"}};
+  std::string rows = "<row><c><v>5</v></c><c t='b'><v>1</v></c><c><v>7</v></c><c><f>A1>0</f></c></row>";
+  std::string expected = "5,TRUE,7,TRUE\n";
+  for (const auto& [formula, answer] : answers) {
+    rows += "<row><c><f>" + formula + "</f></c></row>";
+    expected += answer + ",,,\n";
+  }
+  save_xlsx(rows);
+  EXPECT_EQ(recomputed(), expected);
+  save_xlsx("<row><c t='e'><f>LN(0)</f><v>#NUM!</v></c></row>");
+  const nlohmann::json report = json_from("calc --verify " + quoted(path));
+  EXPECT_EQ(report.at("verification").at("differing"), 0);
+  EXPECT_EQ(report.at("columns").at(0).at("values"), nlohmann::json::parse(R"([{"error":"#NUM!"}])"));
+}
+
+TEST_F(workbooks, results_that_calc_saved_are_verified_by_its_rules) {
+  program = "LibreOffice/7.4";
+  save_xlsx("<row><c t='b'><v>1</v></c><c><f>SUM(A1:A2)</f><v>1</v></c></row>");
+  EXPECT_EQ(calc("--verify").output, "0 of 1 saved results differ.\n");
+  EXPECT_EQ(recomputed(), "TRUE,0\n");
 }
 
 }  // namespace

@@ -50,6 +50,14 @@ TEST(faithful_output, long_numbers_are_numbers_where_a_formula_takes_them_so) {
             "\"1700000000000000001\",1,1.8e+18,0\n\"1800000000000000001\",2,1.8e+18,1\n");
 }
 
+TEST(faithful_output, a_result_that_is_plainly_a_date_shows_as_one) {
+  EXPECT_EQ(as_csv(computed("2024-01-31,2024-03-01,12:00\n",
+                            {"=A1+30", "=B1-A1", "=IF(A1=0,\"\",MAX(A1:B1))", "=A1+C1", "=DATE(2024,2,29)",
+                             "=EDATE(A1,1)", "=D1-1", "=A1*1", "=IF(A1>0,5,A1)"})),
+            "2024-01-31,2024-03-01,0.5,2024-03-01,30,2024-03-01,2024-01-31 "
+            "12:00:00,2024-02-29,2024-02-29,2024-02-29,45322,5\n");
+}
+
 TEST(faithful_output, csv_reads_back_as_the_same_values) {
   const calc::book book =
       computed("-5%,=1+1,2024-01-31,''@x\n", {"=A1", "=\"-5\"", "=\"'=x\"", "=1/0", "=FISHER(2)", "=C1+0.25"});

@@ -71,6 +71,19 @@ TEST_F(workbooks, all_unsupported_cells_are_listed_and_the_rest_is_verified) {
   EXPECT_THAT(calc().output, HasSubstr("200 more cells have other causes."));
 }
 
+TEST_F(workbooks, an_array_formula_of_one_cell_works_out_its_lists) {
+  const std::string numbers = "<row><c><v>1</v></c><c><v>-2</v></c><c><v>3</v></c></row>";
+  save_xlsx(
+      numbers +
+      "<row><c><f t='array' ref='A2'>MIN(IF(A1:C1>1,A1:C1))</f></c><c><f t='array' ref='B2'>SUM(A1:C1*A1:C1)</f></c>"
+      "<c><f t='array' ref='C2'>INDEX(A1:C1,MATCH(1,(A1:C1&lt;0)*1,0))</f></c></row>");
+  EXPECT_EQ(recomputed(), "1,-2,3\n3,14,-2\n");
+  for (const std::string formula : {"D1:D3*2", "SUM(A1:C1*D1:D3)"}) {
+    save_xlsx(numbers + "<row><c><f t='array' ref='A2'>" + formula + "</f></c></row>");
+    EXPECT_THAT(calc().output, AllOf(HasSubstr("an array formula"), HasSubstr("not supported")));
+  }
+}
+
 TEST_F(workbooks, the_results_of_an_array_formula_are_not_taken_for_constants) {
   save_xlsx("<row><c><f>'Bob''s rates'!B2</f></c></row>",
             "<row><c><f t='dataTable' ref='A1:B2'/><v>1</v></c></row><row><c><v>3</v></c><c><v>4</v></c></row>");
@@ -120,7 +133,7 @@ TEST_F(workbooks, faults_and_excess_are_refused_with_their_cause) {
            {"<row><c><v>x</v></c></row>", "cell A1 holds \"x\", which is no number"},
            {"<row><c t='s'><v>1</v></c></row>", "no shared string"},
            {"<row><c><f t='shared' si='3'/></c></row>", "no shared formula"},
-           {"<row><c><f t='array' ref='A1'>1</f><v>1</v></c></row>", "cell Loan!A1: array formulas"},
+           {"<row><c><f t='array' ref='A1:A2'>1</f><v>1</v></c></row>", "cell Loan!A1: array formulas"},
            {"<row><c><f>loop</f></c></row>", "in the name \"loop\", brackets nest"},
            {"<row><c><f>A1</f></c></row>", "depends on itself"},
            {"<row><c r='A2'><v>1</v></c><c r='A1'><v>1</v></c></row>", "out of order"},

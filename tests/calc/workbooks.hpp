@@ -48,7 +48,8 @@ class workbooks : public ::testing::Test {
                                 "</numFmts><cellStyleXfs><xf numFmtId='14'/></cellStyleXfs><cellXfs>" + styles +
                                 "<xf numFmtId='14'/></cellXfs></styleSheet>"},
           {"_rels/.rels",
-           "<Relationships><Relationship Id='a' Type='http://t/officeDocument' Target='xl/main.xml'/></Relationships>"},
+           "<Relationships><Relationship Id='a' Type='http://t/officeDocument' Target='xl/main.xml'/>"
+           "<Relationship Id='b' Type='http://t/extended-properties' Target='app.xml'/></Relationships>"},
           {"xl/_rels/main.xml.rels",
            "<Relationships><Relationship Id='1' Target='one.xml'/><Relationship Id='2' Target='/xl/two.xml'/>"
            "<Relationship Id='3' Type='http://t/sharedStrings' Target='strings.xml'/>"
@@ -59,6 +60,7 @@ class workbooks : public ::testing::Test {
            "<definedNames><definedName name='Rate'>'Bob''s rates'!$A$1</definedName><definedName "
            "name='loop'>loop</definedName></definedNames>" +
                settings + "</workbook>"},
+          {"app.xml", "<Properties><Application>" + program + "</Application></Properties>"},
           {"xl/strings.xml", "<sst><si><r><t>=a</t></r><r><t>_x0009_b</t></r><rPh><t>no</t></rPh></si></sst>"},
           {"xl/one.xml", sheet(first)},
           {"xl/two.xml", sheet(second)}});
@@ -84,6 +86,7 @@ class workbooks : public ::testing::Test {
   /// Of an .xlsx: elements of its main part, and the formats of its styles from 1. The next style is a built-in date.
   std::string settings;
   std::vector<std::string> codes;
+  std::string program = "Microsoft Excel";  ///< That saved it.
   const scratch_folder folder;
   const std::filesystem::path path = folder.path / "book";
 };

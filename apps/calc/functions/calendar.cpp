@@ -11,13 +11,12 @@ constexpr int days_in_4_years = 1461;
 constexpr int years_before_0 = 100 * 400;
 /// From 1 March of that first year to 30 December 1899.
 constexpr int days_before_1900 = 100 * days_in_400_years + 693'899;
-constexpr int days_before_1904 = 1462;
 constexpr int march_1900 = 61;
 
 }  // namespace
 
 calendar::calendar(const call& c)
-    : origin_(c.within().source().counts_days_from_1904 ? days_before_1904 : 0), is_excels_(c.follows_excel()) {}
+    : origin_(static_cast<int>(c.within().source().day_zero)), is_excels_(c.follows_excel()) {}
 
 date calendar::date_of(const i32& serial) const {
   const i32 quarter_days = 4 * (serial + (origin_ + days_before_1900)) + 3;

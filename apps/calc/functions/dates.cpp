@@ -159,7 +159,7 @@ double now(const call& c) {
     localtime_r(&seconds, &local);
     return static_cast<double>(seconds + local.tm_gmtoff) / seconds_in_day;
   }();
-  return days_since_1970 + (c.within().source().counts_days_from_1904 ? 24'107 : 25'569);
+  return days_since_1970 + (25'569 - c.within().source().day_zero);
 }
 
 }  // namespace

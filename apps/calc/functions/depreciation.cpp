@@ -59,12 +59,16 @@ value variable_decline(call& c) {
                  factor > 0);
   f64 worth = cost;
   f64 sum;
-  yoke::for_(0, yoke::cast<int>(min(ceil(end), most_periods)), [&](const i32& passed) {
+  // Excel's whole periods begin at the start's fraction, after a short first one.
+  const f64 stub = c.follows_excel() ? start - floor(start) : f64(0.0);
+  yoke::for_(-1, yoke::cast<int>(min(ceil(end - stub), most_periods)), [&](const i32& period) {
+    const f64 passed = max(period + stub, 0.0);
+    const f64 length = select(period < 0, stub, 1.0);
     const f64 straight = (worth - salvage) / (life - passed);
     const f64 declining = declined(worth, salvage, min(factor / life, 1.0));
     const f64 loss = select(may_switch, max(straight, declining), declining);
-    sum += loss * max(min(end - passed, 1.0) - max(start - passed, 0.0), 0.0);
-    worth -= loss;
+    sum += loss * max(min(end - passed, length) - max(start - passed, 0.0), 0.0);
+    worth -= loss * length;
   });
   return sum;
 }

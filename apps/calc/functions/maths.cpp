@@ -23,6 +23,10 @@ value power(call& c) {
   const f64 result = c.constant(1) == 2
                          ? base * base
                          : select(is_odd_root, -1.0, 1.0) * pow(select(is_odd_root, -base, base), exponent);
+  if (c.follows_excel()) {
+    c.fail_if(base == 0 && exponent == 0, error::number);
+    c.fail_if(base == 0 && exponent < 0, error::division_by_zero);
+  }
   c.fail_if(abs(result) < DBL_MIN && base != 0, error::number);
   return result;
 }
@@ -30,10 +34,16 @@ value power(call& c) {
 value logarithm(call& c) {
   const f64 x = positive(c, 0);
   const f64 base = positive(c, 1, 10);
-  require(c, base != 1);
+  c.fail_if(base == 1, c.follows_excel() ? error::division_by_zero : error::invalid_argument);
   // Whole powers of the base are exact, so that INT(LOG10(1000)) is 3.
   const f64 result = log(x) / log(base);
   return select(nearly_equal(result, round(result)) && pow(base, round(result)) == x, round(result), result);
+}
+
+value angle_of_point(call& c) {
+  const auto [x, y] = numbers<2>(c);
+  if (c.follows_excel()) c.fail_if(x == 0 && y == 0, error::division_by_zero);
+  return atan2(y, x);
 }
 
 f64 angle(call& c) {
@@ -151,7 +161,7 @@ std::span<const function> maths_functions() {
       {"ACOS", 1, 1, [](call& c) -> value { return acos(c.number(0)); }},
       {"ATAN", 1, 1, [](call& c) -> value { return atan(c.number(0)); }},
       {"ACOT", 1, 1, [](call& c) -> value { return pi / 2 - atan(c.number(0)); }},
-      {"ATAN2", 2, 2, [](call& c) { return binary(c, [](x a, x b) { return atan2(b, a); }); }},
+      {"ATAN2", 2, 2, angle_of_point},
       {"SINH", 1, 1, [](call& c) -> value { return sinh(c.number(0)); }},
       {"COSH", 1, 1, [](call& c) -> value { return cosh(c.number(0)); }},
       {"COTH", 1, 1, [](call& c) { return reciprocal(c, tanh(c.number(0))); }},

@@ -10,7 +10,7 @@ namespace {
 /// A date or a time, if the text spells that part, as a serial of the book.
 std::optional<double> part_spelled_by(std::string_view text, const book& within, tabular::value_kind part) {
   using enum tabular::value_kind;
-  const std::optional<tabular::value> found = value_spelled_by(text, within);
+  const std::optional<tabular::value> found = within.value_spelled_by(text);
   if (!found) return std::nullopt;
   // To Excel, a time alone is on the day 0, and a date alone is at midnight.
   const bool has_other_part = within.follows_excel && (found->kind == date || found->kind == time);

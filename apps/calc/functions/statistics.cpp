@@ -60,7 +60,7 @@ f64 variance(call& c, int lost) {
 
 value squared_deviations(call& c) {
   const moments all(c.folded());
-  c.fail_if(all.count == 0, error::division_by_zero);
+  c.fail_if(all.count == 0, c.follows_excel() ? error::number : error::division_by_zero);
   return all.xx;
 }
 

@@ -152,6 +152,12 @@ void archive::parse(const std::string& part, const xml_events& events) const {
   }
 }
 
+std::optional<double> truth_in_xml(std::string_view text) {
+  if (text == "1" || tabular::equal_but_for_case(text, "true")) return 1;
+  if (text == "0" || tabular::equal_but_for_case(text, "false")) return 0;
+  return std::nullopt;
+}
+
 void append_text(std::string& to, std::string_view part) {
   text_pool::require_fit(to.size() + part.size());
   to += part;

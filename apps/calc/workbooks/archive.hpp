@@ -57,6 +57,9 @@ class archive {
   std::map<std::string, zip_uint64_t> numbers_;  ///< Of the parts, by their plain names.
 };
 
+/// 1 or 0, for a boolean as XML Schema spells it.
+std::optional<double> truth_in_xml(std::string_view text);
+
 /// Throws if the text would pass the limit of a cell's.
 void append_text(std::string& to, std::string_view part);
 

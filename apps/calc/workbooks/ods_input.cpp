@@ -89,8 +89,7 @@ class content_reader {
     } else if (next.name == "calculation-settings") {
       read_rules(next);
     } else if (next.name == "null-date") {
-      day_zero_ = days_in_iso(next["date-value"]).value_or(0);
-      into_.made().counts_days_from_1904 = next["date-value"].starts_with("1904");
+      into_.made().day_zero = std::floor(days_in_iso(next["date-value"]).value_or(0));
     } else {
       return next.name == "document-content" || next.name == "body" || next.name == "spreadsheet" ||
              next.name == "named-expressions" || next.name == "table-row-group" || next.name == "table-header-rows" ||
@@ -148,8 +147,8 @@ class content_reader {
     const bool is_plain = type != "date" && type != "time" && type != "boolean";
     const std::string_view text = is_plain ? next["value"] : next[std::string(type) + "-value"];
     const std::optional<double> number = is_plain            ? tabular::parse_number(text, '.')
-                                         : type == "boolean" ? number_spelled_by(text)
-                                                             : days_in_iso(text, day_zero_);
+                                         : type == "boolean" ? truth_in_xml(text)
+                                                             : days_in_iso(text, into_.made().day_zero);
     if (!number || !std::isfinite(*number)) refuse_value(column_, row_, text, is_plain ? "number" : type);
     return *number;
   }
@@ -199,12 +198,10 @@ class content_reader {
     for (std::int64_t column = first; column < column_; ++column) {
       const format_id format = format_in(column);
       for (std::int64_t row = row_; row < row_ + row_repeats_; ++row) {
-        if (into_.is_in_array(column, row)) {
-          into_.set_formula(column, row, formula_.empty() ? "=" : formula_, content, format, array_refusal);
-        } else if (formula_.empty()) {
+        if (formula_.empty() && !into_.is_in_array(column, row)) {
           into_.set(column, row, content, format);
         } else {
-          into_.set_formula(column, row, formula_, content, format);
+          into_.set_formula(column, row, formula_.empty() ? "=" : formula_, content, format);
         }
       }
     }
@@ -215,7 +212,6 @@ class content_reader {
   bool is_in_styles_ = false;
   std::vector<format_id> column_formats_;
   std::string row_style_;
-  double day_zero_ = 0;
   bool is_in_sheet_ = false;
   std::int64_t row_ = 0;
   std::int64_t row_repeats_ = 1;

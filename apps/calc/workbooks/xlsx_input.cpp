@@ -59,13 +59,11 @@ class sheet_reader {
     collecting_ = nullptr;
     if (name != "c") return;
     cell saved = content();
-    const bool is_in_array = into_.is_in_array(column_, row_);
     if (formula_type_ == "shared") share_formula();
-    if (formula_.size() == 1 && !is_in_array) return into_.set(column_, row_, saved, format());
+    if (formula_.size() == 1 && !into_.is_in_array(column_, row_)) return into_.set(column_, row_, saved, format());
     if (parts_.has_stale_results && into_.takes_saved_results() && saved == 0) saved = empty;
     const bool is_unshown = format() == general_format && saved == empty && !book_.rounds_as_shown;
-    into_.set_formula(column_, row_, formula_, saved, is_unshown ? inferred_format : format(),
-                      is_in_array ? array_refusal : "");
+    into_.set_formula(column_, row_, formula_, saved, is_unshown ? inferred_format : format());
   }
 
  private:
@@ -103,6 +101,7 @@ class sheet_reader {
       std::optional<format_id>& known = parts_.formats[style_];
       found = known ? *known : known.emplace(book_.formats.add(parts_.codes[style_]));
     }
+    if (type_ == "b" && !book_.follows_excel) return book_.formats.add(boolean_code);
     if (type_ != "d" || book_.formats[found].shows != number_format::kind::number) return found;
     if (value_.find(':') == std::string::npos) return book_.formats.add(date_code);
     return book_.formats.add(value_.find('-') == 4 ? date_time_code : time_code);
@@ -125,12 +124,14 @@ class sheet_reader {
     value_.erase(value_.find_last_not_of(" \t\r\n") + 1).erase(0, value_.find_first_not_of(" \t\r\n"));
     if (value_.empty()) return empty;
     if (type_ == "e") return error_named(value_).value_or(error::wrong_type);
-    const std::optional<double> number = type_ == "d"   ? days_in_iso(value_, book_.day_zero())
-                                         : type_ == "b" ? number_spelled_by(value_)
+    const std::optional<double> number = type_ == "d"   ? days_in_iso(value_, book_.day_zero)
+                                         : type_ == "b" ? truth_in_xml(value_)
                                                         : tabular::parse_number(value_, '.');
-    if (!number || !std::isfinite(*number)) refuse_value(column_, row_, value_, type_ == "d" ? "date" : "number");
+    if (!number || !std::isfinite(*number))
+      refuse_value(column_, row_, value_, type_ == "d" ? "date" : type_ == "b" ? "boolean" : "number");
     if (type_ == "b") return book_.truth(*number != 0);
-    if (type_ == "d" && book_.day_zero() == 0 && *number >= 2 && *number < first_common_day && value_.find('-') == 4)
+    if (type_ == "d" && book_.follows_excel && book_.day_zero == 0 && *number >= 2 && *number < first_common_day &&
+        value_.find('-') == 4)
       return number_cell(*number - 1);
     if (type_ != "s") return number_cell(*number);
     if (*number < 0 || *number >= static_cast<double>(parts_.strings.size()))
@@ -158,7 +159,8 @@ class sheet_reader {
 }  // namespace
 
 void read_xlsx(const archive& parts, book_builder& into) {
-  const std::optional<std::string> main = part_of_type(relationships_of(parts, ""), "officeDocument");
+  const std::map<std::string, relationship> package = relationships_of(parts, "");
+  const std::optional<std::string> main = part_of_type(package, "officeDocument");
   if (!main) return;
   if (main->ends_with(".bin")) throw std::runtime_error("it is a binary workbook.\nSave it as .xlsx or .ods");
   const workbook_index index = read_index(parts, *main);
@@ -166,8 +168,11 @@ void read_xlsx(const archive& parts, book_builder& into) {
   std::map<std::string, relationship> links = relationships_of(parts, *main);
   book& made = into.made();
   made.rules.minds_case = false;
-  made.counts_days_from_1904 = index.counts_from_1904;
-  made.follows_excel = true;
+  made.day_zero = index.counts_from_1904 ? day_zero_of_1904 : 0;
+  // Results that Calc saved can be verified only by its own rules.
+  const std::optional<std::string> properties = part_of_type(package, "extended-properties");
+  made.follows_excel =
+      !into.keeps_saved_results() || !properties || !parts.has(*properties) || !is_saved_by_calc(parts, *properties);
   made.rounds_as_shown = index.rounds_as_shown;
   shared_parts shared{.has_stale_results = index.has_stale_results};
   if (const auto part = part_of_type(links, "sharedStrings"); part && parts.has(*part))

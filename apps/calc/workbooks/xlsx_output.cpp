@@ -133,7 +133,7 @@ std::map<std::string, std::string> index_parts(const book& from, std::span<const
            fmt::format(
                R"({0}<workbook xmlns="{1}/spreadsheetml/2006/main" xmlns:r="{1}/officeDocument/2006/relationships">)"
                R"(<workbookPr date1904="{2}"/><sheets>{3}</sheets></workbook>)",
-               xml_declaration, xlsx_schemas, from.counts_days_from_1904, entries)},
+               xml_declaration, xlsx_schemas, from.day_zero == day_zero_of_1904, entries)},
           {"[Content_Types].xml",
            fmt::format(R"({}<Types xmlns="{}/package/2006/content-types"><Default Extension="rels" )"
                        R"(ContentType="application/vnd.openxmlformats-package.relationships+xml"/>)"

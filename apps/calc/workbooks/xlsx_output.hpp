@@ -27,6 +27,7 @@ class sheet_stream {
  private:
   void append_widths();
   void append_row();
+  format_id format_in(std::size_t column);
   /// Each completes a cell whose address is written.
   void append_text(std::string_view text);
   void append_value(double number, format_id id);
@@ -35,6 +36,7 @@ class sheet_stream {
   std::size_t number_;
   const sheet& sheet_;
   std::vector<std::string> column_names_;
+  std::vector<std::span<const format_run>> formats_ahead_;  ///< For each column, from the run of the last number on.
   std::string ready_;
   std::size_t taken_ = 0;
   std::int64_t row_ = 0;

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_true(std::string_view text) { return text == "1" || text == "true"; }
+bool is_true(std::string_view text) { return truth_in_xml(text) == 1; }
 
 }  // namespace
 
@@ -47,6 +47,14 @@ std::string unescaped(std::string_view text) {
     text.remove_prefix(at + (is_escape ? escape_length : 1));
   }
   return plain.append(text);
+}
+
+bool is_saved_by_calc(const archive& parts, const std::string& part) {
+  std::string program;
+  parts.parse(part,
+              {.open = [](const element& next) { return next.name == "Properties" || next.name == "Application"; },
+               .text = [&](std::string_view more) { append_text(program, more); }});
+  return program.find("LibreOffice") != std::string::npos;
 }
 
 std::vector<cell> read_shared_strings(const archive& parts, const std::string& part, text_pool& into) {

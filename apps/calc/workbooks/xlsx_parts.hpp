@@ -39,6 +39,8 @@ struct workbook_index {
 };
 
 workbook_index read_index(const archive& parts, const std::string& part);
+/// By the part with the file's extended properties.
+bool is_saved_by_calc(const archive& parts, const std::string& part);
 std::vector<cell> read_shared_strings(const archive& parts, const std::string& part, text_pool& into);
 /// The code of each cell style's format, by the style's number.
 std::vector<std::string> read_xlsx_styles(const archive& parts, const std::string& part);

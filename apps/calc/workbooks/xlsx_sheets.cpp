@@ -70,6 +70,7 @@ sheet_stream::sheet_stream(const book& from, std::size_t sheet)
   text_.append_attribute("xml:space") = "preserve";
   for (std::int64_t column = 0; column < std::ssize(sheet_.columns); ++column)
     column_names_.push_back(column_name(column));
+  for (const column& each : sheet_.columns) formats_ahead_.emplace_back(each.formats);
   append_widths();
   ready_ += "<sheetData>";
 }
@@ -93,6 +94,13 @@ void sheet_stream::append_widths() {
   if (!list.empty()) ready_.append("<cols>").append(list).append("</cols>");
 }
 
+format_id sheet_stream::format_in(std::size_t column) {
+  std::span<const format_run>& runs = formats_ahead_[column];
+  while (runs.size() > 1 && runs[1].first_row <= row_) runs = runs.subspan(1);
+  if (!runs.empty() && runs[0].format != inferred_format) return runs[0].format;
+  return book_.format_at(number_, static_cast<std::int64_t>(column), row_);
+}
+
 void sheet_stream::append_row() {
   const std::string number = std::to_string(row_ + 1);
   ready_.append("<row r=\"").append(number).append("\">");
@@ -107,7 +115,7 @@ void sheet_stream::append_row() {
     } else if (is_truth(content)) {
       ready_.append(R"(" t="b"><v>)").append(content == true_cell ? "1" : "0").append("</v></c>");
     } else {
-      append_value(number_in(content), book_.format_at(number_, column, row_));
+      append_value(number_in(content), format_in(static_cast<std::size_t>(column)));
     }
   }
   ready_ += "</row>";
@@ -123,9 +131,10 @@ void sheet_stream::append_text(std::string_view text) {
 void sheet_stream::append_value(double number, format_id id) {
   const number_format& format = book_.formats[id];
   // The file counts days from 1904, or else from 1900; and Excel has none before those.
-  const double shift = book_.counts_days_from_1904 || !format.has_date() ? 0 : book_.day_zero();
-  const bool is_too_early = format.has_date() && !book_.follows_excel &&
-                            number + shift < (book_.counts_days_from_1904 ? 0 : first_common_day);
+  const bool counts_from_1904 = book_.day_zero == day_zero_of_1904;
+  const double shift = counts_from_1904 || !format.has_date() ? 0 : book_.day_zero;
+  const bool is_too_early =
+      format.has_date() && !book_.follows_excel && number + shift < (counts_from_1904 ? 0 : first_common_day);
   if (std::string text; (format.is_for_ids || is_too_early) && append_as_shown(text, book_, number, format))
     return append_text(text);
   if (format.shows == number_format::kind::truth && (number == 0 || number == 1)) {
