@@ -9,7 +9,7 @@
 namespace calc {
 namespace {
 
-bool is_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
+bool is_column_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
 
 bool take_dollar(std::string_view& word) {
   const bool found = word.starts_with('$');
@@ -47,7 +47,7 @@ void for_each_part(std::string_view formula, const Visit& visit) {
 
 std::optional<address> parse_address(std::string_view word) {
   address at{.column = -1, .fixes_column = take_dollar(word)};
-  for (; !word.empty() && is_letter(word[0]) && at.column < most_columns; word.remove_prefix(1))
+  for (; !word.empty() && is_column_letter(word[0]) && at.column < most_columns; word.remove_prefix(1))
     at.column = (at.column + 1) * 26 + (word[0] | ' ') - 'a';
   if (at.column >= most_columns) return std::nullopt;
   if (at.column < 0) {
@@ -72,7 +72,7 @@ std::string cell_name(std::int64_t column, std::int64_t row) { return column_nam
 
 std::size_t word_length(std::string_view text) {
   const auto belongs = [](char c) {
-    return is_letter(c) || (c >= '0' && c <= '9') || c == '$' || c == '_' || c == '.' ||
+    return is_column_letter(c) || (c >= '0' && c <= '9') || c == '$' || c == '_' || c == '.' ||
            static_cast<unsigned char>(c) > 127;
   };
   return static_cast<std::size_t>(std::ranges::find_if_not(text, belongs) - text.begin());
