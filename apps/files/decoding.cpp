@@ -31,8 +31,9 @@ decoded decode(const std::string& name, std::string_view bytes, const std::strin
                const std::function<void()>& on_progress) {
   UErrorCode status = U_ZERO_ERROR;
   std::int32_t mark_length = 0;
-  const char* marked = ucnv_detectUnicodeSignature(
-      bytes.data(), static_cast<std::int32_t>(std::min<std::size_t>(bytes.size(), 4)), &mark_length, &status);
+  const std::string start(bytes.substr(0, 4));
+  const char* marked =
+      ucnv_detectUnicodeSignature(start.data(), static_cast<std::int32_t>(start.size()), &mark_length, &status);
   const char* used = marked != nullptr ? marked : encoding.c_str();
   const icu::LocalUConverterPointer from = strict_converter(used);
   const icu::LocalUConverterPointer to = strict_converter("UTF-8");
@@ -59,7 +60,7 @@ decoded decode(const std::string& name, std::string_view bytes, const std::strin
     if (converted.size() > largest_input)
       throw std::runtime_error(fmt::format("{} holds more than {} bytes, which is the limit.", name, largest_input));
     if (status > U_ZERO_ERROR && status != U_BUFFER_OVERFLOW_ERROR) {
-      const std::string_view before = is_utf8 ? std::string_view(bytes.data(), next) : converted;
+      const std::string_view before = is_utf8 ? std::string_view(bytes.begin(), next) : converted;
       throw std::runtime_error(fmt::format(
           "{}:{}: the text is not valid {}.\nName the file's encoding with --encoding, such as windows-1252.", name,
           std::ranges::count(before, '\n') + 1, used));

@@ -29,11 +29,16 @@ std::vector<std::int64_t> tally_at_limits(const points& known, const points& que
   for_each_interval(known, {}, [&](std::int64_t first, std::int64_t last) {
     const auto scan = [&](auto block, auto lane) {
       const i64 query = block * block_size + lane;
+      const f32 limit = limit_of[query];
       yoke::for_(first, last, group_size, [&](auto group_start) {
+        const group distances = distances_to_group(columns, 0, queries, block, lane, known, group_start);
+        yoke::boolean has_any;
+        for (const f32& distance : distances) has_any = has_any | (distance == limit);
+        yoke::if_(!has_any, [] { yoke::continue_(); });
         i64 row = group_start;
-        for (const f32& distance : distances_to_group(columns, 0, queries, block, lane, known, group_start)) {
+        for (const f32& distance : distances) {
           const auto ties =
-              (distance == limit_of[query]) & (row < known.count) & is_allowed(known, row, queries, query, passed_over);
+              (distance == limit) & (row < known.count) & is_allowed(known, row, queries, query, passed_over);
           yoke::if_(ties, [&] {
             if (how.is_regression()) {
               found[query] += 1;
@@ -181,6 +186,7 @@ std::vector<float> fair_vote::settle(const points& known, const points& queries,
 neutral_order::neutral_order(const tabular::dataset& data) : keys_(data.rows()) {
   const std::size_t width = data.columns.features.size();
   std::vector<std::vector<std::uint64_t>> words;
+  words.reserve(width + 1);
   for (const tabular::column& feature : data.columns.features) words.push_back(hashes_of_words(feature));
   words.push_back(hashes_of_words(data.columns.label));
   std::unordered_map<std::uint64_t, std::uint64_t> copies;
@@ -197,7 +203,7 @@ neutral_order::neutral_order(const tabular::dataset& data) : keys_(data.rows()) 
 }
 
 indices neutral_order::sorted(indices rows) const {
-  std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return keys_[row]; });
+  std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair(keys_[row], row); });
   return rows;
 }
 

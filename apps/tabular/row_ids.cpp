@@ -87,8 +87,8 @@ bool is_row_id(const sheet& shape, const dataset& data, std::size_t feature) {
   if (!found.is_a_run || data.columns.features.size() == 1) return false;
   const bool counts_rows = found.least <= 1 + static_cast<double>(data.rows_left_out) && found.least >= 0;
   // Ages and years leave no gap either.
-  if (may_say_id(name))
-    return counts_rows || !name.empty() || (found.least >= 1000 && !(found.least > 1500 && found.least < 2100));
+  const bool may_be_quantity = found.least < 1000 || (found.least > 1500 && found.least < 2100);
+  if (may_say_id(name)) return counts_rows || !name.empty() || !may_be_quantity;
   if (!counts_rows) return false;
   throw std::runtime_error(fmt::format(
       "{0}: {1} numbers the rows, so it may be a row id, which would give the label away.\nGive --ignore {2} if it is "
