@@ -79,7 +79,7 @@ TEST_F(workbooks, an_array_formula_of_one_cell_works_out_its_lists) {
       "<c><f t='array' ref='C2'>INDEX(A1:C1,MATCH(1,(A1:C1&lt;0)*1,0))</f></c></row>");
   EXPECT_EQ(recomputed(), "1,-2,3\n3,14,-2\n");
   for (const std::string formula : {"D1:D3*2", "SUM(A1:C1*D1:D3)"}) {
-    save_xlsx(numbers + "<row><c><f t='array' ref='A2'>" + formula + "</f></c></row>");
+    save_xlsx(std::string(numbers).append("<row><c><f t='array' ref='A2'>").append(formula).append("</f></c></row>"));
     EXPECT_THAT(calc().output, AllOf(HasSubstr("an array formula"), HasSubstr("not supported")));
   }
 }
