@@ -49,7 +49,7 @@ class row_writer {
 
  private:
   [[nodiscard]] bool stays_as_typed(const tabular::field& given, cell content) const {
-    return !is_text(content) || !needs_guard(book_.texts[content]) || given.core.starts_with('\'') ||
+    return !is_text(content) || !needs_guard(given.core) || given.core.starts_with('\'') ||
            tabular::is_value(given.core);
   }
 
@@ -124,6 +124,7 @@ void write_rows(const row_writer& writer, const sheet& source, const files::sink
 }  // namespace
 
 bool needs_guard(std::string_view text) {
+  if (text.empty() || text[0] > '@') return false;
   text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
   // A sign alone is no formula.

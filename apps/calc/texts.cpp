@@ -10,13 +10,15 @@ void text_pool::require_fit(std::size_t length) {
 }
 
 cell text_pool::add(std::string_view text) {
-  cell& known = recent_[std::hash<std::string_view>()(text) % recent_.size()];
-  if (is_text(known) && (*this)[known] == text) return known;
+  const std::size_t hash = std::hash<std::string_view>()(text);
+  recent_text& known = recent_[hash % recent_.size()];
+  if (known.hash == hash && is_text(known.text) && (*this)[known.text] == text) return known.text;
   require_fit(text.size());
   if (bytes_.size() + text.size() > most_bytes) throw std::runtime_error("the texts pass 4 GiB, which is the limit");
   bytes_ += text;
   starts_.push_back(static_cast<std::uint32_t>(bytes_.size()));
-  return known = first_text + static_cast<cell>(size() - 1);
+  known = {hash, first_text + static_cast<cell>(size() - 1)};
+  return known.text;
 }
 
 std::string_view text_pool::operator[](cell text) const {

@@ -26,7 +26,12 @@ class text_pool {
  private:
   std::string bytes_;
   std::vector<std::uint32_t> starts_{0};
-  std::vector<cell> recent_ = std::vector<cell>(1 << 14);  ///< By hash.
+  /// A text that was added lately. Its hash rules out most others without a look at its bytes.
+  struct recent_text {
+    std::size_t hash = 0;
+    cell text = 0;
+  };
+  std::vector<recent_text> recent_ = std::vector<recent_text>(1 << 14);  ///< By hash.
 };
 
 /// What a text such as 1e3, 1,000, 50%, $5, TRUE, 2024-01-02 or 12:30 spells, with the spaces around it ignored. A

@@ -10,6 +10,11 @@ namespace tabular {
 namespace {
 
 constexpr double seconds_in_day = 86'400;
+constexpr std::array<std::string_view, 12> months{"january",   "february", "march",    "april",
+                                                  "may",       "june",     "july",     "august",
+                                                  "september", "october",  "november", "december"};
+constexpr std::array<std::string_view, 7> weekdays{"monday", "tuesday",  "wednesday", "thursday",
+                                                   "friday", "saturday", "sunday"};
 
 /// Takes the parts of a date or a time from the front of a text.
 class moment_reader {
@@ -49,7 +54,7 @@ class moment_reader {
 
   void skip_weekday() {
     if (rest_.empty() || rest_[0] <= '9') return;
-    for (const std::string_view name : {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) {
+    for (const std::string_view name : weekdays) {
       if (!take_word(name) && !take_word(name.substr(0, 3))) continue;
       take_any(",");
       take_any(" ");
@@ -58,9 +63,6 @@ class moment_reader {
   }
 
   part take_date_part() {
-    static constexpr std::array<std::string_view, 12> months{"january",   "february", "march",    "april",
-                                                             "may",       "june",     "july",     "august",
-                                                             "september", "october",  "november", "december"};
     if (const part number = take_digits(4); number.digits > 0) return number;
     for (int month = 1; const std::string_view name : months) {
       if (take_word(name) || (month == 9 && take_word("sept")) || take_word(name.substr(0, 3))) return {month, 0, true};
@@ -165,6 +167,13 @@ std::optional<value> parse_moment(std::string_view text, date_order order) {
   const std::optional<double> seconds = reader.take_time(days.has_value());
   if (!seconds || !reader.is_done()) return std::nullopt;
   return value{days.value_or(0) + *seconds / seconds_in_day, days ? value_kind::date_time : value_kind::time};
+}
+
+bool begins_as_a_date_may(std::string_view text) {
+  const auto fits = [&](std::string_view name) {
+    return (text[0] | ' ') == name[0] && (text[1] | ' ') == name[1] && (text[2] | ' ') == name[2];
+  };
+  return text.size() > 3 && (std::ranges::any_of(months, fits) || std::ranges::any_of(weekdays, fits));
 }
 
 bool may_be_year(std::string_view text) {

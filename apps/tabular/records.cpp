@@ -78,7 +78,13 @@ std::size_t record_reader::take_quoted(std::size_t start) {
 
 std::size_t record_reader::take_plain(std::size_t start) {
   std::size_t end = start;
-  while (!ends_field(end)) ++end;
+  if (form_.separator == blanks || form_.is_arff) {
+    while (!ends_field(end)) ++end;
+  } else {
+    // Most of the time of reading a table is spent here.
+    const auto ends = [separator = form_.separator](char c) { return c == separator || c == '\n' || c == '\r'; };
+    end = static_cast<std::size_t>(std::find_if(rest_.begin() + start, rest_.end(), ends) - rest_.begin());
+  }
   const std::string_view typed = rest_.substr(start, end - start);
   fields_.push_back({typed, trimmed(typed)});
   return end;

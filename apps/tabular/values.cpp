@@ -91,12 +91,15 @@ std::optional<value> parse_amount(std::string_view text, char decimal) {
 }  // namespace
 
 std::optional<value> parse_value(std::string_view text, notation how) {
-  if (const std::optional<double> number = parse_number(text, how.decimal)) return value{*number};
-  if (std::ranges::none_of(text, [](char c) { return (c >= '0' && c <= '9') || c == '-'; })) {
-    if (equal_but_for_case(text, "true")) return value{1, value_kind::boolean};
-    if (equal_but_for_case(text, "false")) return value{0, value_kind::boolean};
-    return std::nullopt;
+  // No currency has four letters, so most words are told at once.
+  const auto is_letter = [](char c) { return (c | ' ') >= 'a' && (c | ' ') <= 'z'; };
+  if (text.size() >= 4 && std::ranges::all_of(text.substr(0, 4), is_letter)) {
+    if (text.size() == 4 && equal_but_for_case(text, "true")) return value{1, value_kind::boolean};
+    if (text.size() == 5 && equal_but_for_case(text, "false")) return value{0, value_kind::boolean};
+    return begins_as_a_date_may(text) ? parse_moment(text, how.dates) : std::nullopt;
   }
+  if (const std::optional<double> number = parse_number(text, how.decimal)) return value{*number};
+  if (std::ranges::none_of(text, [](char c) { return (c >= '0' && c <= '9') || c == '-'; })) return std::nullopt;
   const std::optional<value> moment = parse_moment(text, how.dates);
   return moment ? moment : parse_amount(text, how.decimal);
 }
