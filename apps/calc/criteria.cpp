@@ -14,6 +14,12 @@ using patterns = text_rules::patterns;
 
 constexpr std::int64_t most_tries = std::int64_t{1} << 28;
 
+/// Longer ones are ids, which a double might not tell apart.
+std::optional<double> short_number_in(std::string_view text, const book& within) {
+  const std::optional<tabular::value> read = text.size() <= 15 ? within.value_spelled_by(text) : std::nullopt;
+  return read && read->kind != tabular::value_kind::boolean ? std::optional(read->number) : std::nullopt;
+}
+
 std::size_t first_special(std::string_view text, patterns style) {
   if (style == patterns::none) return std::string_view::npos;
   return text.find_first_of(style == patterns::wildcards ? "*?~" : "?*+.[]^$\\<>(){}|");
@@ -111,6 +117,17 @@ criteria_table::criteria_table(const book& within, text_tables& texts, const exp
       ++plain_texts_;
     }
   }
+  reads_numbers_ = rules.is_excel && !rules.are_sought && joined_.value_or(relation::equal) == relation::equal &&
+                   std::ranges::all_of(entries_, [](const entry& each) {
+                     return each.wanted == relation::equal && each.pattern < 0 && each.further == 0;
+                   });
+}
+
+i64 criteria_table::key_of(const value& content) const {
+  i64 key = texts_.key(content, keys_);
+  if (!reads_numbers_ || (content.may & may_be::text) == 0) return key;
+  const value number = texts_.read(content, short_number_in);
+  return select(number.is_error(), key, flipped(number.packed()));
 }
 
 void criteria_table::require(text_keys least) {

@@ -39,8 +39,9 @@ class criteria_table {
   criteria_table(const book& within, text_tables& texts, const expression& source, row_span rows, criteria_rules rules);
 
   /// Inside a kernel: the key by which these criteria test a cell.
-  [[nodiscard]] i64 key_of(const value& content) const { return texts_.key(content, keys_); }
-  [[nodiscard]] text_keys keys() const { return keys_; }
+  [[nodiscard]] i64 key_of(const value& content) const;
+  /// Tables that agree in this give each cell the same key.
+  [[nodiscard]] int kind_of_keys() const { return 2 * static_cast<int>(keys_) + (reads_numbers_ ? 1 : 0); }
   /// Without patterns, each is met by one span of keys and one more key, or by all others.
   [[nodiscard]] bool has_patterns() const { return fits_.bytes() > 0; }
   /// Whether most of them are met by one value only.
@@ -71,6 +72,9 @@ class criteria_table {
   std::optional<std::int64_t> joined_;
   bool is_composed_;
   text_keys keys_ = text_keys::emptiness;
+  /// Whether a text that spells a number has that number's key. Excel's equations take it so, and its other criteria
+  /// do not.
+  bool reads_numbers_ = false;
   std::size_t plain_texts_ = 0;
   std::vector<cell> known_;  ///< Rising.
   std::vector<entry> entries_;

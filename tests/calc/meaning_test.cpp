@@ -134,6 +134,14 @@ TEST_F(workbooks, formulas_in_an_xlsx_mean_what_they_do_in_excel) {
   EXPECT_EQ(report.at("columns").at(0).at("values"), nlohmann::json::parse(R"([{"error":"#NUM!"}])"));
 }
 
+TEST_F(workbooks, a_criterion_in_an_xlsx_matches_numbers_that_are_stored_as_text) {
+  save_xlsx(
+      "<row><c><v>12</v></c><c t='inlineStr'><is><t>12</t></is></c><c t='inlineStr'><is><t>012</t></is></c>"
+      "<c t='inlineStr'><is><t>x</t></is></c><c><f>COUNTIF(A1:D1,A1)</f></c><c><f>COUNTIF(A1:D1,C1)</f></c>"
+      "<c><f>COUNTIF(A1:D1,\"&gt;5\")</f></c><c><f>COUNTIF(A1:D1,D1)</f></c><c><f>MATCH(C1,A1:D1,0)</f></c></row>");
+  EXPECT_THAT(recomputed(), ::testing::EndsWith(",x,3,3,1,1,3\n"));
+}
+
 TEST_F(workbooks, results_that_calc_saved_are_verified_by_its_rules) {
   program = "LibreOffice/7.4";
   save_xlsx("<row><c t='b'><v>1</v></c><c><f>SUM(A1:A2)</f><v>1</v></c></row>");

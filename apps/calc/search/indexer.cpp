@@ -138,7 +138,7 @@ class indexer::builder {
           continue;
         // Bounds from both sides share an axis.
         const auto same = std::ranges::find_if(axes_, [&](const axis& other) {
-          return other.range->target == keyed_[k]->target && other.table->keys() == table.keys();
+          return other.range->target == keyed_[k]->target && other.table->kind_of_keys() == table.kind_of_keys();
         });
         axis_of_criterion_[k] = same - axes_.begin();
         if (same == axes_.end()) axes_.push_back({keyed_[k], &table, equations});
@@ -176,8 +176,7 @@ class indexer::builder {
       if (!its_axis) add_to_signature(words, *operands_.criteria[k], operands_);
     }
     for (const axis& each : axes_)
-      words.push_back((each.has_equations ? 1 : 0) +
-                      (each.table == nullptr ? 0 : 2 * static_cast<int>(each.table->keys())));
+      words.push_back((each.has_equations ? 1 : 0) + (each.table == nullptr ? 0 : 2 * each.table->kind_of_keys()));
     return words;
   }
 
