@@ -10,10 +10,9 @@
 namespace tabular {
 namespace {
 
-constexpr dialect words{.separator = blanks, .is_arff = true};
-constexpr dialect commas{.is_arff = true};
-constexpr dialect tokens{.separator = blanks, .is_arff = true, .skips_punctuation = true};
-constexpr std::size_t nowhere = std::string_view::npos;
+constexpr dialect blank_dialect{.separator = blanks, .is_arff = true};
+constexpr dialect comma_dialect{.is_arff = true};
+constexpr dialect token_dialect{.separator = blanks, .is_arff = true, .skips_punctuation = true};
 
 bool begins_with(const record_reader& reader, std::string_view keyword) {
   return !reader.fields().empty() && equal_but_for_case(reader.fields()[0].core, keyword);
@@ -22,7 +21,8 @@ bool begins_with(const record_reader& reader, std::string_view keyword) {
 /// Of a list that may go on over several lines. Commas separate, or else blanks.
 std::vector<std::string> listed_in(std::string_view list) {
   std::vector<std::string> found;
-  for (record_reader reader(list, list.find(',') == nowhere ? words : commas); reader.next();) {
+  for (record_reader reader(list, list.find(',') == std::string_view::npos ? blank_dialect : comma_dialect);
+       reader.next();) {
     for (const field& value : reader.fields()) {
       if (!value.core.empty() || value.is_quoted()) found.push_back(value.text());
     }
@@ -45,7 +45,7 @@ std::string_view take_list(const sheet& in, record_reader& reader, std::string_v
     // A quoted % in a list passes for a comment here, so a brace after one counts where there is no other.
     const std::size_t close = so_far.ends_with('}') ? so_far.size() - 1 : lines.rfind('}');
     column.line.typed = {column.line.typed.begin(), lines.end()};
-    if (close != nowhere) return type.substr(1, close - 1);
+    if (close != std::string_view::npos) return type.substr(1, close - 1);
     if (!reader.next() || reader.current().typed.starts_with('@'))
       throw in.fault(column.line.line, "the list of values is not closed.");
   }
@@ -76,9 +76,10 @@ void add_attribute(sheet& into, record_reader& reader) {
     column.holds = declaration::dates;
     const std::string_view format = parts.size() > 3 ? parts[3].core : "y";
     const std::size_t first = format.find_first_of("yMd");
-    into.spelling.own_dates[into.declared.size()] = first == nowhere || format[first] == 'y' ? date_order::year_first
-                                                    : format[first] == 'd'                   ? date_order::day_first
-                                                                                             : date_order::month_first;
+    into.spelling.own_dates[into.declared.size()] = first == std::string_view::npos || format[first] == 'y'
+                                                        ? date_order::year_first
+                                                    : format[first] == 'd' ? date_order::day_first
+                                                                           : date_order::month_first;
   } else if (!is("string")) {
     throw into.fault(column.line.line,
                      into.describe(into.names.size() - 1) +
@@ -116,20 +117,21 @@ void read_head(sheet& into, record_reader& head) {
 
 /// Commas if they give the first row its fields, since a word may then hold a space. Weka lets blanks separate too.
 dialect dialect_of_data(std::string_view data, std::size_t width) {
-  for (record_reader reader(data, commas); reader.next();) {
-    if (reader.filled_width() > 0) return reader.fields().size() >= width ? commas : tokens;
+  for (record_reader reader(data, comma_dialect); reader.next();) {
+    if (reader.filled_width() > 0) return reader.fields().size() >= width ? comma_dialect : token_dialect;
   }
-  return commas;
+  return comma_dialect;
 }
 
 /// A row's weight stands in braces after its values.
 void require_no_weight(const sheet& in, const record_reader& reader, bool is_sparse) {
   const std::string_view row = reader.current().typed;
   const std::size_t last = row.rfind('{');
-  if (last == nowhere || (is_sparse && last == row.find('{'))) return;
+  if (last == std::string_view::npos || (is_sparse && last == row.find('{'))) return;
   const std::size_t count = is_sparse ? 0 : reader.filled_width();
   const std::string_view weight = row.substr(last + 1, row.find('}', last) - last - 1);
-  if ((is_sparse || count == in.width + 1) && is_number(weight) && row.find_first_of("'\"", last) == nowhere)
+  if ((is_sparse || count == in.width + 1) && is_number(weight) &&
+      row.find_first_of("'\"", last) == std::string_view::npos)
     throw in.fault(
         reader.current().line,
         "the row has a weight, and weighted rows are not supported.\nRemove the weights, or repeat the rows.");
@@ -138,7 +140,7 @@ void require_no_weight(const sheet& in, const record_reader& reader, bool is_spa
 }  // namespace
 
 bool is_arff(std::string_view text) {
-  record_reader reader(text, words);
+  record_reader reader(text, blank_dialect);
   while (reader.next() && reader.fields().empty()) {
   }
   return begins_with(reader, "@relation");
@@ -146,7 +148,7 @@ bool is_arff(std::string_view text) {
 
 bool is_sparse(const record& row) {
   const std::size_t first = row.typed.find_first_not_of(" \t");
-  return first != nowhere && row.typed[first] == '{';
+  return first != std::string_view::npos && row.typed[first] == '{';
 }
 
 void expand_sparse(const sheet& in, const record& row, std::vector<field>& fields) {
@@ -155,7 +157,7 @@ void expand_sparse(const sheet& in, const record& row, std::vector<field>& field
     const std::string_view zero = column.values.empty() ? "0" : std::string_view(column.values[0]);
     fields.push_back({zero, zero});
   }
-  record_reader reader(row.typed, tokens);
+  record_reader reader(row.typed, token_dialect);
   reader.next();
   const std::vector<field>& parts = reader.fields();
   for (std::size_t k = 0; k < parts.size(); k += 2) {
@@ -170,7 +172,7 @@ void expand_sparse(const sheet& in, const record& row, std::vector<field>& field
 }
 
 void read_arff(sheet& into, std::string_view text) {
-  record_reader head(text, words);
+  record_reader head(text, blank_dialect);
   read_head(into, head);
   if (into.width == 0) throw into.fault(head.current().line, "there is no @attribute before the data.");
   const std::string_view data = into.text.substr(into.offset_of(head.current()) + head.current().typed.size());
