@@ -4,14 +4,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <future>
 #include <stdexcept>
+#include <yoke/machine.hpp>
 
 namespace calc {
 namespace {
 
 struct spelling {
-  std::uint64_t head;  ///< Eight bytes of its sort key.
-  std::uint64_t rest;  ///< Where those after them start. A sort key ends with its only 0.
+  std::uint64_t head;        ///< Eight bytes of its sort key.
+  const std::uint8_t* rest;  ///< Where those after them start. A sort key ends with its only 0.
   cell text;
 };
 
@@ -21,20 +23,26 @@ std::vector<spelling> distinct_spellings(const text_pool& pool, std::span<const 
   std::vector<spelling> distinct;
   // A slot has a hash, and the number of a text.
   std::vector slots(std::bit_ceil(texts.size() + texts.size() / 4 + 1), std::pair(0U, -1));
-  for (const cell text : texts) {
-    const auto hash = static_cast<unsigned>(std::hash<std::string_view>()(pool[text]));
+  constexpr std::size_t ahead = 16;
+  std::vector<unsigned> hashes(texts.size() + ahead);
+  std::ranges::transform(texts, hashes.begin(),
+                         [&](cell text) { return static_cast<unsigned>(std::hash<std::string_view>()(pool[text])); });
+  for (std::size_t k = 0; const cell text : texts) {
+    __builtin_prefetch(&slots[hashes[k + ahead] & (slots.size() - 1)]);
+    const unsigned hash = hashes[k++];
     std::size_t at = hash & (slots.size() - 1);
     while (slots[at].second >= 0 && (slots[at].first != hash || pool[first_text + slots[at].second] != pool[text]))
       at = (at + 1) & (slots.size() - 1);
     if (slots[at].second < 0) {
       slots[at] = {hash, static_cast<std::int32_t>(text - first_text)};
-      distinct.push_back({0, 0, text});
+      distinct.push_back({0, nullptr, text});
     }
     originals[static_cast<std::size_t>(text - first_text)] = slots[at].second;
   }
   return distinct;
 }
 
+/// Returns the keys to which the spellings then point.
 std::vector<std::uint8_t> sort_keys(const icu::Collator& by, const text_pool& pool, std::span<spelling> spellings) {
   std::vector<std::uint8_t> bytes;
   std::vector<std::uint8_t> key;
@@ -46,20 +54,37 @@ std::vector<std::uint8_t> sort_keys(const icu::Collator& by, const text_pool& po
       key.resize(static_cast<std::size_t>(length));
       write();
     }
-    each.rest = bytes.size();
+    each.head = bytes.size();
     bytes.insert(bytes.end(), key.begin(), key.begin() + length);
   }
+  for (spelling& each : spellings) each.rest = &bytes[each.head];
   return bytes;
+}
+
+/// On plain threads, since a kernel may be being traced meanwhile.
+std::vector<std::vector<std::uint8_t>> sort_keys_in_parts(const icu::Collator& by, const text_pool& pool,
+                                                          std::span<spelling> spellings) {
+  const std::size_t length = std::max<std::size_t>(spellings.size() / yoke::host_threads() + 1, 10'000);
+  std::vector<std::future<std::vector<std::uint8_t>>> others;
+  for (; spellings.size() > length; spellings = spellings.subspan(length))
+    others.push_back(
+        std::async(std::launch::async, sort_keys, std::cref(by), std::cref(pool), spellings.first(length)));
+  std::vector<std::vector<std::uint8_t>> parts;
+  parts.reserve(others.size() + 1);
+  parts.push_back(sort_keys(by, pool, spellings));
+  for (auto& other : others) parts.push_back(other.get());
+  return parts;
 }
 
 /// Sorts by eight bytes at a time, and calls `visit` with each run of equal keys, in rising order.
 template <class Visit>
-void for_each_run(std::span<spelling> all, std::span<const std::uint8_t> bytes, const Visit& visit) {
+void for_each_run(std::span<spelling> all, const Visit& visit) {
   const auto sort_further = [&](std::span<spelling> part) {
-    for (spelling& each : part) {
+    for (std::size_t ahead = 8; spelling & each : part) {
+      if (ahead < part.size()) __builtin_prefetch(part[ahead++].rest);
       for (int k = 0; k < 8; ++k) {
-        each.head = each.head << 8 | bytes[each.rest];
-        if (bytes[each.rest] != 0) ++each.rest;
+        each.head = each.head << 8 | *each.rest;
+        if (*each.rest != 0) ++each.rest;
       }
     }
     if (!std::ranges::is_sorted(part, {}, &spelling::head)) std::ranges::sort(part, {}, &spelling::head);
@@ -98,7 +123,8 @@ collation::collation(const text_pool& pool, std::span<const cell> texts, bool mi
   const auto rank = [&](cell text) -> std::int32_t& { return ranks_[static_cast<std::size_t>(text - first_text)]; };
   std::vector<std::int32_t> originals(pool.size());
   std::vector<spelling> distinct = distinct_spellings(pool, texts, originals);
-  for_each_run(distinct, sort_keys(*collator_, pool, distinct), [&](std::span<const spelling> equals) {
+  const auto keys = sort_keys_in_parts(*collator_, pool, distinct);
+  for_each_run(distinct, [&](std::span<const spelling> equals) {
     if (!sorted_.empty() || collate(*collator_, pool[equals[0].text], "") != 0) sorted_.push_back(equals[0].text);
     for (const spelling& each : equals) rank(each.text) = static_cast<std::int32_t>(2 * sorted_.size());
   });
