@@ -121,6 +121,20 @@ criteria_table::criteria_table(const book& within, text_tables& texts, const exp
                    std::ranges::all_of(entries_, [](const entry& each) {
                      return each.wanted == relation::equal && each.pattern < 0 && each.further == 0;
                    });
+  if (rules.is_excel && !rules.are_sought && !is_joined(source) && !reads_numbers_ &&
+      operand.is == expression::form::single)
+    add_twins_of_numbers(contents_of(within, operand.target, rows));
+}
+
+/// Where other criteria must tell numbers from texts, a number is still met by the text of its own digits.
+void criteria_table::add_twins_of_numbers(std::span<const cell> contents) {
+  const std::span numbers(contents.begin(), std::ranges::find_if_not(contents, is_number));
+  std::vector<entry> added;
+  for (const cell number : numbers)
+    added.push_back(
+        {.operand = number, .twin = key_of_text(empty, fmt::format("{}", number_in(number)), text_keys::equality)});
+  known_.insert(known_.begin(), numbers.begin(), numbers.end());
+  entries_.insert(entries_.begin(), added.begin(), added.end());
 }
 
 i64 criteria_table::key_of(const value& content) const {
@@ -183,8 +197,10 @@ std::optional<criteria_table::entry> criteria_table::read(std::string_view text,
     return entry{wanted, book_.truth(spells_true)};
   // Calc's lookups compare a text with the digits that a number shows. Excel's never do.
   const auto read = rules_.are_sought && rules_.is_excel ? std::nullopt : book_.value_spelled_by(text);
+  // To Excel a text both equals the number that it spells, and differs from it.
+  const bool has_twin = rules_.is_excel ? wanted == relation::equal : is_equation;
   if (read && (!rules_.are_sought || fmt::format("{}", read->number) == text))
-    return entry{.wanted = wanted, .operand = number_cell(read->number), .twin = is_equation ? key() : no_key};
+    return entry{.wanted = wanted, .operand = number_cell(read->number), .twin = has_twin ? key() : no_key};
   if (rules_.are_stems && !spelled) return read_pattern(wanted, std::string(text) + '*');
   if (is_equation && is_pattern(text, rules_)) return read_pattern(wanted, text);
   if (const std::optional<cell> failure = is_equation && !rules_.are_sought ? error_named(text) : std::nullopt)

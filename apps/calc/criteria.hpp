@@ -62,6 +62,7 @@ class criteria_table {
 
   /// `source` is the text's cell, or `empty` for one that was composed.
   std::optional<entry> read(std::string_view text, cell source);
+  void add_twins_of_numbers(std::span<const cell> contents);
   entry read_pattern(std::int64_t wanted, std::string_view pattern);
   std::int64_t key_of_text(cell source, std::string_view text, text_keys least);
   void require(text_keys least);

@@ -138,8 +138,14 @@ TEST_F(workbooks, a_criterion_in_an_xlsx_matches_numbers_that_are_stored_as_text
   save_xlsx(
       "<row><c><v>12</v></c><c t='inlineStr'><is><t>12</t></is></c><c t='inlineStr'><is><t>012</t></is></c>"
       "<c t='inlineStr'><is><t>x</t></is></c><c><f>COUNTIF(A1:D1,A1)</f></c><c><f>COUNTIF(A1:D1,C1)</f></c>"
-      "<c><f>COUNTIF(A1:D1,\"&gt;5\")</f></c><c><f>COUNTIF(A1:D1,D1)</f></c><c><f>MATCH(C1,A1:D1,0)</f></c></row>");
-  EXPECT_THAT(recomputed(), ::testing::EndsWith(",x,3,3,1,1,3\n"));
+      "<c><f>COUNTIF(A1:D1,\"&gt;5\")</f></c><c><f>COUNTIF(A1:D1,D1)</f></c><c><f>MATCH(C1,A1:D1,0)</f></c>"
+      "<c><f>COUNTIF(A1:D1,\"&lt;&gt;12\")</f></c></row>");
+  EXPECT_THAT(recomputed(), ::testing::EndsWith(",x,3,3,1,1,3,3\n"));
+  save_xlsx(
+      "<row><c><v>12</v></c><c><v>12</v></c><c><f>COUNTIF(A$1:A$2,B1)</f></c></row>"
+      "<row><c t='inlineStr'><is><t>12</t></is></c><c t='inlineStr'><is><t>&gt;5</t></is></c>"
+      "<c><f>COUNTIF(A$1:A$2,B2)</f></c></row>");
+  EXPECT_EQ(recomputed(), "12,12,2\n\"12\",>5,1\n");
 }
 
 TEST_F(workbooks, results_that_calc_saved_are_verified_by_its_rules) {
