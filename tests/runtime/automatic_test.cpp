@@ -101,6 +101,8 @@ TEST(automatic, eight_processes_share_one_cache_even_while_it_is_damaged_and_cle
 }
 
 TEST(bookkeeping, it_does_not_grow_with_the_launches) {
+  // On a busy machine a launch may seem long enough to load the drivers for, which takes megabytes once.
+  const scoped_variable never("YOKE_BUILD_AFTER", "100000");
   const auto growth = [](int launches, const options& settings) {
     buffer<int> values(5000);
     const auto run = [&](int count) {
