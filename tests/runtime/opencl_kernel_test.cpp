@@ -260,7 +260,8 @@ TEST(opencl_c, structs_and_vectors_are_passed_by_value) {
             });
     const report done = parallel_for(96, call.in_groups(8), {.devices = "all"});
     EXPECT_EQ(shares_of(done), "host=32 opencl:0=32 opencl:1=32");
-    EXPECT_EQ(done.compilations == 0, step == 6 || done.cache_hits > 0);
+    // Other tests may have left either device's code in the cache.
+    EXPECT_EQ(done.compilations + done.cache_hits > 0, step == 5);
     EXPECT_THAT(x, Each(four_floats{4, 0.5F * static_cast<float>(step), 15, 9}));
   }
   const opencl_kernel staged{by_value_source, "staged"};
