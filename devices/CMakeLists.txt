@@ -43,6 +43,7 @@ yoke_layer(yoke_devices
   opencl/programs.cpp
   opencl/traced_module.cpp
   registry.cpp
+  tuner.cpp
 )
 target_link_libraries(yoke_devices
   PUBLIC yoke_kernels

@@ -13,9 +13,9 @@
 
 namespace yoke::support {
 
-enum class entry_kind : std::uint8_t { host_code, opencl_binary, cuda_binary, rates, probe };
-inline constexpr std::array<std::string_view, 5> entry_kind_names{"host-code", "opencl-binary", "cuda-binary", "rates",
-                                                                  "probe"};
+enum class entry_kind : std::uint8_t { host_code, opencl_binary, cuda_binary, rates, probe, tuning };
+inline constexpr std::array<std::string_view, 6> entry_kind_names{"host-code", "opencl-binary", "cuda-binary",
+                                                                  "rates",     "probe",         "tuning"};
 
 /// Yoke's version and build are part of every key, so `key` holds only the rest of what the value depends on.
 std::optional<std::string> read_cache(entry_kind kind, std::string_view key);

@@ -45,7 +45,8 @@ add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
 
 yoke_test(scheduler policy_test.cpp programs_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp
   simulator.cpp)
-yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp probe_test.cpp)
+yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host_test.cpp probe_test.cpp
+  tuner_test.cpp)
 yoke_test(data async_test.cpp buffers_test.cpp copy_test.cpp interval_set_test.cpp lifetimes_test.cpp
   stencils_test.cpp)
 yoke_test(accelerator contract_test.cpp lean_launch_test.cpp planning_test.cpp programs_test.cpp setbacks_test.cpp

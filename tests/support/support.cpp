@@ -128,7 +128,7 @@ int main(int argc, char** argv) {
     // Memory that is shared with the host would hide a missing copy.
     setenv("YOKE_FORCE_COPIES", "1", 0);
     for (const char* name : {"YOKE_DEVICES", "YOKE_SCHEDULE", "YOKE_CHECK", "YOKE_EXPLAIN", "YOKE_DUMP", "YOKE_TRACE",
-                             "YOKE_CPU_DEVICES", "YOKE_BUILD_AFTER", "YOKE_CACHE_MB"})
+                             "YOKE_CPU_DEVICES", "YOKE_BUILD_AFTER", "YOKE_CACHE_MB", "YOKE_TUNE"})
       unsetenv(name);
   }
   ::testing::InitGoogleMock(&argc, argv);
