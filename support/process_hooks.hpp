@@ -24,7 +24,14 @@ class exit_watch {
 };
 
 /// The steps of Yoke's shutdown, in their order.
-enum class shutdown_step : std::uint8_t { finish_launches, finish_build, fetch_buffers, save_rates, save_program };
+enum class shutdown_step : std::uint8_t {
+  finish_batches,
+  finish_launches,
+  finish_build,
+  fetch_buffers,
+  save_rates,
+  save_program
+};
 
 /// `hook` is called when the process begins to exit, while drivers still work, and perhaps again later. A step has one
 /// hook, so it is cheap to register it again. The child of a fork calls only those that it registers itself.

@@ -127,6 +127,14 @@ struct array_place {
   std::int64_t origin = 0;
 };
 
+/// The arguments of one call of driver::launch.
+struct queued_launch {
+  kernel_module* code;
+  launch_shape shape;
+  ir::bindings bound;
+  std::span<const array_place> places;
+};
+
 /// A block as the program's own code for that device sees it.
 struct programs_view {
   void* first = nullptr;
@@ -163,6 +171,12 @@ class driver {
   /// On the stream `kernels`. `places` is indexed by alias set. The values in `bound` are copied before it returns.
   virtual fence launch(kernel_module& code, const launch_shape& shape, const ir::bindings& bound,
                        std::span<const array_place> places, const fence* after) = 0;
+  /// Launches some of those in turn, from the first and at least that, as one command. Returns how many in `count`.
+  /// If that command is `failed_unrun`, none of them has run. A driver may keep what makes the same list quicker later.
+  virtual fence launch_first(std::span<const queued_launch> list, const fence* after, std::size_t& count) {
+    count = 1;
+    return launch(*list[0].code, list[0].shape, list[0].bound, list[0].places, after);
+  }
 
   /// Whether wait() would return at once. It may learn of the end late, and makes nothing visible. It does not throw.
   virtual bool has_ended(const fence& end) = 0;

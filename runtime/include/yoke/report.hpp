@@ -40,7 +40,15 @@ struct rank_share {
   std::int64_t bytes_received = 0;  ///< Of buffers, before it could start.
 };
 
-/// What happened in a launch.
+/// How a batch ran its launches. Each figure counts launches.
+struct batch_summary {
+  std::int64_t launches = 0;
+  std::int64_t fused = 0;   ///< Ran in one kernel with a neighbour.
+  std::int64_t tiled = 0;   ///< Ran on the host in turns with their neighbours, while the data was in its cache.
+  std::int64_t queued = 0;  ///< Went to an accelerator with their neighbours, with one wait for them all.
+};
+
+/// What happened in a launch, or in all those of a batch.
 struct report {
   std::vector<share> shares{};  ///< In device order, and only those with items.
   std::vector<omission> left_out{};
@@ -52,6 +60,7 @@ struct report {
   std::int64_t bytes_from_others = 0;  ///< Of buffers, fetched from devices that have no share.
   /// By rank, if the launch was shared between processes. All else then concerns this one alone.
   std::vector<rank_share> ranks{};
+  batch_summary batch{};  ///< All 0 unless this is a batch's report.
 };
 
 /// A few lines for people to read.

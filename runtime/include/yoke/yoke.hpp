@@ -3,6 +3,7 @@
 // All of Yoke's public API.
 
 #include <yoke/algorithms.hpp>
+#include <yoke/batch.hpp>
 #include <yoke/buffer.hpp>
 #include <yoke/cache.hpp>
 #include <yoke/copy.hpp>
