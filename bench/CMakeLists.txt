@@ -48,6 +48,9 @@ add_executable(host_algorithms_bench algorithms_on_host.cpp)
 target_link_libraries(host_algorithms_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(host_algorithms_bench PRIVATE -O3 -march=native)
 
+add_executable(reductions_bench reductions.cpp)
+target_link_libraries(reductions_bench PRIVATE one_core_each)
+
 add_executable(teams_bench teams.cpp)
 target_link_libraries(teams_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(teams_bench PRIVATE -O3 -march=native -ffp-contract=off)

@@ -12,6 +12,7 @@ yoke_layer(yoke_kernels
   analysis/index_cases.cpp
   analysis/index_offsets.cpp
   analysis/interval_set.cpp
+  analysis/joined_rows.cpp
   analysis/phase_races.cpp
   analysis/rehearsal.cpp
   analysis/strided_set.cpp

@@ -1,16 +1,21 @@
 yoke_layer(yoke_runtime
   algorithms/copy_if.cpp
   algorithms/fold_operator.cpp
+  algorithms/fold_tiles.cpp
   algorithms/fold_tree.cpp
+  algorithms/host_fold.cpp
   algorithms/host_scan.cpp
   algorithms/host_sort.cpp
   algorithms/item_function.cpp
+  algorithms/item_walk.cpp
+  algorithms/kept_kernel.cpp
   algorithms/reduce.cpp
   algorithms/scan.cpp
   algorithms/smallest.cpp
   algorithms/sort.cpp
   algorithms/steps.cpp
   algorithms/team_sorts.cpp
+  algorithms/tile_kernel.cpp
   algorithms/users_operator.cpp
   api/captured_buffers.cpp
   api/copy.cpp

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/declared_regions.hpp"
+#include "ir/tiled_items.hpp"
 
 namespace yoke::ir {
 namespace {
@@ -147,6 +148,31 @@ footprint declared_footprint(const function& kernel, const bindings& bound, std:
   return aliases;
 }
 
+/// Replaces the regions of the alias sets that only the items in those tiles touch.
+void narrow_to_items(footprint& aliases, const function& kernel, const bindings& bound, const interval& tiles) {
+  const tiled_items& inner = *kernel.tiles;
+  const box items = tiled_items::box_in(bound.values);
+  const auto start_of = [&](std::int64_t tile) { return inner.tiles.start_of(tile, items.items()); };
+  footprint of_items =
+      find_footprint(inner.kernel, inner.shape, bound, items, start_of(tiles.first), start_of(tiles.last));
+  const auto others = std::span(kernel.arrays).subspan(inner.arrays);
+  for (std::size_t alias = 0; alias < inner.arrays; ++alias) {
+    if (std::ranges::count(others, alias, &array_info::alias) > 0) continue;
+    // A conflict is blamed on one of the tiles' own stores: that from the same line.
+    std::map<id, region> stores;
+    for (const auto& [store, writes] : of_items[alias].unvouched_stores) {
+      const auto same = std::ranges::find_if(kernel.code, [&, &made = inner.kernel[store]](const instruction& in) {
+        return in.code == made.code && in.immediate == made.immediate && in.where == made.where;
+      });
+      append(stores[static_cast<id>(same - kernel.code.begin())], writes);
+    }
+    aliases[alias] = std::move(of_items[alias]);
+    aliases[alias].unvouched_stores = std::move(stores);
+    // An item that fails a guard ends its whole tile.
+    if (kernel.guards) aliases[alias].overwritten.clear();
+  }
+}
+
 }  // namespace
 
 region alias_footprint::inputs() const {
@@ -204,7 +230,10 @@ footprint find_footprint(const function& kernel, const outline& shape, const bin
     return declared_footprint(kernel, bound, range.first[column_dimension] + from, range.first[column_dimension] + to);
   std::vector<box> boxes;
   for_each_box(range, from, to, [&](const box& part) { boxes.push_back(part); });
-  return find_footprint(kernel, shape, bound, boxes);
+  footprint aliases = find_footprint(kernel, shape, bound, boxes);
+  if (kernel.tiles && from < to)
+    narrow_to_items(aliases, kernel, bound, {range.first[column_dimension] + from, range.first[column_dimension] + to});
+  return aliases;
 }
 
 std::optional<id> find_conflict(std::span<const footprint* const> chunks) {

@@ -96,6 +96,7 @@ struct array_info {
 
 struct foreign_kernel;
 struct bounds_guards;
+struct tiled_items;
 
 struct function {
   std::vector<instruction> code;
@@ -116,6 +117,8 @@ struct function {
   std::shared_ptr<const foreign_kernel> foreign{};
   /// Set if guard_accesses guarded any: see faults.hpp.
   std::shared_ptr<const bounds_guards> guards{};
+  /// Set if each item runs many of another kernel, whose regions are easier to find: see tiled_items.hpp.
+  std::shared_ptr<const tiled_items> tiles{};
 
   [[nodiscard]] id size() const { return static_cast<id>(code.size()); }
   [[nodiscard]] std::int64_t team_size() const { return members[0] * members[1] * members[2]; }

@@ -3,6 +3,9 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include <map>
+
+#include "analysis/index_offsets.hpp"
 #include "simd/lane_plan.hpp"
 
 namespace yoke::simd {
@@ -16,11 +19,29 @@ llvm::Align alignment(scalar type) { return llvm::Align(size_of(type)); }
 /// Whether the CPU can be expected to have masked moves for the type. LLVM expands the others into a branch a lane.
 bool has_masked_moves(scalar type) { return size_of(type) >= 4; }
 
+/// By instruction: the loads that no other of their array is a fixed distance ahead of, as one of a stencil's is of the
+/// rest.
+std::vector<bool> foremost_loads(const function& kernel) {
+  const std::vector<index_offset> offsets = find_index_offsets(kernel);
+  std::map<std::pair<std::uint64_t, std::uint32_t>, id> foremost;
+  for (id at = 0; at < kernel.size(); ++at) {
+    if (kernel[at].code != op::load) continue;
+    id& known = foremost.try_emplace({kernel[at].immediate, offsets[at].formula}, at).first->second;
+    if (offsets[at].offset > offsets[known].offset) known = at;
+  }
+  std::vector<bool> loads(kernel.size());
+  for (const auto& [place, at] : foremost) loads[at] = true;
+  return loads;
+}
+
 }  // namespace
 
 lane_memory::lane_memory(vector_builder& builder, const function& kernel, lane_values& values,
                          std::span<Value* const> bases)
-    : b_(builder), kernel_(kernel), values_(values), bases_(bases.begin(), bases.end()) {}
+    : b_(builder), kernel_(kernel), values_(values), bases_(bases.begin(), bases.end()) {
+  if (kernel.has_teams() && kernel.team_size() == kernel.members[column_dimension])
+    prefetches_ = foremost_loads(kernel);
+}
 
 lane_memory::place lane_memory::place_of(id access) {
   // Alias sets do not overlap. Giving each a type of its own tells that to LLVM's alias analysis.
@@ -107,8 +128,8 @@ Value* lane_memory::load(id at, Value* mask) {
   };
   const lane_shape& shape = values_.shape(in.a);
   if (Value* first = first_index(in.a)) {
-    const bool has_flat_team = kernel_.has_teams() && kernel_.team_size() == kernel_.members[column_dimension];
-    if (has_flat_team && !kernel_.array_of(at).is_private() && shape.stride * array.spacing == 1)
+    if (!prefetches_.empty() && prefetches_[at] && !kernel_.array_of(at).is_private() &&
+        shape.stride * array.spacing == 1)
       prefetch_next_page(array, first);
     if (std::abs(shape.stride * array.spacing) <= widest_shuffled_stride)
       return load_spaced(array, first, shape.stride, mask);

@@ -60,6 +60,7 @@ class lane_memory {
   const ir::function& kernel_;
   lane_values& values_;
   std::vector<Value*> bases_;
+  std::vector<bool> prefetches_;  ///< By instruction, if the kernel has any loads that may.
 };
 
 }  // namespace yoke::simd

@@ -116,6 +116,13 @@ struct recorder {
   /// The `clear` nodes of the arrays that reductions and scans of the team have used, and of those that are free again.
   std::vector<node> fold_arrays;
   std::vector<node> free_fold_arrays;
+  /// A trace whose inputs this one has from these slots on: see adoption.hpp.
+  struct adoption {
+    const trace* callee;
+    id first_value;
+    id first_array;
+  };
+  std::vector<adoption> adoptions;
   reference_arena references;
   std::pmr::monotonic_buffer_resource compounds{std::pmr::new_delete_resource()};  ///< See compounds.cpp.
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "trace/adoption.hpp"
 #include "trace/recorder.hpp"
 
 namespace yoke::ir {
@@ -20,6 +23,13 @@ std::vector<id*> inputs_of(node& n) {
   return inputs;
 }
 
+void adopt_inputs(const trace& callee) {
+  recorder& r = current_recorder();
+  r.adoptions.push_back({&callee, static_cast<id>(r.out.values.size()), static_cast<id>(r.out.arrays.size())});
+  r.out.values.insert(r.out.values.end(), callee.values.begin(), callee.values.end());
+  std::ranges::remove_copy_if(callee.arrays, std::back_inserter(r.out.arrays), is_private);
+}
+
 detail::operand replay(const trace& callee, std::span<const detail::operand> arguments) {
   recorder& r = current_recorder();
   std::vector<id> given;
@@ -27,8 +37,15 @@ detail::operand replay(const trace& callee, std::span<const detail::operand> arg
   for (const detail::operand& argument : arguments) given.push_back(r.use(argument));
   std::vector<id> slots;
   slots.reserve(callee.arrays.size());
-  for (const detail::memory& array : callee.arrays)
-    slots.push_back((array.stride == 0 ? r.append_array(array) : detail::record_array(array)).slot);
+  const auto adopted = std::ranges::find(r.adoptions, &callee, &recorder::adoption::callee);
+  const bool is_adopted = adopted != r.adoptions.end();
+  for (id next = is_adopted ? adopted->first_array : none; const detail::memory& array : callee.arrays) {
+    if (is_private(array)) {
+      slots.push_back(r.append_array(array).slot);
+    } else {
+      slots.push_back(is_adopted ? next++ : detail::record_array(array).slot);
+    }
+  }
 
   const auto extend = [](auto& own, const auto& more) {
     own.insert(own.end(), more.begin(), more.end());
@@ -43,7 +60,10 @@ detail::operand replay(const trace& callee, std::span<const detail::operand> arg
   detail::operand last;
   for (node n : callee.nodes) {
     switch (n.code) {
-      case op::constant: last = r.append_value(n.code, n.type, callee.values[n.a]); continue;
+      case op::constant:
+        if (!is_adopted) r.out.values.push_back(callee.values[n.a]);
+        n.a = is_adopted ? adopted->first_value + n.a : static_cast<id>(r.out.values.size() - 1);
+        break;
       case op::argument: n = {.code = op::cast, .type = n.type, .a = given[n.a]}; break;
       case op::element: n = {n.code, n.type, 0, slots[n.a], moved(n.b), first_site + n.c}; break;
       case op::clear:

@@ -17,7 +17,8 @@ constexpr int flag_rows = 32;
 constexpr std::int64_t flag_tile = flag_columns * flag_rows;
 
 std::vector<std::uint32_t> find_flags(const sequence& in, traced_function keep, const runtime::steps& call) {
-  const runtime::item_function is_kept(keep, [](std::size_t, scalar) { return scalar::boolean; }, call.source());
+  const runtime::item_function is_kept(
+      keep, [](std::size_t, scalar) { return scalar::boolean; }, call.source(), runtime::checking(call.source()));
   const std::int64_t tiles = runtime::tiles_for(in.count, flag_tile);
   std::vector<std::uint32_t> flags(static_cast<std::size_t>(tiles * flag_columns));
   const auto flag_column = [&](const i64& tile, const i64& column) {

@@ -16,7 +16,7 @@ fold_operator::fold_operator(const detail::fold& how, const ir::origin& source) 
   if (kind == fold_kind::custom) {
     identity.assign(how.identity.begin(), how.identity.end());
     const auto type = [&](std::size_t leaf, ir::scalar /*own*/) { return identity[leaf].type; };
-    combine_ = std::make_shared<item_function>(how.combine, type, source);
+    combine_ = std::make_shared<item_function>(how.combine, type, source, checking(source));
     commutes = examine_operator(*combine_, identity, source);
   } else if (has_positions() && how.type == ir::scalar::f32) {
     identity = {detail::operand_of(std::numeric_limits<float>::quiet_NaN())};
@@ -68,11 +68,12 @@ leaves team_values::operator[](const i64& at) const {
 tile_values::tile_values(const leaves& like, std::int64_t count, place kept) : arrays_(like.size()) {
   const std::int64_t words = count * std::ssize(like);
   if (kept == place::host) {
-    words_.resize(static_cast<std::size_t>(words));
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+    bytes_ = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(words) * sizeof(std::uint64_t));
   } else {
     buffer_ = {words, sizeof(std::uint64_t), {}};
   }
-  std::uint64_t* next = kept == place::host ? words_.data() : static_cast<std::uint64_t*>(buffer_.data());
+  auto* next = static_cast<std::uint64_t*>(kept == place::host ? bytes_.get() : buffer_.data());
   for (std::size_t k = 0; k < like.size(); ++k, next += count)
     arrays_[k] = {next, count, ir::size_of(like[k].type), like[k].type};
 }
@@ -91,11 +92,6 @@ std::uint64_t tile_values::bits(std::size_t leaf, std::int64_t tile) const {
   return ir::wrap(array.type, bits);
 }
 
-void tile_values::set_bits(std::size_t leaf, std::int64_t tile, std::uint64_t value) {
-  const detail::memory& array = arrays_[leaf];
-  std::memcpy(static_cast<std::byte*>(array.data) + tile * array.stride, &value, array.stride);
-}
-
 }  // namespace yoke::runtime
 
 namespace yoke::detail {
@@ -104,7 +100,9 @@ void examine_in_kernel(const fold& how, site where) {
   const ir::origin source{"", where};
   std::optional<runtime::item_function> combine;
   try {
-    combine.emplace(how.combine, [&](std::size_t leaf, scalar /*own*/) { return how.identity[leaf].type; }, source);
+    combine.emplace(
+        how.combine, [&](std::size_t leaf, scalar /*own*/) { return how.identity[leaf].type; }, source,
+        runtime::checking(source));
   } catch (const usage_error&) {
     // Whatever else is wrong with it shows when the kernel itself calls it.
     return;

@@ -19,6 +19,8 @@ class fold_operator {
   [[nodiscard]] bool adds_integers() const {
     return !combine_ && effect() == ir::op::add && !ir::is_float(identity[0].type);
   }
+  /// Null for a built-in one.
+  [[nodiscard]] const item_function* combine() const { return combine_.get(); }
   /// Of a built-in one.
   [[nodiscard]] ir::op effect() const;
   /// Those of the user's that it touches.
@@ -52,21 +54,23 @@ class team_values {
   std::vector<detail::array_handle> arrays_;
 };
 
-/// A value for each tile.
+/// A value for each tile. Each must be written before it is read.
 class tile_values {
  public:
   enum class place : std::uint8_t { host, buffer };
 
   tile_values(const leaves& like, std::int64_t count, place kept = place::host);
 
+  [[nodiscard]] std::int64_t count() const { return arrays_[0].count; }
+  /// One for each leaf.
+  [[nodiscard]] std::span<const detail::memory> arrays() const { return arrays_; }
   /// Inside a kernel.
   [[nodiscard]] leaves operator[](const i64& tile) const;
   /// Only of those on the host.
   [[nodiscard]] std::uint64_t bits(std::size_t leaf, std::int64_t tile) const;
-  void set_bits(std::size_t leaf, std::int64_t tile, std::uint64_t value);
 
  private:
-  std::vector<std::uint64_t> words_;
+  std::unique_ptr<std::byte[]> bytes_;  // NOLINT(modernize-avoid-c-arrays): they need not be cleared.
   detail::storage buffer_;
   std::vector<detail::memory> arrays_;
 };

@@ -7,9 +7,21 @@
 #include "hashing.hpp"
 
 namespace yoke::runtime {
+namespace {
+
+/// For a short function, so that a small launch does not grow each vector step by step.
+void make_room(ir::trace& recorded) {
+  recorded.nodes.reserve(64);
+  recorded.sites.reserve(4);
+  recorded.values.reserve(16);
+  recorded.arrays.reserve(4);
+}
+
+}  // namespace
 
 item_function::item_function(detail::traced_function body,
-                             support::function_ref<ir::scalar(std::size_t, ir::scalar)> type, const ir::origin& source)
+                             support::function_ref<ir::scalar(std::size_t, ir::scalar)> type, const ir::origin& source,
+                             bool checks)
     : identity(reinterpret_cast<std::uintptr_t>(body.trace)), leaves_(body.leaves) {
   auto trace = [&] {
     leaves result(leaves_);
@@ -20,11 +32,29 @@ item_function::item_function(detail::traced_function body,
   };
   detail::traced_body whole = detail::body_of(trace, trace);
   whole.captures = body.captures;
-  program_of_lambda(recorded_, whole, identity, source, checking(source));
+  make_room(recorded_);
+  serial_ = program_of_lambda(recorded_, whole, identity, source, checks)->serial;
   if (std::ranges::find(recorded_.nodes, ir::op::finish, &ir::node::code) != recorded_.nodes.end()) {
     throw usage_error(source.prefix() +
                       " calls return_, but must give a value.\nAssign to a variable under yoke::if_, and return that.");
   }
+}
+
+item_function::item_function(support::function_ref<leaves()> body, const ir::origin& source) {
+  auto trace = [&] {
+    const leaves result = body();
+    leaves_ = result.size();
+    for (const detail::operand& leaf : result) detail::record_variable(leaf.type, leaf);
+  };
+  make_room(recorded_);
+  ir::record_trace(recorded_, detail::body_of(trace, trace), source);
+  serial_ = program_for(recorded_, identity)->serial;
+}
+
+bool item_function::is_brief() const {
+  const std::vector<ir::node>& nodes = recorded_.nodes;
+  return nodes.size() < 100 ||
+         (nodes.size() < 300 && std::ranges::count(nodes, ir::op::loop_begin, &ir::node::code) == 0);
 }
 
 leaves item_function::operator()(std::span<const detail::operand> arguments) const {
@@ -39,28 +69,6 @@ leaves item_function::operator()(std::span<const detail::operand> arguments, con
   leaves value = (*this)(arguments);
   ir::record_users_item({});
   return value;
-}
-
-std::vector<detail::memory> item_function::arrays_in_doubt(launch& items) const {
-  workspace space;
-  auto whole = [&] {
-    std::array<detail::operand, ir::dimensions> indices;
-    for (unsigned d = 0; d < items.rank; ++d) indices[d] = detail::record_parameter(ir::scalar::i64);
-    // The loads that the value depends on must not be dropped as dead.
-    for (const detail::operand& leaf : (*this)({indices.data(), items.rank})) {
-      detail::record_condition(ir::op::if_begin, leaf);
-      detail::branch_chain chain{.depth = 1};
-      detail::close_chain(chain);
-    }
-  };
-  ir::record_trace(space.recorded, detail::body_of(whole, whole), items.source);
-  const std::shared_ptr<kernel_state> code = bind(*program_for(space.recorded, identity), space, items);
-  items.bound = {};
-  std::vector<detail::memory> in_doubt;
-  if (!code->kernel.guards) return in_doubt;
-  for (const ir::instruction& access : code->kernel.guards->accesses)
-    in_doubt.push_back(space.recorded.arrays[access.immediate]);
-  return in_doubt;
 }
 
 std::uint64_t item_function::hash() const {

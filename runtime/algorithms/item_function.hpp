@@ -13,8 +13,11 @@ using leaves = std::vector<detail::operand>;
 class item_function {
  public:
   /// Each leaf of its result is converted to `type(its number, its own type)`. Throws usage_error if it calls return_.
+  /// `checks` says whether YOKE_CHECK is on.
   item_function(detail::traced_function body, support::function_ref<ir::scalar(std::size_t, ir::scalar)> type,
-                const ir::origin& source);
+                const ir::origin& source, bool checks);
+  /// One of Yoke's own, whose `body` records its parameters and returns its result.
+  item_function(support::function_ref<leaves()> body, const ir::origin& source);
 
   [[nodiscard]] ir::scalar type(std::size_t leaf) const {
     return recorded_.nodes[recorded_.nodes.size() - leaves_ + leaf].type;
@@ -26,20 +29,22 @@ class item_function {
   /// The same, as the user's item at `position`, which a fault then names.
   leaves operator()(std::span<const detail::operand> arguments, const i64& position) const;
 
-  /// For a function of indices: the arrays in which those items are not proved to stay. Throws if they are certain to
-  /// leave one, or to race.
-  [[nodiscard]] std::vector<detail::memory> arrays_in_doubt(launch& items) const;
+  [[nodiscard]] const ir::trace& recorded() const { return recorded_; }
+  /// The same for functions whose traces have one shape.
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
   [[nodiscard]] std::span<const detail::memory> arrays() const { return recorded_.arrays; }
-  [[nodiscard]] bool is_brief() const { return recorded_.nodes.size() < 100; }
+  /// Whether a kernel can afford two copies of it.
+  [[nodiscard]] bool is_brief() const;
   /// Of its operations and constants.
   [[nodiscard]] std::uint64_t hash() const;
 
   /// Tells it from other lambdas whose traces have the same shape.
-  const std::uintptr_t identity;
+  const std::uintptr_t identity = 0;
 
  private:
-  std::size_t leaves_;
+  std::size_t leaves_ = 0;
   ir::trace recorded_;
+  std::uint64_t serial_ = 0;
 };
 
 /// One of Yoke's own launches, whose items are teams that each do a tile of the user's items.

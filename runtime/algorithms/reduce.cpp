@@ -1,10 +1,11 @@
 // The levels of a reduction, and where each runs. The devices share the first, in which the user's kernel makes the
-// values. The host folds the tiles' results, unless the total is to stay on a device.
+// values. The host folds the tiles' results, unless the total is to stay on a device. Of a few values it folds all.
 
 #include <yoke/error.hpp>
 #include <yoke/parallel_reduce.hpp>
 
-#include "algorithms/fold_tree.hpp"
+#include "algorithms/fold_tiles.hpp"
+#include "algorithms/host_fold.hpp"
 #include "execution/host_run.hpp"
 #include "execution/tasks.hpp"
 #include "host/threads.hpp"
@@ -21,10 +22,6 @@ using runtime::item_function;
 using runtime::leaves;
 using runtime::tile_values;
 
-constexpr std::int32_t upper_rows = 64;
-/// A launch would take longer than folding this many results one by one.
-constexpr std::int64_t few_tiles = 300;
-
 /// Whole tiles, and few enough values to stay in the cache.
 std::int64_t values_per_slab(std::int64_t count) {
   return std::max(std::int64_t{runtime::rows_per_tile(count)} * runtime::most_tile_columns, std::int64_t{1} << 17);
@@ -37,31 +34,12 @@ scalar type_of_tiles(const fold_operator& op, std::size_t leaf, scalar of_values
   return most <= ir::highest_of(scalar::i32) ? scalar::i32 : op.identity[leaf].type;
 }
 
-leaves value_at(const item_function& body, const runtime::launch& items, const i64& position) {
-  std::array<operand, ir::dimensions> indices;
-  i64 left = position;
-  for (unsigned k = items.rank; k-- > 0;) {
-    const unsigned d = ir::dimensions - items.rank + k;
-    indices[k] = ((k == 0 ? left : left % items.range.extent(d)) + items.range.first[d]).handle();
-    if (k > 0) left /= items.range.extent(d);
-  }
-  return body({indices.data(), items.rank}, position);
-}
-
 std::uint64_t quotient(std::uint64_t total, scalar type, std::int64_t count) {
   const ir::standard_float_mode mode;
   const std::uint64_t ratio =
       ir::evaluate(op::divide, scalar::f64, scalar::f64, ir::evaluate(op::cast, scalar::f64, type, total),
                    ir::evaluate(op::cast, scalar::f64, scalar::i64, static_cast<std::uint64_t>(count)));
   return type == scalar::f32 ? ir::evaluate(op::cast, type, scalar::f64, ratio) : ratio;
-}
-
-/// Of tiles of integers: the sum's low 64 bits or, for a mean, the whole sum as a double.
-std::uint64_t total_of(const fold_operator& op, const tile_values& values, std::size_t leaf, std::int64_t tiles) {
-  ir::wide total = 0;
-  for (std::int64_t k = 0; k < tiles; ++k) total += ir::number_of(op.identity[0].type, values.bits(leaf, k));
-  const ir::standard_float_mode mode;
-  return op.kind == fold_kind::mean ? to_bits(static_cast<double>(total)) : static_cast<std::uint64_t>(total);
 }
 
 class reducer {
@@ -90,29 +68,28 @@ class reducer {
       }
       return;
     }
-    std::vector<fold_operator> of_tiles = operators_;
     const item_function body(
         call_.produce,
         [&](std::size_t leaf, scalar own) {
-          auto op = of_tiles.begin();
+          auto op = operators_.begin();
           for (; leaf >= op->identity.size(); ++op) leaf -= op->identity.size();
           return op->identity[leaf].type = type_of_tiles(*op, leaf, own, count_);
         },
-        whole_.source);
-    const fold_level first(of_tiles, count_, runtime::rows_per_tile(count_), body.is_brief());
+        whole_.source, whole_.wanted.check);
+    const fold_level first(operators_, count_, runtime::rows_per_tile(count_));
+    if (first.rows == 1 && call_.store == nullptr && call_.fill == nullptr && !has_users_operator())
+      return fold_few_items(first, body, results);
     const bool stays_away = call_.store != nullptr && call_.fill == nullptr;
     const tile_values tiles(first.result_types(), first.tiles(),
                             stays_away ? tile_values::place::buffer : tile_values::place::host);
     const report done = call_.fill != nullptr ? fold_plain_values(first, body, tiles) : fold_items(first, body, tiles);
-    if (call_.store != nullptr) return store_total(tiles, first.tiles(), beside(done));
-    finish(of_tiles, tiles, first.tiles(), results);
+    if (call_.store == nullptr) return finish(tiles, results);
+    // A whole sum may not fit the type of its tiles.
+    if (operators_[0].adds_integers()) operators_[0].identity[0].type = call_.folds[0].type;
+    store_total(tiles, beside(done));
   }
 
  private:
-  static auto keeping_in(const tile_values& tiles) {
-    return [&tiles](const i64& tile, const leaves& result) { runtime::assign(tiles[tile], result); };
-  }
-
   [[nodiscard]] options for_tiles(std::string devices) const {
     return {.name = settings_.name + (settings_.name.empty() ? "" : ", ") + "tiles",
             .devices = std::move(devices),
@@ -125,16 +102,39 @@ class reducer {
     return for_tiles(is_one ? done.shares[0].device : "host");
   }
 
-  [[nodiscard]] runtime::users_checks checks_of(std::int64_t values) const {
-    return {{{.last = {1, 1, values}}}, arrays_of_operators_};
+  /// For a function that reads the values from an array, in which the level's position 0 would have that index.
+  [[nodiscard]] runtime::users_checks checks_of(std::int64_t values, std::int64_t first = 0) const {
+    return {{{{0, 0, first}, {1, 1, first + values}}}, arrays_of_operators_};
   }
 
   report fold_items(const fold_level& first, const item_function& body, const tile_values& tiles) {
-    std::vector<memory> in_doubt = count_ == 0 ? std::vector<memory>() : body.arrays_in_doubt(whole_);
-    in_doubt.insert(in_doubt.end(), arrays_of_operators_.begin(), arrays_of_operators_.end());
-    const auto produce = [&](const i64& position) { return value_at(body, whole_, position); };
-    return first.run({0, first.tiles()}, {{whole_.range, whole_.rank}, in_doubt}, body.identity, produce,
-                     keeping_in(tiles), settings_, whole_.source.where);
+    std::vector<memory> in_doubt = arrays_of_operators_;
+    const ir::named_items items =
+        count_ == 0 ? ir::named_items{whole_.range, whole_.rank} : runtime::examine_items(body, whole_, in_doubt);
+    return runtime::fold_tiles({first, body, {items, in_doubt}, &tiles}, {0, first.tiles()}, settings_,
+                               whole_.source.where);
+  }
+
+  [[nodiscard]] bool has_users_operator() const {
+    return std::ranges::count(operators_, fold_kind::custom, &fold_operator::kind) > 0;
+  }
+
+  /// A team for one row would do little but wait for its first member. So the values are stored, as by any loop.
+  void fold_few_items(const fold_level& first, const item_function& body, std::span<folded> results) {
+    leaves types(first.operators.size());
+    for (std::size_t k = 0; k < types.size(); ++k) types[k] = first.operators[k].identity[0];
+    const tile_values values(types, count_);
+    runtime::store_values(body, whole_, values);
+    for (std::size_t k = 0; k < types.size(); ++k)
+      results[k] = concluded(first.operators[k], runtime::fold_to_root(first.operators[k], first, values.arrays()[k]));
+  }
+
+  /// A built-in operator's result, from the root of its tree.
+  [[nodiscard]] folded concluded(const fold_operator& op, folded root) const {
+    if (whole_.rank == 1) root.index += whole_.range.first.back();
+    if (op.kind == fold_kind::mean)
+      root.bits = quotient(root.bits, op.adds_integers() ? scalar::f64 : op.identity[0].type, count_);
+    return root;
   }
 
   /// The host's threads make a slab of values, and then fold its tiles.
@@ -148,12 +148,10 @@ class reducer {
           call_.fill(call_.slab, {whole_.rank, part.first, part.last}, std::exchange(from, from + part.items()));
         });
       });
-      const auto produce = [&](const i64& position) {
-        return read(std::array{(position - runtime::varying_number(start)).handle()});
-      };
       const runtime::ranks::scoped_role by_each(runtime::ranks::role::repeated);
-      first.run({start / first.tile_size(), end == count_ ? first.tiles() : end / first.tile_size()}, checks_of(slab),
-                read.identity, produce, keeping_in(tiles), on_host, whole_.source.where);
+      runtime::fold_tiles({first, read, checks_of(slab, -start), &tiles},
+                          {start / first.tile_size(), end == count_ ? first.tiles() : end / first.tile_size()}, on_host,
+                          whole_.source.where);
     };
     runtime::launch slabs =
         runtime::open_launch(range(0, (count_ - 1) / slab + 1).space(), settings_, whole_.source.where);
@@ -169,68 +167,64 @@ class reducer {
     });
   }
 
-  /// There is one operator, and it has no positions.
-  void store_total(const tile_values& values, std::int64_t count, const options& there) const {
-    const fold_level level(operators_, count, upper_rows);
-    const auto run = [&](support::function_ref<void(const i64&, const leaves&)> keep) {
-      level.run(
-          {0, level.tiles()}, checks_of(count), 0, [&](const i64& at) { return values[at]; }, keep, there,
-          whole_.source.where);
+  /// Launches a level above the first, whose values are those leaves of the results below.
+  void fold_results(const fold_level& level, const tile_values& below, std::size_t first_leaf,
+                    decltype(runtime::fold_job::results) results, const options& there) const {
+    const auto read = [&] {
+      const leaves all = below[i64(record_index())];
+      const std::span own = std::span(all).subspan(first_leaf, level.operators[0].identity.size());
+      return leaves(own.begin(), own.end());
     };
-    if (level.tiles() == 1)
-      return run([&](const i64& /*tile*/, const leaves& total) { call_.store(call_.target, total); });
-    const tile_values tiles(level.result_types(), level.tiles(), tile_values::place::buffer);
-    run(keeping_in(tiles));
-    store_total(tiles, level.tiles(), there);
+    const item_function values(read, whole_.source);
+    runtime::fold_tiles({level, values, checks_of(level.count), results}, {0, level.tiles()}, there,
+                        whole_.source.where);
   }
 
-  void launch_on_host(const fold_level& level, const tile_values& values, std::size_t first_leaf, std::int64_t count,
-                      const tile_values& tiles) const {
+  /// There is one operator, and it has no positions.
+  void store_total(const tile_values& values, const options& there) const {
+    const fold_level level(operators_, values.count(), runtime::upper_rows);
+    if (level.tiles() > 1) {
+      const tile_values tiles(level.result_types(), level.tiles(), tile_values::place::buffer);
+      fold_results(level, values, 0, &tiles, there);
+      return store_total(tiles, there);
+    }
+    const auto assign_total = [&] {
+      leaves total = level.result_types();
+      for (operand& leaf : total) leaf = record_parameter(leaf.type);
+      call_.store(call_.target, total);
+      return leaves();
+    };
+    const item_function store(assign_total, whole_.source);
+    fold_results(level, values, 0, &store, there);
+  }
+
+  /// Gives the leaves of the total of those tiles, for an operator of the user's.
+  void fold_on_host(const fold_operator& op, const tile_values& values, std::size_t first_leaf,
+                    std::span<folded> total) const {
+    if (values.count() == 1) {
+      for (std::size_t leaf = 0; leaf < total.size(); ++leaf) total[leaf].bits = values.bits(first_leaf + leaf, 0);
+      return;
+    }
     // Every rank has all of these few results.
     const runtime::ranks::scoped_role by_each(runtime::ranks::role::repeated);
-    const auto produce = [&](const i64& at) {
-      leaves all = values[at];
-      all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(first_leaf));
-      return all;
-    };
-    level.run({0, level.tiles()}, checks_of(count), 0, produce, keeping_in(tiles), for_tiles("host"),
-              whole_.source.where);
+    const fold_level level({&op, 1}, values.count(), runtime::upper_rows);
+    const tile_values tiles(level.result_types(), level.tiles());
+    fold_results(level, values, first_leaf, &tiles, for_tiles("host"));
+    fold_on_host(op, tiles, 0, total);
   }
 
-  /// Gives the leaves of the total of those tiles. Tiles lie in order, so a tie goes to the lowest position on every
-  /// level.
-  void fold_on_host(const fold_operator& op, const tile_values& values, std::size_t first_leaf, std::int64_t count,
-                    std::span<folded> total) const {
-    if (count == 1) {
-      for (std::size_t leaf = 0; leaf < total.size(); ++leaf) total[leaf].bits = values.bits(first_leaf + leaf, 0);
-    } else {
-      const fold_level level({&op, 1}, count, upper_rows);
-      tile_values tiles(level.result_types(), level.tiles());
-      if (count <= few_tiles && op.kind != fold_kind::custom && !op.has_positions()) {
-        const auto value = [&](std::int64_t at) { return values.bits(first_leaf, at); };
-        for (std::int64_t tile = 0; tile < level.tiles(); ++tile)
-          tiles.set_bits(0, tile, level.fold_directly(value, tile));
-      } else {
-        launch_on_host(level, values, first_leaf, count, tiles);
-      }
-      fold_on_host(op, tiles, 0, level.tiles(), total);
-    }
-    if (op.has_positions()) total[0].index = static_cast<std::int64_t>(values.bits(first_leaf + 1, total[0].index));
-  }
-
-  void finish(std::span<const fold_operator> of_tiles, const tile_values& values, std::int64_t tiles,
-              std::span<folded> results) const {
+  void finish(const tile_values& values, std::span<folded> results) const {
     std::size_t leaf = 0;
-    for (const fold_operator& op : of_tiles) {
+    for (const fold_operator& op : operators_) {
       const std::span total = results.first(op.identity.size());
-      if (op.adds_integers()) {
-        total[0].bits = total_of(op, values, leaf, tiles);
+      if (op.kind == fold_kind::custom) {
+        fold_on_host(op, values, leaf, total);
       } else {
-        fold_on_host(op, values, leaf, tiles, total);
+        // Tiles lie in order, so a tie goes to the lowest position.
+        folded root = runtime::fold_to_root(op, {{&op, 1}, values.count(), runtime::upper_rows}, values.arrays()[leaf]);
+        if (op.has_positions()) root.index = static_cast<std::int64_t>(values.bits(leaf + 1, root.index));
+        total[0] = concluded(op, root);
       }
-      if (whole_.rank == 1) total[0].index += whole_.range.first.back();
-      if (op.kind == fold_kind::mean)
-        total[0].bits = quotient(total[0].bits, op.adds_integers() ? scalar::f64 : op.identity[0].type, count_);
       leaf += total.size() + (op.has_positions() ? 1 : 0);
       results = results.subspan(total.size());
     }

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "algorithms/fold_tree.hpp"
+#include "algorithms/fold_tiles.hpp"
 
 namespace yoke::runtime {
 namespace {
@@ -55,12 +55,11 @@ class team_scan {
   /// The order cannot change these, so they are a reduction's tiles, in which neighbours read neighbouring elements.
   void total_in_any_order() const {
     const std::int64_t count = (tiles_ - 1) * scan_tile;
-    const auto columns = static_cast<std::int32_t>(fold_level({&op_, 1}, count, 1).tile_size());
+    const auto columns = fold_level({&op_, 1}, count, 1).columns;
     const fold_level level({&op_, 1}, count, static_cast<std::int32_t>(scan_tile / columns));
-    const auto keep = [&](const i64& tile, const leaves& total) { assign(carries_[tile], total); };
-    level.run(
-        {0, level.tiles()}, {{{.last = {1, 1, count}}}, {}}, 0, [&](const i64& at) { return input(at); }, keep,
-        call_.settings(), call_.source().where);
+    const item_function values([&] { return input(i64(detail::record_index())); }, call_.source());
+    fold_tiles({level, values, {{{.last = {1, 1, count}}}, {}}, &carries_}, {0, level.tiles()}, call_.settings(),
+               call_.source().where);
   }
 
   /// The last tile's total is not needed, and may not be there.

@@ -15,28 +15,7 @@
 namespace yoke::runtime {
 namespace {
 
-/// Lends the thread's workspace. While a launch waits, its thread may start another, which then gets a new one. So does
-/// a launch from a global's destructor, when the thread's own is gone.
-class borrowed_workspace {
- public:
-  borrowed_workspace() : held_(spare != nullptr ? std::exchange(spare, nullptr) : new workspace) {}
-  ~borrowed_workspace() {
-    thread_local const struct reaper {
-      ~reaper() { delete std::exchange(spare, nullptr); }
-    } at_thread_exit;
-    held_->recorded.owners.clear();
-    delete std::exchange(spare, held_);
-  }
-  borrowed_workspace(const borrowed_workspace&) = delete;
-  borrowed_workspace& operator=(const borrowed_workspace&) = delete;
-
-  workspace& operator*() const { return *held_; }
-  workspace* operator->() const { return held_; }
-
- private:
-  static inline thread_local workspace* spare = nullptr;
-  workspace* held_;
-};
+thread_local workspace* spare_workspace = nullptr;
 
 void show_printed(ir::print_log& log, const launch& call) {
   if (!call.prints) return;
@@ -60,6 +39,17 @@ void run_bound(kernel_state& code, launch& call, workspace& space) {
 }
 
 }  // namespace
+
+borrowed_workspace::borrowed_workspace()
+    : held_(spare_workspace != nullptr ? std::exchange(spare_workspace, nullptr) : new workspace) {}
+
+borrowed_workspace::~borrowed_workspace() {
+  thread_local const struct reaper {
+    ~reaper() { delete std::exchange(spare_workspace, nullptr); }
+  } at_thread_exit;
+  held_->recorded.owners.clear();
+  delete std::exchange(spare_workspace, held_);
+}
 
 ir::box checked_range(const detail::index_space& items, const ir::origin& source) {
   for (unsigned d = 0; d < ir::dimensions; ++d) {

@@ -18,6 +18,22 @@ struct workspace {
   ir::print_log printed;
 };
 
+/// Lends the thread's workspace. While a launch waits, its thread may start another, which then gets a new one. So does
+/// a launch from a global's destructor, when the thread's own is gone.
+class borrowed_workspace {
+ public:
+  borrowed_workspace();
+  ~borrowed_workspace();
+  borrowed_workspace(const borrowed_workspace&) = delete;
+  borrowed_workspace& operator=(const borrowed_workspace&) = delete;
+
+  workspace& operator*() const { return *held_; }
+  workspace* operator->() const { return held_; }
+
+ private:
+  workspace* held_;
+};
+
 /// Throws usage_error for 2^63 items or more. An empty range has no item in any dimension.
 ir::box checked_range(const detail::index_space& items, const ir::origin& source);
 

@@ -32,7 +32,9 @@ environment read_environment() {
                                         {"YOKE_FORCE_COPIES=", &found.force_copies},
                                         {"YOKE_CPU_DEVICES=", &found.cpu_devices},
                                         {"YOKE_BUILD_AFTER=", &found.build_after}}) {
-      if (text.starts_with(prefix)) *value = text.substr(prefix.size());
+      // The length of the name tells most apart, with no call.
+      if (text.size() >= prefix.size() && text[prefix.size() - 1] == '=' && text.starts_with(prefix))
+        *value = text.substr(prefix.size());
     }
   }
   return found;
@@ -40,6 +42,7 @@ environment read_environment() {
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
+  if (text.empty()) return text;
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }

@@ -39,8 +39,9 @@ std::uint64_t checked_kernel::hash_of(const launch_request& call, const users_ch
   return hash;
 }
 
+// By instruction, the accesses that need a guard. Empty if none does.
 std::vector<bool> checked_kernel::examine(const launch_request& call, const users_checks* users) const {
-  std::vector<bool> needed(kernel_.size());
+  std::vector<bool> needed;
   if (users != nullptr && users->in_doubt.empty()) return needed;
   const std::vector<ir::access> accesses = ir::find_accesses(kernel_, shape_, call.bound, call.range);
   if (users == nullptr) {
@@ -54,24 +55,28 @@ std::vector<bool> checked_kernel::examine(const launch_request& call, const user
     const ir::array_info& array = kernel_.array_of(found.at);
     const bool is_yokes_own = array.per_member || array.is_scratch || (array.of_team && users != nullptr);
     if (found.is_inside || is_yokes_own || (!wants_guards(call) && array.assertion == nullptr)) continue;
-    if (users == nullptr || is_among(*users, call.bound.arrays[kernel_[found.at].immediate])) needed[found.at] = true;
+    if (users != nullptr && !is_among(*users, call.bound.arrays[kernel_[found.at].immediate])) continue;
+    needed.resize(kernel_.size());
+    needed[found.at] = true;
   }
   return needed;
 }
 
 // A new variant also has the guards of those before it, and the third has all, so that few are ever compiled.
 std::size_t checked_kernel::variant_guarding(std::vector<bool> needed, bool has_long_faults) {
-  const bool needs_any = std::ranges::count(needed, true) > 0;
-  const std::size_t first = needs_any ? (has_long_faults ? 4 : 1) : 0;
+  const std::size_t first = needed.empty() ? 0 : has_long_faults ? 4 : 1;
   const std::lock_guard lock(mutex_);
+  if (needed.empty() && variants_[0].state) return 0;
+  needed.resize(kernel_.size());
   for (std::size_t k = first;; ++k) {
     guarded_variant& known = variants_[k];
     if (!known.state) {
       for (ir::id at = 0; at < kernel_.size() && k == first + 2; ++at)
         needed[at] =
             ir::is_access(kernel_[at].code) && !kernel_.array_of(at).per_member && !kernel_.array_of(at).is_scratch;
-      known.state =
-          std::make_shared<kernel_state>(layout, ir::guard_accesses(kernel_, needed, has_long_faults), identity_);
+      ir::function guarded = ir::guard_accesses(kernel_, needed, has_long_faults);
+      guarded.tiles = kernel_.tiles;
+      known.state = std::make_shared<kernel_state>(layout, std::move(guarded), identity_);
       known.guarded = std::move(needed);
       return k;
     }

@@ -28,6 +28,8 @@ class checked_kernel {
   /// launch that is certain to have such a fault.
   std::shared_ptr<kernel_state> variant_for(const launch_request& call, const users_checks* users);
 
+  [[nodiscard]] const ir::function& unguarded() const { return kernel_; }
+
   const ir::launch_layout layout;
 
  private:

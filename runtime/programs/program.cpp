@@ -19,9 +19,52 @@ ir::trace without_owners(ir::trace recorded) {
   return recorded;
 }
 
+constinit std::atomic<std::uint64_t> programs_made = 0;
+
+class recent_programs {
+ public:
+  /// Never destroyed: kernels may run while the program exits.
+  static recent_programs& all() {
+    static auto* const only = new recent_programs;
+    return *only;
+  }
+
+  std::shared_ptr<program> find(std::uint64_t key) {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(key);
+    if (found == entries_.end()) return nullptr;
+    found->second.last_use = ++uses_;
+    return found->second.code;
+  }
+
+  /// Returns the program that another thread has put in the place of `replaced` meanwhile, and otherwise `code`.
+  std::shared_ptr<program> keep(std::uint64_t key, std::shared_ptr<program> code, const program* replaced) {
+    constexpr std::size_t most_programs = 1024;
+    const std::lock_guard lock(mutex_);
+    entry& own = entries_[key];
+    if (!own.code || own.code.get() == replaced) own.code = std::move(code);
+    own.last_use = ++uses_;
+    if (entries_.size() > most_programs)
+      entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& each) { return each.second.last_use; }));
+    return own.code;
+  }
+
+ private:
+  struct entry {
+    std::shared_ptr<program> code;
+    std::uint64_t last_use = 0;
+  };
+
+  support::mutex mutex_;
+  std::unordered_map<std::uint64_t, entry> entries_;
+  std::uint64_t uses_ = 0;
+};
+
 }  // namespace
 
-program::program(const ir::trace& first) : trace_(without_owners(first)), changing_(first.values.size()) {
+program::program(const ir::trace& first, std::optional<trace_in_tiles> items)
+    : serial(++programs_made), trace_(without_owners(first)), items_(std::move(items)), changing_(first.values.size()) {
+  if (items_) items_->recorded.owners.clear();
   for (const ir::node& n : trace_.nodes) {
     if (n.code == ir::op::constant) fixed_slots_.push_back(n.a);
   }
@@ -59,6 +102,18 @@ ir::trace program::joined_trace() const {
   return joined;
 }
 
+ir::function program::lowered(const ir::launch_layout& layout, const ir::origin& source) const {
+  ir::function kernel = ir::to_function(joined_trace(), changing_, layout, source);
+  if (!items_) return kernel;
+  // The arrays' sizes follow all of the values.
+  ir::trace of_items = items_->recorded;
+  of_items.values = trace_.values;
+  kernel.tiles = std::make_shared<const ir::tiled_items>(
+      ir::to_function(of_items, changing_, {items_->rank, false, layout.arrays}, source), items_->tiles,
+      items_->arrays);
+  return kernel;
+}
+
 std::shared_ptr<checked_kernel> program::kernel_for(std::span<const std::uint64_t> values,
                                                     const ir::launch_layout& layout, const ir::origin& source) {
   const std::lock_guard lock(mutex_);
@@ -76,36 +131,21 @@ std::shared_ptr<checked_kernel> program::kernel_for(std::span<const std::uint64_
     if (known->layout == layout) return known;
   }
   const std::uint64_t identity = XXH3_64bits(trace_.nodes.data(), trace_.nodes.size() * sizeof(ir::node));
-  return kernels_.emplace_back(
-      std::make_shared<checked_kernel>(layout, ir::to_function(joined_trace(), changing_, layout, source), identity));
+  return kernels_.emplace_back(std::make_shared<checked_kernel>(layout, lowered(layout, source), identity));
 }
 
 std::shared_ptr<program> program_for(const ir::trace& recorded, std::uintptr_t lambda) {
-  constexpr std::size_t most_programs = 1024;
-  struct entry {
-    std::shared_ptr<program> code;
-    std::uint64_t last_use = 0;
-  };
-  struct table {
-    support::mutex mutex;
-    std::unordered_map<std::uint64_t, entry> entries;
-    std::uint64_t uses = 0;
-  };
-  // Never destroyed: kernels may run while the program exits.
-  static auto& cache = *new table;
-
   std::uint64_t key = XXH3_64bits_withSeed(recorded.nodes.data(), recorded.nodes.size() * sizeof(ir::node), lambda);
   key = XXH3_64bits_withSeed(recorded.sites.data(), recorded.sites.size() * sizeof(detail::site), key);
-  const std::lock_guard lock(cache.mutex);
-  entry& found = cache.entries[key];
-  found.last_use = ++cache.uses;
-  if (!found.code || !found.code->has_shape_of(recorded)) found.code = std::make_shared<program>(recorded);
-  if (cache.entries.size() > most_programs) {
-    cache.entries.erase(std::min_element(cache.entries.begin(), cache.entries.end(), [](const auto& a, const auto& b) {
-      return a.second.last_use < b.second.last_use;
-    }));
-  }
-  return found.code;
+  std::shared_ptr<program> code = recent_programs::all().find(key);
+  while (!code || !code->has_shape_of(recorded))
+    code = recent_programs::all().keep(key, std::make_shared<program>(recorded), code.get());
+  return code;
+}
+
+std::shared_ptr<program> program_under(std::uint64_t key, support::function_ref<std::shared_ptr<program>()> make) {
+  std::shared_ptr<program> code = recent_programs::all().find(key);
+  return code ? code : recent_programs::all().keep(key, make(), nullptr);
 }
 
 }  // namespace yoke::runtime

@@ -47,6 +47,21 @@ TEST_P(reductions, take_any_range) {
   EXPECT_EQ(parallel_reduce(range3{2, 3, 4}, sum, digits), 12 * 100 + 8 * 30 + 6 * 6);
 }
 
+TEST_P(reductions, find_the_item_in_a_box_of_long_rows_short_rows_or_joined_ones) {
+  const auto cells = tabulate<int>(6000, [](auto k) { return k * 7919 % 6000; });
+  for (const auto& [columns, pitch] : {std::pair(70, 73), std::pair(5, 6), std::pair(3, 3)}) {
+    const int rows = 6000 / pitch;
+    const auto inside = tabulate<int>(std::int64_t{rows} * columns, [&, columns = columns, pitch = pitch](auto k) {
+      return (k / columns * pitch + k % columns) * 7919 % 6000;
+    });
+    const view2 grid(view{cells}.subview(0, static_cast<std::size_t>(rows * pitch)), rows, pitch);
+    const auto [value, index] =
+        parallel_reduce(range2{rows, columns}, argmax, [&](auto y, auto x) { return grid(y, x); });
+    EXPECT_EQ(index, std::ranges::max_element(inside) - inside.begin());
+    EXPECT_EQ(value, std::ranges::max(inside));
+  }
+}
+
 TEST_P(reductions, take_an_operator_with_control_flow_and_a_body_with_private_data) {
   const reduction common_divisor{0, [](auto a, auto b) {
                                    while_([&] { return b != 0; }, [&] { std::swap(a %= b, b); });
@@ -108,6 +123,36 @@ TEST(reduce, floating_point_has_the_same_bits_on_every_split_and_is_accurate) {
   EXPECT_EQ(done.shares[0].items + done.shares[1].items + done.shares[2].items, values.size());
   EXPECT_LT(done.shares[1].bytes_to_device, values.size() * sizeof(float) * 4 / 10);
   EXPECT_LT(done.shares[1].bytes_from_device, values.size() / 50);
+}
+
+TEST(reduce, the_host_folds_in_the_order_of_the_kernels) {
+  std::mt19937 random(3);
+  std::lognormal_distribution<double> spread(0, 3);
+  const auto values = tabulate<double>(600'000, [&](auto) { return spread(random); });
+  const auto element = [&](auto i) { return view{values}[i]; };
+  const auto rounded = [&](auto i) { return cast<float>(element(i)); };
+  buffer<double> total(1);
+  buffer<float> rough_total(1);
+  for (const int n : {1, 31, 64, 97, 2080, 4096, 4097, 20'011, 600'000}) {
+    parallel_reduce(n, sum, element, into(total));
+    parallel_reduce(n, sum, rounded, into(rough_total));
+    EXPECT_EQ(parallel_reduce(n, sum, element), total.to_vector()[0]) << n;
+    EXPECT_EQ(parallel_reduce(n, sum, rounded), rough_total.to_vector()[0]) << n;
+  }
+}
+
+TEST(reduce, a_repeated_one_takes_its_present_arrays_constants_and_identity) {
+  const std::array all{counting<int>(9000), counting<int>(9000, 5)};
+  for (const int n : {100, 9000}) {
+    for (int round = 0; round < 4; ++round) {
+      const view values{all[static_cast<std::size_t>(round % 2)]};
+      const auto shifted = [&](auto i) { return values[i] + view{all[0]}[0] - round; };
+      const int last = n - 1 + round % 2 * 5 - round;
+      EXPECT_EQ(parallel_reduce(n, max, shifted), last);
+      const reduction at_least{round * 4000, [](auto a, auto b) { return max(a, b); }};
+      EXPECT_EQ(parallel_reduce(n, at_least, shifted), std::max(last, round * 4000));
+    }
+  }
 }
 
 TEST(reduce, is_traced_after_the_events_that_it_waits_for) {

@@ -47,6 +47,8 @@ TEST_P(debugging, teams_print_phase_by_phase_and_reductions_item_by_item) {
     return i;
   };
   EXPECT_EQ(printed_by([&] { EXPECT_EQ(parallel_reduce(200, sum, value), 19900); }), "0 63 126 189 ");
+  const auto in_box = [&](auto row, auto col) { return value(select(col == 69 && row % 30 == 0, 63 * row, 1)); };
+  EXPECT_EQ(printed_by([&] { (void)parallel_reduce(range2{70, 70}, sum, in_box); }), "0 1890 3780 ");
 }
 
 TEST_P(debugging, a_failed_assertion_ends_its_item_and_names_the_lowest) {
@@ -64,6 +66,9 @@ TEST_P(debugging, a_failed_assertion_ends_its_item_and_names_the_lowest) {
   EXPECT_EQ(roots[76], 2);
   EXPECT_EQ(roots[77], 0);
   EXPECT_THAT(message_of<assertion_error>([&] { (void)parallel_reduce(500, sum, root); }), named);
+  EXPECT_THAT(
+      message_of<assertion_error>([&] { (void)parallel_reduce(5000, sum, [&](auto i) { return root(i / 10); }); }),
+      AllOf(named, HasSubstr("at item 770")));
   masses[321] = masses[77] = 4;
   EXPECT_EQ(parallel_reduce(500, sum, root), 1000);
 }
