@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ir/foreign.hpp"
+#include "ir/tiled_items.hpp"
 
 namespace yoke::ir {
 namespace {
@@ -75,6 +76,14 @@ characteristics characterise(const function& kernel) {
     if (is_pure(in.code) && in.a != none) {
       result.operations_per_item += times * (is_library_call(in.code) ? operations_per_library_call : 1);
     }
+  }
+  if (kernel.tiles) {
+    // The loops of its walk say little, and the items in a tile are known.
+    const characteristics of_item = characterise(kernel.tiles->kernel);
+    const auto items = static_cast<double>(kernel.tiles->tiles.tile_size);
+    result.operations_per_item = items * of_item.operations_per_item;
+    result.bytes_per_item = items * of_item.bytes_per_item;
+    result.has_open_loop = of_item.has_open_loop;
   }
   return result;
 }

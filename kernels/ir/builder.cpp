@@ -7,7 +7,9 @@ namespace yoke::ir {
 builder::builder(const function& like)
     : result_{
           {},          like.arrays, like.tables, like.first_size_slot, like.rank, like.compact, like.owns_accumulators,
-          like.members} {}
+          like.members} {
+  result_.tiles = like.tiles;
+}
 
 id builder::copy(instruction in, const std::vector<id>& renamed) {
   for (id* operand : {&in.a, &in.b, &in.c}) {

@@ -17,7 +17,9 @@ fold_operator::fold_operator(const detail::fold& how, const ir::origin& source) 
     identity.assign(how.identity.begin(), how.identity.end());
     const auto type = [&](std::size_t leaf, ir::scalar /*own*/) { return identity[leaf].type; };
     combine_ = std::make_shared<item_function>(how.combine, type, source, checking(source));
-    commutes = examine_operator(*combine_, identity, source);
+    const operator_form form = examine_operator(*combine_, identity, source);
+    commutes = form != operator_form::in_order;
+    is_plain = form == operator_form::sum;
   } else if (has_positions() && how.type == ir::scalar::f32) {
     identity = {detail::operand_of(std::numeric_limits<float>::quiet_NaN())};
   } else if (has_positions() && how.type == ir::scalar::f64) {

@@ -21,7 +21,7 @@ class fold_operator {
   }
   /// Null for a built-in one.
   [[nodiscard]] const item_function* combine() const { return combine_.get(); }
-  /// Of a built-in one.
+  /// Of a plain one.
   [[nodiscard]] ir::op effect() const;
   /// Those of the user's that it touches.
   [[nodiscard]] std::span<const detail::memory> arrays() const;
@@ -36,6 +36,7 @@ class fold_operator {
   detail::fold_kind kind;
   leaves identity;  ///< Plain, and of the types that it works in.
   bool commutes = true;
+  bool is_plain = true;  ///< It is `effect()` on each leaf, as a built-in one is.
 
  private:
   std::shared_ptr<const item_function> combine_;

@@ -37,9 +37,8 @@ std::span<T> fold_one_level(std::span<T> values, std::size_t rows, T identity, C
 }
 
 template <class T, class Combine>
-T fold_in_tree(const fold_operator& op, fold_level level, std::span<T> values, Combine combine) {
+T fold_in_tree(const fold_operator& op, fold_level level, std::span<T> values, T identity, Combine combine) {
   constexpr std::size_t most = most_tile_columns;
-  const T identity = detail::from_bits<T>(op.identity[0].payload);
   do {
     const auto rows = static_cast<std::size_t>(level.rows);
     values = level.columns == most ? fold_one_level<most>(values, rows, identity, combine)
@@ -63,11 +62,13 @@ detail::folded first_extreme(std::span<T> values, Beats beats) {
 
 // Only a fold of floating-point numbers can tell one order from another.
 template <class T>
-detail::folded fold_as(const fold_operator& op, const fold_level& level, const detail::memory& array) {
+detail::folded fold_as(const fold_operator& op, std::size_t leaf, const fold_level& level,
+                       const detail::memory& array) {
   const std::span values(static_cast<T*>(array.data), static_cast<std::size_t>(array.count));
   if constexpr (std::is_floating_point_v<T>) {
+    const T identity = detail::from_bits<T>(op.identity[leaf].payload);
     const auto by = [&](auto combine) {
-      return detail::folded{detail::to_bits(fold_in_tree(op, level, values, combine))};
+      return detail::folded{detail::to_bits(fold_in_tree(op, level, values, identity, combine))};
     };
     if (op.effect() == ir::op::add) return by(std::plus<T>());
     if (op.kind == detail::fold_kind::min) return by([](T a, T b) { return b < a ? b : a; });
@@ -83,19 +84,20 @@ detail::folded fold_as(const fold_operator& op, const fold_level& level, const d
 
 }  // namespace
 
-detail::folded fold_to_root(const fold_operator& op, const fold_level& level, const detail::memory& values) {
+detail::folded fold_to_root(const fold_operator& op, std::size_t leaf, const fold_level& level,
+                            const detail::memory& values) {
   const ir::standard_float_mode mode;
   switch (values.type) {
-    case ir::scalar::i8: return fold_as<std::int8_t>(op, level, values);
-    case ir::scalar::i16: return fold_as<std::int16_t>(op, level, values);
-    case ir::scalar::u16: return fold_as<std::uint16_t>(op, level, values);
-    case ir::scalar::i32: return fold_as<std::int32_t>(op, level, values);
-    case ir::scalar::u32: return fold_as<std::uint32_t>(op, level, values);
-    case ir::scalar::i64: return fold_as<std::int64_t>(op, level, values);
-    case ir::scalar::u64: return fold_as<std::uint64_t>(op, level, values);
-    case ir::scalar::f32: return fold_as<float>(op, level, values);
-    case ir::scalar::f64: return fold_as<double>(op, level, values);
-    default: return fold_as<std::uint8_t>(op, level, values);
+    case ir::scalar::i8: return fold_as<std::int8_t>(op, leaf, level, values);
+    case ir::scalar::i16: return fold_as<std::int16_t>(op, leaf, level, values);
+    case ir::scalar::u16: return fold_as<std::uint16_t>(op, leaf, level, values);
+    case ir::scalar::i32: return fold_as<std::int32_t>(op, leaf, level, values);
+    case ir::scalar::u32: return fold_as<std::uint32_t>(op, leaf, level, values);
+    case ir::scalar::i64: return fold_as<std::int64_t>(op, leaf, level, values);
+    case ir::scalar::u64: return fold_as<std::uint64_t>(op, leaf, level, values);
+    case ir::scalar::f32: return fold_as<float>(op, leaf, level, values);
+    case ir::scalar::f64: return fold_as<double>(op, leaf, level, values);
+    default: return fold_as<std::uint8_t>(op, leaf, level, values);
   }
 }
 

@@ -77,7 +77,8 @@ class reducer {
         },
         whole_.source, whole_.wanted.check);
     const fold_level first(operators_, count_, runtime::rows_per_tile(count_));
-    if (first.rows == 1 && call_.store == nullptr && call_.fill == nullptr && !has_users_operator())
+    if (first.rows == 1 && call_.store == nullptr && call_.fill == nullptr &&
+        std::ranges::all_of(operators_, &fold_operator::is_plain))
       return fold_few_items(first, body, results);
     const bool stays_away = call_.store != nullptr && call_.fill == nullptr;
     const tile_values tiles(first.result_types(), first.tiles(),
@@ -115,21 +116,20 @@ class reducer {
                                whole_.source.where);
   }
 
-  [[nodiscard]] bool has_users_operator() const {
-    return std::ranges::count(operators_, fold_kind::custom, &fold_operator::kind) > 0;
-  }
-
   /// A team for one row would do little but wait for its first member. So the values are stored, as by any loop.
   void fold_few_items(const fold_level& first, const item_function& body, std::span<folded> results) {
-    leaves types(first.operators.size());
-    for (std::size_t k = 0; k < types.size(); ++k) types[k] = first.operators[k].identity[0];
+    leaves types(results.size());
+    for (auto next = types.begin(); const fold_operator& op : operators_)
+      next = std::ranges::copy(op.identity, next).out;
     const tile_values values(types, count_);
     runtime::store_values(body, whole_, values);
-    for (std::size_t k = 0; k < types.size(); ++k)
-      results[k] = concluded(first.operators[k], runtime::fold_to_root(first.operators[k], first, values.arrays()[k]));
+    for (std::size_t at = 0; const fold_operator& op : operators_) {
+      for (std::size_t leaf = 0; leaf < op.identity.size(); ++leaf, ++at)
+        results[at] = concluded(op, runtime::fold_to_root(op, leaf, first, values.arrays()[at]));
+    }
   }
 
-  /// A built-in operator's result, from the root of its tree.
+  /// A leaf of a plain operator's result, from the root of its tree.
   [[nodiscard]] folded concluded(const fold_operator& op, folded root) const {
     if (whole_.rank == 1) root.index += whole_.range.first.back();
     if (op.kind == fold_kind::mean)
@@ -198,7 +198,7 @@ class reducer {
     fold_results(level, values, 0, &store, there);
   }
 
-  /// Gives the leaves of the total of those tiles, for an operator of the user's.
+  /// Gives the leaves of the total of those tiles, for an operator that is not plain.
   void fold_on_host(const fold_operator& op, const tile_values& values, std::size_t first_leaf,
                     std::span<folded> total) const {
     if (values.count() == 1) {
@@ -217,13 +217,13 @@ class reducer {
     std::size_t leaf = 0;
     for (const fold_operator& op : operators_) {
       const std::span total = results.first(op.identity.size());
-      if (op.kind == fold_kind::custom) {
-        fold_on_host(op, values, leaf, total);
-      } else {
+      if (!op.is_plain) fold_on_host(op, values, leaf, total);
+      for (std::size_t k = 0; k < total.size() && op.is_plain; ++k) {
+        const fold_level second({&op, 1}, values.count(), runtime::upper_rows);
+        folded root = runtime::fold_to_root(op, k, second, values.arrays()[leaf + k]);
         // Tiles lie in order, so a tie goes to the lowest position.
-        folded root = runtime::fold_to_root(op, {{&op, 1}, values.count(), runtime::upper_rows}, values.arrays()[leaf]);
         if (op.has_positions()) root.index = static_cast<std::int64_t>(values.bits(leaf + 1, root.index));
-        total[0] = concluded(op, root);
+        total[k] = concluded(op, root);
       }
       leaf += total.size() + (op.has_positions() ? 1 : 0);
       results = results.subspan(total.size());

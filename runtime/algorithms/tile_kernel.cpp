@@ -1,5 +1,7 @@
 #include "algorithms/tile_kernel.hpp"
 
+#include <bit>
+
 namespace yoke::runtime {
 namespace {
 
@@ -67,60 +69,75 @@ void tile_kernel::walk_neighbours(const i64& tile, const i64& column, visitor vi
   });
 }
 
+i32 tile_kernel::rows_in(const i64& tile) const { return min(i64(whole_rows_) - first_row(tile), level_.rows); }
+i32 tile_kernel::left_over() const { return i64(count_) - i64(whole_rows_) * level_.columns; }
+
 // The code for a brief item is written twice, so that whole rows need no masks.
 void tile_kernel::walk_column(const i64& tile, const i64& column, visitor visit) const {
-  const i64 columns = level_.columns;
-  const i64 top = first_row(tile);
-  const i32 rows = min(i64(whole_rows_) - top, level_.rows);
+  const i64 start = first_row(tile) * level_.columns;
+  const i32 rows = rows_in(tile);
   const i32 member = column;
-  const i32 last_row = i64(count_) - i64(whole_rows_) * columns;
-  item_cursor front(items_, top * columns);
-  const auto down_the_column = [&](const i32& passes, const auto& take_row) {
-    for_(0, level_.rows, [&](const i32& pass) {
-      if_(pass >= passes, [] { break_(); });
-      take_row(pass);
-    });
-  };
-  const auto take = [&](const leaves& indices, const i32& pass) {
-    visit(indices, (top + pass) * columns + column, pass);
-  };
-
-  if (has_long_rows()) {
-    const auto in_turns = [&](const i32& pass) {
-      item_cursor side = front;
-      for_(0, 2, [&](const i32& /*turn*/) {
-        const i32 from = max(-side.place_in_row(), 0);
-        const i32 to = min(side.left_in_row(), select(rows > 0, level_.columns, last_row));
-        if_(member >= from && member < to, [&] { take(side.indices(column), pass); });
-        if_(side.left_in_row() >= columns, [] { break_(); });
-        side.enter_next_row();
-      });
-    };
-    return down_the_column(max(rows, 1), [&](const i32& pass) {
-      if (job_.values.is_brief()) {
-        if_(rows > 0 && front.left_in_row() >= columns, [&] { take(front.indices(column), pass); }).else_([&] {
-          in_turns(pass);
-        });
-      } else {
-        in_turns(pass);
-      }
-      front.step(columns);
-    });
-  }
-
-  const auto together = [&](const i32& pass) {
-    if (!walks_rows()) return take(front.indices(column + pass * columns), pass);
+  const item_cursor top(items_, start);
+  const auto take_row = [&](const item_cursor& front, const i32& pass) {
+    const i64 offset = column + pass * i64(level_.columns);
+    if (!walks_rows()) return visit(front.indices(offset), start + offset, pass);
     item_cursor own = front;
     own.leap(member);
-    take(own.indices(), pass);
-    front.leap(level_.columns);
+    visit(own.indices(), start + offset, pass);
+  };
+  const auto take_rows = [&](const i32& passes) {
+    // Declared under any condition on the member, it is evidently the same for all that run.
+    item_cursor front = top;
+    for_(0, level_.rows, [&](const i32& pass) {
+      if_(pass >= passes, [] { break_(); });
+      take_row(front, pass);
+      if (walks_rows()) front.leap(level_.columns);
+    });
   };
   if (job_.values.is_brief()) {
-    down_the_column(rows, together);
-    if_(rows == 0 && member < last_row, [&] { together(0); });
+    take_rows(rows);
+    if_(rows == 0 && member < left_over(), [&] { take_row(top, 0); });
   } else {
-    if_(rows > 0 || member < last_row, [&] { down_the_column(max(rows, 1), together); });
+    if_(rows > 0 || member < left_over(), [&] { take_rows(max(rows, 1)); });
   }
+}
+
+// As above, a brief item has a second copy for the passes that lie within one row of the box.
+void tile_kernel::walk_long_rows(const i64& tile, const i64& column, visitor visit) const {
+  const i64 columns = level_.columns;
+  const i64 start = first_row(tile) * columns;
+  const i32 rows = rows_in(tile);
+  const i32 members = select(rows > 0, level_.columns, left_over());
+  item_cursor front(items_, start);
+  i32 pass = 0;
+  const auto take_run = [&] {
+    const i32 run = min(front.left_in_row() >> std::countr_zero(static_cast<unsigned>(level_.columns)), rows - pass);
+    const i64 first = start + pass * columns;
+    for_(0, i64(run), [&](const i64& k) {
+      const i64 offset = column + k * columns;
+      visit(front.indices(offset), first + offset, pass + i32(k));
+    });
+    pass += run;
+    front.step(run * columns);
+  };
+  const auto take_turns = [&] {
+    item_cursor side = front;
+    for_(0, 2, [&](const i32& /*turn*/) {
+      const i32 from = max(-side.place_in_row(), 0);
+      const i32 to = min(side.left_in_row(), members);
+      if_(i32(column) >= from && i32(column) < to,
+          [&] { visit(side.indices(column), start + pass * columns + column, pass); });
+      if_(side.left_in_row() >= columns, [] { break_(); });
+      side.enter_next_row();
+    });
+    ++pass;
+    front.step(columns);
+  };
+  while_([&] { return pass < max(rows, 1); },
+         [&] {
+           if (!job_.values.is_brief()) return take_turns();
+           if_(rows > 0 && front.left_in_row() >= columns, take_run).else_(take_turns);
+         });
 }
 
 // A column with no values has the identity in row 0, and so loses a tie to column 0, which has one there.
@@ -147,6 +164,8 @@ std::vector<tile_kernel::candidate> tile_kernel::fold_column(const i64& tile, co
   };
   if (level_.is_in_order) {
     walk_neighbours(tile, column, visit);
+  } else if (has_long_rows()) {
+    walk_long_rows(tile, column, visit);
   } else {
     walk_column(tile, column, visit);
   }

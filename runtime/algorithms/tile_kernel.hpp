@@ -30,8 +30,12 @@ class tile_kernel {
 
   [[nodiscard]] bool has_long_rows() const;
   [[nodiscard]] i64 first_row(const i64& tile) const;
+  /// The whole ones. A tile with none has the values that are left over.
+  [[nodiscard]] i32 rows_in(const i64& tile) const;
+  [[nodiscard]] i32 left_over() const;
   void walk_neighbours(const i64& tile, const i64& column, visitor visit) const;
   void walk_column(const i64& tile, const i64& column, visitor visit) const;
+  void walk_long_rows(const i64& tile, const i64& column, visitor visit) const;
   [[nodiscard]] std::vector<candidate> fold_column(const i64& tile, const i64& column) const;
   void absorb(const fold_operator& op, candidate& best, const candidate& other) const;
   [[nodiscard]] candidate fold_members(const fold_operator& op, const team_values& of_members) const;

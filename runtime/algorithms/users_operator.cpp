@@ -61,12 +61,28 @@ class operator_kernel {
 
   [[nodiscard]] ir::scalar type_of(std::size_t leaf) const { return recorded_.arrays[leaf].type; }
 
-  [[nodiscard]] bool is_symmetric() const {
-    return std::ranges::none_of(kernel_.code, [](const ir::instruction& in) { return ir::is_control(in.code); }) &&
-           formula(false) == formula(true);
+  [[nodiscard]] operator_form form() const {
+    if (std::ranges::any_of(kernel_.code, ir::is_control, &ir::instruction::code) || formula(false) != formula(true))
+      return operator_form::in_order;
+    return std::ranges::all_of(kernel_.code, [&](const ir::instruction& in) { return suits_a_sum(in); })
+               ? operator_form::sum
+               : operator_form::commuting;
   }
 
  private:
+  /// Whether it touches only the leaves' arrays, and what it stores in one is the sum of that leaf's two operands.
+  [[nodiscard]] bool suits_a_sum(const ir::instruction& in) const {
+    if (!ir::is_access(in.code)) return true;
+    if (in.immediate >= words_.size()) return false;
+    if (in.code == ir::op::load) return true;
+    const auto is_operand = [&](ir::id at) {
+      return kernel_[at].code == ir::op::load && kernel_[at].immediate == in.immediate;
+    };
+    const ir::instruction& value = kernel_[in.b];
+    return value.code == ir::op::add && is_operand(value.a) && is_operand(value.b) &&
+           kernel_[value.a].a != kernel_[value.b].a;
+  }
+
   [[nodiscard]] bool runs_to_its_end() const {
     const ir::function expanded = ir::expand_maths(kernel_);
     std::int64_t steps_left = 1'000'000;
@@ -176,22 +192,22 @@ void refuse_broken_laws(operator_kernel& combine, const value_bits& identity, co
 
 }  // namespace
 
-bool examine_operator(const item_function& combine, std::span<const detail::operand> identity,
-                      const ir::origin& source) {
-  // Hashes of this thread's recent operators that passed, with the answer in the lowest bit.
+operator_form examine_operator(const item_function& combine, std::span<const detail::operand> identity,
+                               const ir::origin& source) {
+  // Hashes of this thread's recent operators that passed, with the answer in the lowest two bits.
   thread_local std::array<std::uint64_t, 16> passed{};
   std::uint64_t hash = combine.hash();
   for (const detail::operand& leaf : identity) support::mix(hash, leaf.type, leaf.payload);
-  std::uint64_t& remembered = passed[hash / 2 % passed.size()];
-  if (remembered / 2 != hash / 2) {
+  std::uint64_t& remembered = passed[hash / 4 % passed.size()];
+  if (remembered / 4 != hash / 4) {
     const ir::standard_float_mode mode;
     operator_kernel kernel(combine, identity.size(), source);
     value_bits bits(identity.size());
     std::ranges::transform(identity, bits.begin(), &detail::operand::payload);
     refuse_broken_laws(kernel, bits, source);
-    remembered = hash / 2 * 2 + (kernel.is_symmetric() ? 1 : 0);
+    remembered = hash / 4 * 4 + static_cast<std::uint64_t>(kernel.form());
   }
-  return remembered % 2 == 1;
+  return static_cast<operator_form>(remembered % 4);
 }
 
 }  // namespace yoke::runtime

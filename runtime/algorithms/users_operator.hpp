@@ -6,9 +6,15 @@
 
 namespace yoke::runtime {
 
-/// Throws usage_error if `combine` shows, on a few values, that `identity` is none or that it is not associative.
-/// Returns whether its formula is the same with the operands exchanged. If that is not evident, it may still commute.
-bool examine_operator(const item_function& combine, std::span<const detail::operand> identity,
-                      const ir::origin& source);
+/// What the formula of an operator plainly shows.
+enum class operator_form : std::uint8_t {
+  in_order,   ///< Nothing.
+  commuting,  ///< Its operands may be exchanged.
+  sum,        ///< It adds each number of one to that of the other, as a yoke::vec's `+` does.
+};
+
+/// Throws usage_error if trials show that an operator of the user's, with that identity, is none.
+operator_form examine_operator(const item_function& combine, std::span<const detail::operand> identity,
+                               const ir::origin& source);
 
 }  // namespace yoke::runtime

@@ -74,9 +74,8 @@ std::size_t checked_kernel::variant_guarding(std::vector<bool> needed, bool has_
       for (ir::id at = 0; at < kernel_.size() && k == first + 2; ++at)
         needed[at] =
             ir::is_access(kernel_[at].code) && !kernel_.array_of(at).per_member && !kernel_.array_of(at).is_scratch;
-      ir::function guarded = ir::guard_accesses(kernel_, needed, has_long_faults);
-      guarded.tiles = kernel_.tiles;
-      known.state = std::make_shared<kernel_state>(layout, std::move(guarded), identity_);
+      known.state =
+          std::make_shared<kernel_state>(layout, ir::guard_accesses(kernel_, needed, has_long_faults), identity_);
       known.guarded = std::move(needed);
       return k;
     }

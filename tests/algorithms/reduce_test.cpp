@@ -133,11 +133,15 @@ TEST(reduce, the_host_folds_in_the_order_of_the_kernels) {
   const auto rounded = [&](auto i) { return cast<float>(element(i)); };
   buffer<double> total(1);
   buffer<float> rough_total(1);
+  const auto pair = [&](auto i) { return vec{rounded(i), 1 / rounded(i)}; };
+  buffer<vec<float, 2>> totals(1);
   for (const int n : {1, 31, 64, 97, 2080, 4096, 4097, 20'011, 600'000}) {
     parallel_reduce(n, sum, element, into(total));
     parallel_reduce(n, sum, rounded, into(rough_total));
     EXPECT_EQ(parallel_reduce(n, sum, element), total.to_vector()[0]) << n;
     EXPECT_EQ(parallel_reduce(n, sum, rounded), rough_total.to_vector()[0]) << n;
+    parallel_reduce(n, sum, pair, into(totals));
+    EXPECT_EQ(parallel_reduce(n, sum, pair), totals.to_vector()[0]) << n;
   }
 }
 

@@ -84,7 +84,7 @@ TEST(random_folds, a_box_gives_the_bits_of_a_flat_range_and_stores_as_a_loop_doe
     if (seed % 5 == 0) {
       check(latest, "host");
     } else if (seed % 5 == 1) {
-      check(reduction{0.0F, std::plus()}, "host");
+      check(reduction{0.0F, [](auto a, auto b) { return (a + b) * 1; }}, "host");
     } else if (is_shared) {
       EXPECT_EQ(check(sum, "host,opencl:0"), 2);
     } else {
