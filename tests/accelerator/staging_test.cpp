@@ -67,5 +67,24 @@ TEST(host_copies, a_long_run_arrives_whole_at_any_alignment_and_touches_nothing_
   }
 }
 
+TEST(simulated_reductions, a_gpu_gets_only_its_part_of_a_box_and_none_of_what_it_overwrites) {
+  if (simulate() == nullptr) return;
+  constexpr std::int64_t side = 700;
+  constexpr std::int64_t pitch = side + 2;
+  const buffer<int> old(counting<int>(pitch * pitch));
+  buffer<int> next(side * side);
+  const auto slope = [&](auto y, auto x) {
+    const i32 rise = old[(y + 2) * pitch + x + 1] - old[y * pitch + x + 1];
+    next[y * side + x] = rise;
+    return rise;
+  };
+  report done;
+  const options settings{.devices = "host,simulated", .schedule = schedule::even, .report_to = &done};
+  EXPECT_EQ(parallel_reduce(range2{side, side}, sum, slope, settings), side * side * 2 * pitch);
+  ASSERT_EQ(done.shares.size(), 2U) << to_string(done);
+  EXPECT_LT(done.shares[1].bytes_to_device, pitch * pitch * 4 * 55 / 100);
+  EXPECT_THAT(next.to_vector(), Each(2 * pitch));
+}
+
 }  // namespace
 }  // namespace yoke::testing

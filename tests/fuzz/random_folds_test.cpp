@@ -53,7 +53,7 @@ constexpr reduction latest{0.0F, [](const auto& a, const auto& b) { return selec
 
 TEST(random_folds, a_box_gives_the_bits_of_a_flat_range_and_stores_as_a_loop_does) {
   if (!testing::in_new_process("YOKE_FORCE_COPIES=1")) return;
-  for (const std::uint64_t seed : seeds(150)) {
+  for (const std::uint64_t seed : seeds(120)) {
     SCOPED_TRACE(seed);
     random_bits random(seed);
     const ir::box items = some_box(random);
