@@ -55,6 +55,11 @@ add_executable(teams_bench teams.cpp)
 target_link_libraries(teams_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(teams_bench PRIVATE -O3 -march=native -ffp-contract=off)
 
+add_executable(sweep_bench sweep.cpp sweep_cases.cpp)
+target_link_libraries(sweep_bench PRIVATE one_core_each TBB::tbb)
+# The formulas convert as freely as a user's do.
+target_compile_options(sweep_bench PRIVATE -O3 -march=native -ffp-contract=off -fno-math-errno -Wno-conversion)
+
 add_executable(guards_bench guards.cpp)
 target_link_libraries(guards_bench PRIVATE one_core_each)
 
