@@ -35,6 +35,10 @@ add_executable(ptx_bench ptx.cpp)
 target_include_directories(ptx_bench PRIVATE ../support ../kernels)
 target_link_libraries(ptx_bench PRIVATE yoke_whole fmt::fmt)
 
+add_executable(long_kernels_bench long_kernels.cpp)
+target_include_directories(long_kernels_bench PRIVATE ../support ../kernels)
+target_link_libraries(long_kernels_bench PRIVATE yoke_whole fmt::fmt)
+
 add_library(with_simulated_gpu OBJECT with_simulated_gpu.cpp)
 target_link_libraries(with_simulated_gpu PUBLIC yoke_simulated_gpu)
 set(YOKE_SIMULATED_PROGRAM "" CACHE FILEPATH "A program of one file, to build as simulated_program with a simulated GPU")

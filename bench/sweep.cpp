@@ -37,7 +37,7 @@ void compare(std::string_view name, const std::function<void()>& own, const std:
   if (!std::ranges::equal(own_result, peers_result))
     throw std::runtime_error(fmt::format("the results of \"{}\" differ", name));
   // A narrow range gets code of its own after some milliseconds.
-  const auto warm = std::chrono::steady_clock::now() + std::chrono::milliseconds(40);
+  const auto warm = std::chrono::steady_clock::now() + std::chrono::milliseconds(80);
   while (std::chrono::steady_clock::now() < warm) own();
   // Each runs a few times in a row, so that its data is in the cache.
   constexpr int in_a_row = 4;

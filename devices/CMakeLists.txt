@@ -30,9 +30,12 @@ yoke_layer(yoke_devices
   host/cpu_quota.cpp
   host/host_device.cpp
   host/loaded_code.cpp
+  host/simd_code.cpp
   host/simd_executable.cpp
   host/threads.cpp
   host/topology.cpp
+  host/version_chooser.cpp
+  host/versions.cpp
   opencl/discovery.cpp
   opencl/foreign_module.cpp
   opencl/foreign_signature.cpp

@@ -45,6 +45,7 @@ yoke_layer(yoke_kernels
   opencl_c/vector_team.cpp
   passes/expand_maths.cpp
   passes/find_accumulators.cpp
+  passes/flatten_columns.cpp
   passes/guard_accesses.cpp
   passes/guard_loads.cpp
   passes/jam_rows.cpp
@@ -58,6 +59,8 @@ yoke_layer(yoke_kernels
   passes/split_loops.cpp
   passes/spread_members.cpp
   passes/stage_loads.cpp
+  passes/steady_runs.cpp
+  passes/unroll_short_loops.cpp
   ptx/ptx_source.cpp
   ptx/selection_faults.cpp
   ptx/thread_code.cpp
@@ -68,8 +71,10 @@ yoke_layer(yoke_kernels
   simd/lane_memory.cpp
   simd/lane_plan.cpp
   simd/lane_values.cpp
+  simd/long_code.cpp
   simd/machine_code.cpp
   simd/module.cpp
+  simd/row_loops.cpp
   simd/vector_builder.cpp
   trace/compounds.cpp
   trace/counted_loops.cpp

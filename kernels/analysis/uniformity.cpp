@@ -75,6 +75,9 @@ class solver {
     return linear(value.stride * by, value.whole);
   }
 
+  /// As a period, it would break most vectors.
+  [[nodiscard]] bool is_small(id at) const { return kernel_.is_constant(at) && kernel_[at].immediate < 31; }
+
   [[nodiscard]] lane_shape result_shape(const instruction& in) const {
     if (in.code == op::worker) return linear(1, true);
     if (in.code == op::index)
@@ -100,9 +103,9 @@ class solver {
       case op::shift_left: return scaled(in);
       case op::select: return a.uniform() && of(in.b) == of(in.c) ? of(in.b) : mixed(of(in.b), of(in.c));
       case op::min:
-      case op::max:
-      case op::bit_and: return mixed(a, of(in.b));
-      case op::remainder:
+      case op::max: return mixed(a, of(in.b));
+      case op::bit_and: return is_small(in.a) || is_small(in.b) ? varying() : mixed(a, of(in.b));
+      case op::remainder: return varying(consecutive(a) && !is_small(in.b));
       case op::abs: return varying(consecutive(a));
       default: return varying();
     }

@@ -17,7 +17,7 @@ function prepare_for_accelerator(const function& kernel) {
 }
 
 function prepare_for_host(const function& kernel) {
-  return remove_dead_code(merge_stores(share_loads(legalize(expand_maths(kernel)))));
+  return remove_dead_code(merge_stores(share_loads(unroll_short_loops(legalize(expand_maths(kernel))))));
 }
 
 }  // namespace yoke::ir

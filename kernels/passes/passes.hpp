@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "interval.hpp"
 #include "ir/function.hpp"
 #include "trace/trace.hpp"
 
@@ -81,7 +82,10 @@ function share_loads(const function& kernel);
 /// Where both sides of a branch end by storing to one element, stores once after the branch.
 function merge_stores(function kernel);
 
-/// expand_maths, legalize and the two above.
+/// Writes out each nest of loops that makes the same few passes for every item.
+function unroll_short_loops(const function& kernel);
+
+/// expand_maths, legalize and the three above.
 function prepare_for_host(const function& kernel);
 
 /// The bytes of private arrays up to which loads are staged.
@@ -101,5 +105,28 @@ std::optional<function> split_loops(const function& kernel, unsigned most_sums);
 /// One item does the work of `rows` consecutive rows, which share what does not depend on the row. Empty
 /// if control flow depends on the row, or if no load in a loop would be shared.
 std::optional<function> jam_rows(const function& kernel, unsigned rows);
+
+// The next two are for a range with just these `columns`. They take one dimension off it: its planes become rows.
+
+/// The new column is a row's number, and one item does the whole row. Empty if control flow depends on the column.
+std::optional<function> jam_columns(const function& kernel, support::interval columns);
+
+/// The new column is a row's number × the number of columns + the place in the row. It must not be negative.
+function flatten_columns(const function& kernel, support::interval columns);
+
+/// A result as a function of its own, whose last instruction it is. Empty if it depends on memory or a variable.
+std::optional<function> formula_of(const function& kernel, id result);
+
+/// A *run* is a stretch of a row in which no index wraps or is clamped, and no condition on the indices changes.
+struct steady_runs {
+  function kernel;  ///< For the items of one run.
+  function length;  ///< The formula for the number of its items, which may be 0, or reach beyond the row.
+};
+/// In both, `index` of this dimension is the column at which the run starts.
+inline constexpr unsigned run_start = dimensions;
+
+/// For a legalized kernel. Empty unless runs make some access or branch even across lanes. What is known to wrap in
+/// fewer than `shortest_period` items ends no run.
+std::optional<steady_runs> find_steady_runs(const function& kernel, std::uint64_t shortest_period);
 
 }  // namespace yoke::ir

@@ -17,6 +17,13 @@ constexpr unsigned narrow_bits = 16;
 
 bool divides(const instruction& in) { return in.code == op::divide || in.code == op::remainder; }
 
+template <class Term>
+double sum_over(const function& kernel, const Term& term) {
+  double sum = 0;
+  for (id at = 0; at < kernel.size(); ++at) sum += term(at);
+  return sum;
+}
+
 }  // namespace
 
 cost_model::cost_model(const function& kernel, unsigned vector_bits)
@@ -66,10 +73,46 @@ double cost_model::simd_cost(id at) const {
   return loop != none && lanes_.masked[loop] ? cost * idle_lanes_in_masked_loops : cost;
 }
 
-bool cost_model::simd_pays() const {
-  double saving = 0;
-  for (id at = 0; at < kernel_.size(); ++at) saving += scalar_cost(at) - simd_cost(at);
-  return saving >= 0 && !suits_llvms_vectoriser();
+double cost_model::simd_cost() const {
+  return sum_over(kernel_, [&](id at) { return simd_cost(at); });
+}
+
+double cost_model::scalar_cost() const {
+  return sum_over(kernel_, [&](id at) { return scalar_cost(at); });
+}
+
+double cost_model::ideal_cost() const {
+  return sum_over(kernel_, [&](id at) {
+    const auto stride =
+        static_cast<double>(is_access(kernel_[at].code) ? std::abs(lanes_.shapes[kernel_[at].a].stride) : 0);
+    // Each of the vectors that are interleaved takes a part of every other.
+    return work(at) * share_of_register(at) * std::max({1.0, stride, stride * stride / 3});
+  });
+}
+
+bool cost_model::simd_pays() const { return simd_cost() <= scalar_cost() && !suits_llvms_vectoriser(); }
+
+bool cost_model::mostly_moves_data() const {
+  constexpr double operations_for_each_access = 6;
+  const auto excess = [&](id at) {
+    if (is_access(kernel_[at].code))
+      return goes_lane_by_lane(at) ? simd_cost(at) / share_of_register(at) : -operations_for_each_access * work(at);
+    return lanes_.shapes[at].varying() ? work(at) : 0;
+  };
+  return carried_vectors() == 0 && sum_over(kernel_, excess) <= 0;
+}
+
+bool cost_model::crosses_rows() const {
+  if (std::ranges::count(kernel_.code, op::loop_begin, &instruction::code) > 0) return false;
+  std::vector<bool> follows_row(kernel_.size());
+  const auto follows = [&](id at) { return at != none && follows_row[at]; };
+  for (id at = 0; at < kernel_.size(); ++at) {
+    const instruction& in = kernel_[at];
+    if (is_access(in.code) && follows(in.a) && goes_lane_by_lane(at)) return true;
+    const bool is_sum = in.code == op::add || in.code == op::subtract || in.code == op::cast;
+    follows_row[at] = is_sum ? follows(in.a) || follows(in.b) : in.code == op::index && in.immediate == row_dimension;
+  }
+  return false;
 }
 
 bool cost_model::mostly_gathers() const {
@@ -84,9 +127,7 @@ bool cost_model::mostly_gathers() const {
 
 bool cost_model::is_light() const {
   constexpr double masked_vector = 16;
-  double cost = 0;
-  for (id at = 0; at < kernel_.size(); ++at) cost += work(at);
-  return cost <= masked_vector;
+  return sum_over(kernel_, [&](id at) { return work(at); }) <= masked_vector;
 }
 
 unsigned cost_model::usual_bits() const {
@@ -137,7 +178,7 @@ bool cost_model::goes_lane_by_lane(id at) const {
     return !lanes_.shapes[at].uniform() && !kernel_.is_constant(in.b);
   if (is_atomic(in.code)) return true;
   if (!is_access(in.code) || lanes_.shapes[in.a].uniform()) return false;
-  if (std::find(staged_.begin(), staged_.end(), at) != staged_.end()) return false;
+  if (std::ranges::count(staged_, at) > 0) return false;
   const array_info& array = kernel_.array_of(at);
   const lane_shape& index = lanes_.shapes[in.a];
   if (array.is_per_lane() || index.varying()) return array.is_per_lane() || !index.often_consecutive;

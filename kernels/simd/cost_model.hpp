@@ -16,6 +16,16 @@ class cost_model {
   [[nodiscard]] const std::vector<ir::id>& loads_to_stage() const { return staged_; }
   /// With those loads staged.
   [[nodiscard]] bool simd_pays() const;
+  [[nodiscard]] double simd_cost() const;
+  [[nodiscard]] double scalar_cost() const;
+  /// If every operation took whole vectors.
+  [[nodiscard]] double ideal_cost() const;
+  /// Whether LLVM makes better vectors of the scalar code.
+  [[nodiscard]] bool suits_llvms_vectoriser() const;
+  /// Whether it has no loop, and few operations for each access.
+  [[nodiscard]] bool mostly_moves_data() const;
+  /// Whether, as in a transpose, neighbours in a row touch separate cache lines and neighbours in a column the same.
+  [[nodiscard]] bool crosses_rows() const;
   /// Whether much of SIMD code's time would go into reading or writing lane by lane.
   [[nodiscard]] bool mostly_gathers() const;
   /// Whether a few items cost less one after the other than in a masked vector.
@@ -34,7 +44,6 @@ class cost_model {
   [[nodiscard]] double scalar_cost(ir::id at) const;
   [[nodiscard]] bool goes_lane_by_lane(ir::id at) const;
   [[nodiscard]] bool vectorises_alone(ir::id loop) const;
-  [[nodiscard]] bool suits_llvms_vectoriser() const;
 
   const ir::function& kernel_;
   const ir::outline shape_;

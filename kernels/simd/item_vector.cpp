@@ -25,10 +25,17 @@ class emitter {
         shape_(kernel),
         lanes_(find_uniformity(kernel, shape_, builder.lanes())),
         values_(builder, kernel, lanes_),
-        memory_(builder, kernel, values_, inputs.bases),
+        memory_(builder, kernel, values_, inputs.bases, inputs.streams),
         variables_(kernel.size()) {}
 
-  void run() {
+  Value* formula() {
+    for (id at = 0; at < kernel_.size(); ++at) straight(at, nullptr);
+    return values_.first(kernel_.size() - 1);
+  }
+
+  void run(long_code& pieces, std::size_t heaviest_block) {
+    pieces_ = &pieces;
+    cuts_ = find_cuts(kernel_, shape_, heaviest_block);
     BasicBlock* done = b_.new_block("item_done");
     scopes_.push_back({.exit = done, .running = b_.lanes() > 1 ? mask_slot(inputs_.mask) : nullptr});
     block(0, kernel_.size(), inputs_.mask, done);
@@ -66,6 +73,7 @@ class emitter {
         b_.CreateBr(jump(at, mask, after));
         return;
       }
+      if (cuts_[at].begins) pieces_->begin_piece(b_);
       if (code == op::loop_test) {
         mask = test(at, mask);
       } else if (code == op::if_begin || code == op::loop_begin) {
@@ -78,6 +86,7 @@ class emitter {
       } else {
         straight(at, mask);
       }
+      if (cuts_[at].ends) pieces_->end_piece(b_);
     }
     b_.CreateBr(after);
   }
@@ -300,12 +309,19 @@ class emitter {
   lane_memory memory_;
   std::vector<Value*> variables_;
   std::vector<scope> scopes_;
+  long_code* pieces_ = nullptr;
+  std::vector<cut> cuts_;
 };
 
 }  // namespace
 
-void emit_item_vector(vector_builder& builder, const function& kernel, const item_inputs& inputs) {
-  emitter(builder, kernel, inputs).run();
+void emit_item_vector(vector_builder& builder, const function& kernel, const item_inputs& inputs, long_code& pieces,
+                      std::size_t heaviest_block) {
+  emitter(builder, kernel, inputs).run(pieces, heaviest_block);
+}
+
+Value* emit_formula(vector_builder& builder, const function& formula, const item_inputs& inputs) {
+  return emitter(builder, formula, inputs).formula();
 }
 
 }  // namespace yoke::simd

@@ -37,9 +37,14 @@ std::vector<bool> foremost_loads(const function& kernel) {
 }  // namespace
 
 lane_memory::lane_memory(vector_builder& builder, const function& kernel, lane_values& values,
-                         std::span<Value* const> bases)
-    : b_(builder), kernel_(kernel), values_(values), bases_(bases.begin(), bases.end()) {
-  if (kernel.has_teams() && kernel.team_size() == kernel.members[column_dimension])
+                         std::span<Value* const> bases, bool streams)
+    : b_(builder),
+      kernel_(kernel),
+      values_(values),
+      bases_(bases.begin(), bases.end()),
+      streams_(streams),
+      is_read_(read_arrays(kernel)) {
+  if (streams || (kernel.has_teams() && kernel.team_size() == kernel.members[column_dimension]))
     prefetches_ = foremost_loads(kernel);
 }
 
@@ -70,9 +75,10 @@ Value* lane_memory::read(const place& array, llvm::Type* type, Value* pointer) {
   return result;
 }
 
-void lane_memory::write(const place& array, Value* value, Value* pointer) {
-  b_.CreateAlignedStore(value, pointer, alignment(array.type))
-      ->setMetadata(llvm::LLVMContext::MD_tbaa, array.alias_tag);
+llvm::StoreInst* lane_memory::write(const place& array, Value* value, Value* pointer) {
+  llvm::StoreInst* result = b_.CreateAlignedStore(value, pointer, alignment(array.type));
+  result->setMetadata(llvm::LLVMContext::MD_tbaa, array.alias_tag);
+  return result;
 }
 
 Value* lane_memory::indices(id index) { return kernel_.compact ? values_.low(index) : values_.all(index); }
@@ -120,11 +126,20 @@ Value* lane_memory::load(id at, Value* mask) {
     return load_uniform(array, values_.first(in.a), wanted);
   }
 
-  if (in.b != none) mask = b_.both(mask, values_.all(in.b));
+  if (in.b == none) return load_lanes(at, mask, true);
+  if (!values_.shape(in.b).uniform()) return load_lanes(at, b_.both(mask, values_.all(in.b)), false);
+  return b_.either(
+      values_.first(in.b), [&] { return load_lanes(at, mask, true); },
+      [&] { return llvm::Constant::getNullValue(b_.vector_type(in.type)); });
+}
+
+Value* lane_memory::load_lanes(id at, Value* mask, bool has_lane_on) {
+  const instruction& in = kernel_[at];
+  const place array = place_of(at);
   const auto gathered = [&] {
     const auto nothing = [&] { return llvm::Constant::getNullValue(b_.vector_type(in.type)); };
     return b_.either(
-        in.b == none ? b_.getTrue() : b_.any(mask), [&] { return gather(array, indices(in.a), mask); }, nothing);
+        has_lane_on ? b_.getTrue() : b_.any(mask), [&] { return gather(array, indices(in.a), mask); }, nothing);
   };
   const lane_shape& shape = values_.shape(in.a);
   if (Value* first = first_index(in.a)) {
@@ -137,18 +152,19 @@ Value* lane_memory::load(id at, Value* mask) {
   }
   if (!shape.often_consecutive || array.spacing > widest_shuffled_stride) return gathered();
   Value* lane_indices = indices(in.a);
+  constexpr id most_lane_instructions = 1000;
+  const bool is_short = kernel_.size() * b_.lanes() <= most_lane_instructions;
   return b_.either(
       are_consecutive(lane_indices, mask),
       [&] { return load_spaced(array, b_.CreateExtractElement(lane_indices, std::uint64_t{0}), 1, nullptr); },
-      [&] { return gather_lane_by_lane(array, lane_indices, mask); });
+      [&] { return is_short ? gathered() : gather_lane_by_lane(array, lane_indices, mask); });
 }
 
-// A team of one dimension mostly reads straight through its tile and into the next, and the CPU's own prefetching stops
-// at each page.
+// The CPU's own prefetching stops at each page. A team of one dimension mostly reads straight through its tile and into
+// the next.
 void lane_memory::prefetch_next_page(const place& array, Value* first) {
   constexpr unsigned page_bytes = 4096;
-  constexpr unsigned line_bytes = 64;
-  for (unsigned offset = 0; offset < b_.lanes() * size_of(array.type); offset += line_bytes) {
+  for (unsigned offset = 0; offset < b_.lanes() * size_of(array.type); offset += bytes_in_a_line) {
     Value* ahead = b_.CreateConstGEP1_32(b_.getInt8Ty(), address(array, first), page_bytes + offset);
     b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {ahead->getType()},
                        {ahead, b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
@@ -228,15 +244,22 @@ void lane_memory::store(id at, Value* mask) {
     Value* where = private_indices(at);
     if (where->getType()->isVectorTy()) return scatter(array, where, values_.all(in.b), mask);
     Value* pointer = address(array, where);
-    return write(array, b_.blend(mask, values_.all(in.b), read(array, b_.vector_type(in.type), pointer)), pointer);
+    write(array, b_.blend(mask, values_.all(in.b), read(array, b_.vector_type(in.type), pointer)), pointer);
+    return;
   }
   const lane_shape& shape = values_.shape(in.a);
-  if (shape.uniform() && values_.shape(in.b).uniform())
-    return write(array, values_.first(in.b), address(array, values_.first(in.a)));
+  if (shape.uniform() && values_.shape(in.b).uniform()) {
+    write(array, values_.first(in.b), address(array, values_.first(in.a)));
+    return;
+  }
 
   Value* value = values_.all(in.b);
   Value* first = first_index(in.a);
-  if (first != nullptr && shape.stride == 1 && array.spacing == 1) return store_consecutive(array, first, value, mask);
+  if (first != nullptr && shape.stride == 1 && array.spacing == 1) {
+    const bool fills_lines = mask == nullptr && b_.lanes() * size_of(in.type) >= bytes_in_a_line;
+    if (streams_ && fills_lines && !is_read_[in.immediate]) return store_past_caches(array, first, value);
+    return store_consecutive(array, first, value, mask);
+  }
   if (first == nullptr || mask != nullptr) return scatter(array, indices(in.a), value, mask);
   for (unsigned lane = 0; lane < b_.lanes(); ++lane) {
     write(array, b_.CreateExtractElement(value, lane), lane_address(array, first, shape.stride, lane));
@@ -258,6 +281,25 @@ void lane_memory::store_consecutive(const place& array, Value* first, Value* val
   };
   // A masked store is several times slower than a plain one on AMD's CPUs.
   b_.either(b_.all(mask), whole, partial);
+}
+
+// Such a store need not read its line first. That pays only for whole lines, so other arrays than the one that the row
+// was aligned for may miss out.
+void lane_memory::store_past_caches(const place& array, Value* first, Value* value) {
+  Value* pointer = address(array, first);
+  const auto plain = [&]() -> Value* {
+    write(array, value, pointer);
+    return nullptr;
+  };
+  const auto past = [&]() -> Value* {
+    llvm::StoreInst* store = write(array, value, pointer);
+    store->setAlignment(llvm::Align(bytes_in_a_line));
+    store->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                       llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    return nullptr;
+  };
+  b_.either(b_.CreateIsNull(b_.CreateAnd(b_.CreatePtrToInt(pointer, b_.getInt64Ty()), bytes_in_a_line - 1)), past,
+            plain);
 }
 
 void lane_memory::scatter(const place& array, Value* lane_indices, Value* value, Value* mask) {

@@ -10,8 +10,10 @@ namespace yoke::simd {
 /// passed in has a lane on.
 class lane_memory {
  public:
-  /// `bases` holds each array's first element, and null for the private ones that are to be on the stack.
-  lane_memory(vector_builder& builder, const ir::function& kernel, lane_values& values, std::span<Value* const> bases);
+  /// `bases` holds each array's first element, and null for the private ones that are to be on the stack. For
+  /// `streams`, see lane_plan.
+  lane_memory(vector_builder& builder, const ir::function& kernel, lane_values& values, std::span<Value* const> bases,
+              bool streams);
 
   Value* load(ir::id at, Value* mask);
   void store(ir::id at, Value* mask);
@@ -33,7 +35,7 @@ class lane_memory {
   Value* address(const place& array, Value* index);
   Value* lane_address(const place& array, Value* first, std::int64_t stride, unsigned lane);
   Value* read(const place& array, llvm::Type* type, Value* pointer);
-  void write(const place& array, Value* value, Value* pointer);
+  llvm::StoreInst* write(const place& array, Value* value, Value* pointer);
 
   /// An index for each lane, in as few bits as the arrays allow.
   Value* indices(ir::id index);
@@ -42,12 +44,14 @@ class lane_memory {
   Value* are_consecutive(Value* lane_indices, Value* mask);
 
   void prefetch_next_page(const place& array, Value* first);
+  Value* load_lanes(ir::id at, Value* mask, bool has_lane_on);
   Value* load_uniform(const place& array, Value* index, Value* wanted);
   Value* load_spaced(const place& array, Value* first, std::int64_t stride, Value* mask);
   Value* gather(const place& array, Value* lane_indices, Value* mask);
   Value* gather_spaced(const place& array, Value* first, std::int64_t stride);
   Value* gather_lane_by_lane(const place& array, Value* lane_indices, Value* mask);
   void store_consecutive(const place& array, Value* first, Value* value, Value* mask);
+  void store_past_caches(const place& array, Value* first, Value* value);
   void scatter(const place& array, Value* lane_indices, Value* value, Value* mask);
   Value* update_element(const place& array, ir::op effect, bool is_shared, Value* index, Value* value);
   /// `expected` is null for an exchange with no condition.
@@ -60,6 +64,8 @@ class lane_memory {
   const ir::function& kernel_;
   lane_values& values_;
   std::vector<Value*> bases_;
+  const bool streams_;
+  const std::vector<bool> is_read_;
   std::vector<bool> prefetches_;  ///< By instruction, if the kernel has any loads that may.
 };
 

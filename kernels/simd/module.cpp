@@ -6,13 +6,12 @@
 #include <utility>
 
 #include "simd/item_vector.hpp"
+#include "simd/row_loops.hpp"
 
 namespace yoke::simd {
 namespace {
 
 using namespace ir;
-
-constexpr std::size_t line_bytes = 64;
 
 /// Each array's place in the scratch memory, if it is there, and at the end that memory's size. The first few kilobytes
 /// of private arrays stay on the stack, from where LLVM can move them to registers.
@@ -28,7 +27,7 @@ std::vector<std::optional<std::size_t>> scratch_layout(const function& kernel, c
     if (bytes <= stack_left) {
       stack_left -= bytes;
     } else {
-      places.back() = std::exchange(used, used + (bytes + line_bytes - 1) / line_bytes * line_bytes);
+      places.back() = std::exchange(used, used + (bytes + bytes_in_a_line - 1) / bytes_in_a_line * bytes_in_a_line);
     }
   }
   places.emplace_back(used);
@@ -68,80 +67,80 @@ class entry_builder {
       } else if (array.of_team) {
         llvm::AllocaInst* elements = b_.CreateAlloca(b_.getIntNTy(bits_of(array.type)),
                                                      b_.getInt64(static_cast<std::uint64_t>(array.private_count)));
-        elements->setAlignment(llvm::Align(line_bytes));
+        elements->setAlignment(llvm::Align(bytes_in_a_line));
         bases_[k] = elements;
       } else if (!array.is_private()) {
         bases_[k] = field(pointer, 1, k * sizeof(detail::memory) + offsetof(detail::memory, data));
       }
     }
+    for (std::size_t k = 0; k < plan.field_offsets.size(); ++k) {
+      if (const std::optional<std::int64_t> offset = plan.field_offsets[k])
+        bases_[k] =
+            b_.CreateConstGEP1_64(b_.getInt8Ty(), bases_[kernel.arrays[k].alias], static_cast<std::uint64_t>(*offset));
+    }
     for (unsigned d = 0; d < dimensions; ++d) {
       first_[d] = field(b_.getInt64Ty(), 2, offsetof(box, first) + d * sizeof(std::int64_t));
       last_[d] = field(b_.getInt64Ty(), 2, offsetof(box, last) + d * sizeof(std::int64_t));
     }
+    if (plan.columns.size() != 0) {
+      first_[column_dimension] = llvm::ConstantInt::getSigned(b_.getInt64Ty(), plan.columns.first);
+      last_[column_dimension] = llvm::ConstantInt::getSigned(b_.getInt64Ty(), plan.columns.last);
+    }
   }
 
   void build_general() {
-    Value* columns = b_.CreateSub(last_[column_dimension], first_[column_dimension]);
-    const auto end_of_whole = [&](unsigned lanes) {
-      return b_.CreateSub(last_[column_dimension], b_.CreateURem(columns, b_.getInt64(lanes)));
+    const auto at_column = [&](Value* column, const function& formula) {
+      index_[column_dimension] = index_[run_start] = column;
+      vector_builder scalars(b_.GetInsertBlock(), 1, 1, plan_.mask_bits);
+      Value* result = emit_formula(scalars, formula, {index_, values_, bases_, plan_.loop_lanes, nullptr});
+      b_.SetInsertPoint(scalars.GetInsertBlock());
+      return result;
     };
-    Value* whole = end_of_whole(plan_.lanes);
-    Value* whole_registers = end_of_whole(plan_.tail_lanes);
+    const auto in_main_loop = [&](Value* column, Value* start) {
+      index_[column_dimension] = column;
+      index_[run_start] = start;
+      items(plan_.steady ? plan_.steady->kernel : kernel_, plan_.lanes, nullptr, plan_.streams);
+    };
+    const auto at_edge = [&](Value* column, unsigned lanes, Value* left) {
+      index_[column_dimension] = column;
+      items(kernel_, lanes, left);
+    };
     along(0, 1, [&] {
       along(row_dimension, 1, [&] {
-        count(column_dimension, first_[column_dimension], whole, plan_.lanes,
-              [&](Value*) { items(plan_.lanes, nullptr); });
-        if (plan_.lanes == 1) return;
-        if (plan_.scalar_tail) {
-          count(column_dimension, whole, whole_registers, plan_.tail_lanes,
-                [&](Value*) { items(plan_.tail_lanes, nullptr); });
-          count(column_dimension, whole_registers, last_[column_dimension], 1, [&](Value*) { items(1, nullptr); });
-        } else {
-          count(column_dimension, whole, last_[column_dimension], plan_.tail_lanes,
-                [&](Value* left) { items(plan_.tail_lanes, left); });
-        }
+        emit_row(b_, kernel_, plan_,
+                 {first_[column_dimension], last_[column_dimension], bases_, at_column, in_main_loop, at_edge});
       });
     });
-    b_.CreateRet(b_.getInt8(1));
+    finish();
   }
 
   void build_for_teams() {
     along(0, 1,
-          [&] { along(row_dimension, 1, [&] { along(column_dimension, 1, [&] { items(plan_.lanes, nullptr); }); }); });
-    b_.CreateRet(b_.getInt8(1));
+          [&] { along(row_dimension, 1, [&] { along(column_dimension, 1, [&] { items(kernel_, plan_.lanes); }); }); });
+    finish();
   }
 
   // Rows are innermost, so that what they share stays in the cache from tile to tile as well.
   void build_jammed() {
     along(0, 1, [&] {
       along(column_dimension, plan_.jammed_lanes,
-            [&] { along(row_dimension, plan_.rows, [&] { items(plan_.jammed_lanes, nullptr); }); });
+            [&] { along(row_dimension, plan_.rows, [&] { items(kernel_, plan_.jammed_lanes); }); });
     });
-    b_.CreateRet(b_.getInt8(1));
+    finish();
   }
 
  private:
-  /// Steps an index from `from` while it is before `to`. `body` is told how many indices are left.
-  void count(unsigned dimension, Value* from, Value* to, unsigned step, llvm::function_ref<void(Value*)> body) {
-    llvm::BasicBlock* before = b_.GetInsertBlock();
-    auto* again = llvm::BasicBlock::Create(b_.getContext(), "next", before->getParent());
-    auto* done = llvm::BasicBlock::Create(b_.getContext(), "done", before->getParent());
-    b_.CreateCondBr(b_.CreateICmpSLT(from, to), again, done);
-    b_.SetInsertPoint(again);
-    llvm::PHINode* index = b_.CreatePHI(b_.getInt64Ty(), 2);
-    index->addIncoming(from, before);
-    index_[dimension] = index;
-    body(b_.CreateSub(to, index));
-    Value* next = b_.CreateAdd(index, b_.getInt64(step));
-    index->addIncoming(next, b_.GetInsertBlock());
-    // Near the end of the 64-bit range `next` may wrap, but the distance does not.
-    b_.CreateCondBr(b_.CreateICmpSGT(b_.CreateSub(to, next), b_.getInt64(0)), again, done);
-    b_.SetInsertPoint(done);
+  void finish() {
+    b_.CreateRet(b_.getInt8(1));
+    pieces_.extract();
   }
 
   void along(unsigned dimension, unsigned step, llvm::function_ref<void()> body) {
     if (dimension < dimensions - kernel_.rank) return body();
-    count(dimension, first_[dimension], last_[dimension], step, [&](Value*) { body(); });
+    emit_count(b_, first_[dimension], last_[dimension], step, [&](Value* index) {
+      index_[dimension] = index;
+      body();
+    });
   }
 
   /// A block that ends the call at the present indices.
@@ -157,14 +156,14 @@ class entry_builder {
   }
 
   /// With `left`, only that many lanes are on.
-  void items(unsigned lanes, Value* left) {
+  void items(const function& code, unsigned lanes, Value* left = nullptr, bool streams = false) {
     vector_builder vectors(b_.GetInsertBlock(), lanes, plan_.tail_lanes, plan_.mask_bits);
-    item_inputs inputs{index_, values_, bases_, plan_.loop_lanes, giving_up()};
+    item_inputs inputs{index_, values_, bases_, plan_.loop_lanes, giving_up(), nullptr, streams};
     if (left != nullptr) {
       Value* limit = vectors.splat(vectors.CreateTrunc(left, vectors.getInt32Ty()));
       inputs.mask = vectors.to_mask(vectors.CreateICmpSLT(vectors.ramp(vectors.getInt32(0), 1), limit));
     }
-    emit_item_vector(vectors, kernel_, inputs);
+    emit_item_vector(vectors, code, inputs, pieces_, plan_.heaviest_block);
     b_.SetInsertPoint(vectors.GetInsertBlock());
   }
 
@@ -175,7 +174,8 @@ class entry_builder {
   std::vector<Value*> bases_;
   std::array<Value*, dimensions> first_{};
   std::array<Value*, dimensions> last_{};
-  std::array<Value*, dimensions> index_{};
+  std::array<Value*, dimensions + 1> index_{};
+  long_code pieces_;
 };
 
 }  // namespace

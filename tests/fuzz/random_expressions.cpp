@@ -26,7 +26,14 @@ random_expressions::random_expressions(random_kernel& kernel, std::uint64_t seed
   for (int k = 0; k < 2 && with_doubles; ++k) types_.push_back(scalar::f64);
 
   kernel.rank = any_of<unsigned>({1, 1, 2, 2, 3});
-  if (kernel.rank == 1) {
+  if (seed >= first_narrow_seed) {
+    kernel.rank = any_of<unsigned>({2, 2, 3});
+    const bool has_planes = kernel.rank == 3;
+    kernel.range.first = {has_planes ? below(3) : 0, below(3), below(5) - 2};
+    const ir::point extents{has_planes ? 1 + below(20) : 1, 1 + below(has_planes ? 5 : 70),
+                            1 + below(one_in(4) ? 20 : 5)};
+    for (unsigned d = 0; d < ir::dimensions; ++d) kernel.range.last[d] = kernel.range.first[d] + extents[d];
+  } else if (kernel.rank == 1) {
     constexpr std::int64_t one = 1;
     const auto first =
         any_of<std::int64_t>({0, 0, 0, 7, -40, (one << 30) - 300, (one << 31) - 50, (one << 32) - 50, INT64_MAX - 300});

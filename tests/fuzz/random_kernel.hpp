@@ -66,6 +66,9 @@ struct random_kernel {
   std::vector<statement> body;
 };
 
+/// Seeds from this one on give ranges of two or three dimensions, with few columns.
+inline constexpr std::uint64_t first_narrow_seed = std::uint64_t{1} << 32;
+
 random_kernel generate(std::uint64_t seed, bool with_doubles, bool with_floats, flaw allowed = flaw::none);
 
 /// Records the kernel through the tracer. `arrays` runs parallel to the kernel's.

@@ -1,11 +1,12 @@
-// Random kernels whose indices wrap round, have colours, or come from a flat position. They may race, so they are not
-// compiled: their regions are compared with what each item touches.
+// Random kernels whose indices wrap round, have colours, or come from a flat position. They may race, so their
+// regions are compared with what each item touches, and they are compiled only to code that keeps the items' order.
 
 #include <random>
 #include <set>
 
 #include "fuzz/random_expressions.hpp"
 #include "fuzz/trial.hpp"
+#include "host/simd_code.hpp"
 
 namespace yoke::fuzz {
 namespace {
@@ -169,22 +170,54 @@ bool are_sound(const ir::footprint& regions, const touched& made, const detail::
          std::ranges::all_of(made.writes, [&](auto at) { return has(&ir::alias_footprint::writes, at); });
 }
 
+/// A kernel of stencil_maker's, with its two grids.
+struct traced_stencil {
+  explicit traced_stencil(std::uint64_t seed)
+      : tree(stencil_maker(seed).kernel()),
+        cells(tree.arrays[0].count),
+        both(testing::counting<int>(static_cast<std::size_t>(2 * cells + 1))),
+        arrays{view(both.data(), cells).memory(), view(both.data() + cells + 1, cells).memory()},
+        recorded(ir::record_trace([&] { trace(tree, arrays); })) {
+    ir::launch_layout layout;
+    ir::find_layout(layout, tree.rank, tree.range, recorded.arrays);
+    kernel = ir::to_function(recorded, std::vector<bool>(recorded.values.size(), seed % 4 == 0), layout, {});
+    for (const detail::memory& array : recorded.arrays)
+      recorded.values.push_back(static_cast<std::uint64_t>(array.count));
+  }
+
+  const random_kernel tree;
+  const std::int64_t cells;
+  std::vector<int> both;
+  const std::array<detail::memory, 2> arrays;
+  ir::trace recorded;
+  ir::function kernel;
+};
+
+TEST(random_stencils, steady_runs_end_before_an_index_wraps) {
+  std::size_t with_runs = 0;
+  for (const std::uint64_t seed : seeds(40)) {
+    const traced_stencil made(seed);
+    const ir::function legal = ir::prepare_for_host(made.kernel);
+    const simd::lane_plan plan{.steady = ir::find_steady_runs(legal, 1)};
+    if (!plan.steady) continue;
+    ++with_runs;
+    const traced_stencil expected(seed);
+    const std::int64_t items = made.tree.range.items();
+    run_directly(expected.tree, expected.arrays, 0, items);
+    const devices::simd_code code("", legal, plan, simd::this_cpu(), {});
+    code.run_box({made.recorded.values, made.recorded.arrays}, made.tree.range,
+                 [](const auto&, const auto&) { FAIL(); });
+    ASSERT_EQ(made.both, expected.both) << "seed " << seed << "\n" << ir::to_string(legal);
+  }
+  EXPECT_GE(with_runs, seeds(40).size() / 3);
+}
+
 TEST(random_stencils, regions_miss_no_access_and_no_conflict) {
   const std::vector<std::uint64_t> tried = seeds(600);
   std::size_t split_by_colour = 0;
   for (const std::uint64_t seed : tried) {
-    const random_kernel tree = stencil_maker(seed).kernel();
-    const std::int64_t cells = tree.arrays[0].count;
-    std::vector<int> both(static_cast<std::size_t>(2 * cells + 1));
-    const std::array arrays{view(both.data(), cells).memory(), view(both.data() + cells + 1, cells).memory()};
-    ir::trace recorded = ir::record_trace([&] { trace(tree, arrays); });
-    ir::launch_layout layout;
-    ir::find_layout(layout, tree.rank, tree.range, recorded.arrays);
-    const ir::function kernel =
-        ir::to_function(recorded, std::vector<bool>(recorded.values.size(), seed % 4 == 0), layout, {});
-    for (const detail::memory& array : recorded.arrays)
-      recorded.values.push_back(static_cast<std::uint64_t>(array.count));
-
+    const traced_stencil stencil(seed);
+    const auto& [tree, cells, both, arrays, recorded, kernel] = stencil;
     const std::int64_t items = tree.range.items();
     std::mt19937_64 random(seed);
     std::array<std::int64_t, 4> cuts{0, 0, 0, items};

@@ -195,7 +195,14 @@ inline std::unique_ptr<devices::executable> compile_with_any_plan(const ir::func
   if (auto split = ir::split_loops(*plan.rewritten, 1)) plan.rewritten = std::move(split);
   plan.jammed = ir::jam_rows(legal, 2);
   plan.rows = plan.jammed ? 2 : 1;
+  if (seed % 4 == 1 && !plan.jammed) plan.strip_columns = 11;
   if (seed % 7 == 0) plan = {.loop_lanes = simd::cost_model(legal, cpu.vector_bits).narrow_loops()};
+  if (seed % 2 == 0 && plan.loop_lanes.empty()) plan.steady = ir::find_steady_runs(plan.rewritten.value_or(legal), 1);
+  if (seed % 5 < 3 && plan.lanes > 1) plan.aligned = simd::store_to_align(plan.steady ? plan.steady->kernel : legal);
+  if (plan.aligned) {
+    plan.aligned->bytes = simd::bytes_in_a_line;
+    plan.streams = seed % 5 == 0;
+  }
   return devices::compile_for_host(legal, plan, cpu, {}, std::move(guarded));
 }
 
