@@ -78,7 +78,7 @@ std::unique_ptr<executable> load_or_compile(const ir::function& kernel, const li
   std::string key = code_key_of(usual);
   auto code = std::make_unique<simd_executable>(key, legal, plan, simd::this_cpu(), listings,
                                                 is_hasty ? std::optional(kernel) : std::nullopt);
-  code->versions.emplace(std::move(key), std::move(usual), plan, code->first);
+  code->versions.emplace(std::move(key), std::move(usual), legal, plan, code->first);
   return code;
 }
 

@@ -12,13 +12,13 @@
 
 namespace yoke::devices {
 
-version_chooser::version_chooser(std::string key, ir::function kernel, const simd::lane_plan& usual,
-                                 const simd_code& first)
+version_chooser::version_chooser(std::string key, ir::function kernel, const ir::function& legal,
+                                 const simd::lane_plan& usual, const simd_code& first)
     : key_(std::move(key)),
       kernel_(std::move(kernel)),
       first_(first),
       sorter_(kernel_, usual),
-      seconds_to_compile_(6e-3 + 1e-4 * kernel_.size()),
+      seconds_to_compile_(simd::seconds_to_compile(legal)),
       seconds_for_a_row_(1e-9 * (1 + usual.cost * usual.tail_lanes / 8) / host_thread_count()) {}
 
 // A range whose width changes with every launch must not fill the memory, nor push out the kinds that have code.

@@ -9,8 +9,10 @@ namespace yoke::devices {
 /// first code than they take to compile, and a tuner then chooses among them. Threads may share it.
 class version_chooser {
  public:
-  /// `first` was compiled from `kernel` to the `usual` plan, and has that `key` in the disk cache.
-  version_chooser(std::string key, ir::function kernel, const simd::lane_plan& usual, const simd_code& first);
+  /// `first` was compiled from `kernel`, in its `legal` form, to the `usual` plan, and has that `key` in the disk
+  /// cache.
+  version_chooser(std::string key, ir::function kernel, const ir::function& legal, const simd::lane_plan& usual,
+                  const simd_code& first);
 
   void run(const chunk& work, simd_code::fallback guarded);
 

@@ -115,6 +115,11 @@ bool cost_model::crosses_rows() const {
   return false;
 }
 
+std::size_t cost_model::uneven_accesses() const {
+  const auto is_uneven = [&](const instruction& in) { return is_access(in.code) && lanes_.shapes[in.a].varying(); };
+  return static_cast<std::size_t>(std::ranges::count_if(kernel_.code, is_uneven));
+}
+
 bool cost_model::mostly_gathers() const {
   double balance = 0;
   for (id at = 0; at < kernel_.size(); ++at) {

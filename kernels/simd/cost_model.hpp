@@ -26,6 +26,8 @@ class cost_model {
   [[nodiscard]] bool mostly_moves_data() const;
   /// Whether, as in a transpose, neighbours in a row touch separate cache lines and neighbours in a column the same.
   [[nodiscard]] bool crosses_rows() const;
+  /// The accesses in the code whose lanes are not evenly spaced.
+  [[nodiscard]] std::size_t uneven_accesses() const;
   /// Whether much of SIMD code's time would go into reading or writing lane by lane.
   [[nodiscard]] bool mostly_gathers() const;
   /// Whether a few items cost less one after the other than in a masked vector.

@@ -7,10 +7,9 @@
 namespace yoke::simd {
 namespace {
 
-/// Longer kernels are planned for the sake of their compile time.
-constexpr ir::id longest_ordinary_kernel = 2000;
 /// A mask's lanes must fit the bits of an integer.
 constexpr unsigned most_lanes = 64;
+constexpr std::size_t most_uneven_accesses = 400;
 
 // A loop that carries little waits on its own results, so it gains from more in flight; one that carries much would run
 // out of registers. Large arrays are kept narrow for the stack's sake, and a stream for each lane for the cache's.
@@ -59,7 +58,9 @@ lane_plan plan_for(const ir::function& kernel, unsigned vector_bits, const plan_
   const std::optional<ir::function> of_worker =
       kernel.has_teams() ? std::optional(spread_members(kernel, {1, 1, 2})) : std::nullopt;
   const cost_model costs(of_worker ? *of_worker : kernel, vector_bits);
-  const bool is_scalar = choices.is_scalar || (choices.registers == 0 && !costs.simd_pays());
+  // Each uneven access takes LLVM milliseconds in SIMD code, so with hundreds that is left to the tuner.
+  const bool is_quick_to_compile = costs.uneven_accesses() <= most_uneven_accesses;
+  const bool is_scalar = choices.is_scalar || (choices.registers == 0 && !(costs.simd_pays() && is_quick_to_compile));
   if (kernel.has_teams() && (kernel.members[ir::column_dimension] == 1 || is_scalar))
     return {.rewritten = spread_members(kernel, {1, 1, 1})};
 
@@ -133,9 +134,16 @@ lane_plan plan_lanes(const ir::function& kernel, unsigned vector_bits, const pla
   return for_runs;
 }
 
+double seconds_to_compile(const ir::function& kernel) {
+  const auto accesses = std::ranges::count_if(kernel.code, ir::is_access, &ir::instruction::code);
+  return 6e-3 + 5e-5 * kernel.size() +
+         (kernel.size() > longest_ordinary_kernel ? 3e-3 : 5e-4) * static_cast<double>(accesses);
+}
+
 std::vector<plan_choices> rival_choices(const ir::function& kernel, const lane_plan& usual) {
   std::vector<plan_choices> rivals;
-  if (kernel.size() > longest_ordinary_kernel || kernel.members[ir::column_dimension] == 1) return rivals;
+  if (kernel.members[ir::column_dimension] == 1) return rivals;
+  if (kernel.size() > longest_ordinary_kernel) return {{.registers = usual.lanes == 1 ? 1U : 2U}};
   const unsigned registers = usual.lanes / usual.tail_lanes;
   if (usual.jammed) {
     rivals = {{.rows = usual.rows * 3 / 2}, {.rows = usual.rows / 2}};

@@ -68,6 +68,9 @@ struct plan_choices {
 /// Chooses for a legalized kernel, on a CPU with vector registers of `vector_bits`.
 lane_plan plan_lanes(const ir::function& kernel, unsigned vector_bits, const plan_choices& choices = {});
 
+/// Roughly, for a legalized kernel and any plan.
+double seconds_to_compile(const ir::function& kernel);
+
 /// The choices that are worth timing beside the `usual` plan of a kernel.
 std::vector<plan_choices> rival_choices(const ir::function& kernel, const lane_plan& usual);
 
@@ -82,6 +85,9 @@ bool is_repeatable(const ir::function& kernel);
 
 /// Makes the plan's lanes the workers of a kernel's teams.
 void spread_over_lanes(lane_plan& plan, const ir::function& kernel);
+
+/// Longer kernels are planned and optimised for the sake of their compile time.
+inline constexpr ir::id longest_ordinary_kernel = 2000;
 
 /// Of a cache.
 inline constexpr unsigned bytes_in_a_line = 64;

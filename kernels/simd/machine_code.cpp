@@ -12,7 +12,8 @@ namespace yoke::simd {
 namespace {
 
 // The SIMD code is in its final shape as emitted. It leaves out instcombine, which would turn masks back into vectors
-// of i1. Scalar code gets the loop optimisations of a C++ compiler, vectorising included.
+// of i1. Scalar code gets the loop optimisations of a C++ compiler, vectorising included, unless it is
+// long and not meant to be vectorised.
 constexpr const char* simd_passes =
     "function(adce,sroa,early-cse<memssa>,simplifycfg,aggressive-instcombine,reassociate,early-cse,loop-mssa(loop-"
     "rotate,licm),"
@@ -48,7 +49,9 @@ machine_code compile_for_cpu(const std::string& name, const ir::function& kernel
   context.setDiscardValueNames(!with_listings);
   llvm_code::silence(context);
   const std::unique_ptr<llvm::Module> module = build_module(context, name, kernel, plan);
-  llvm_code::optimise(*module, *machine, plan.lanes == 1 ? scalar_passes : simd_passes);
+  const bool gets_all_passes = plan.lanes == 1 && (kernel.size() <= longest_ordinary_kernel ||
+                                                   !plan.loop_lanes.empty() || plan.items_at_once > 1);
+  llvm_code::optimise(*module, *machine, gets_all_passes ? scalar_passes : simd_passes);
 
   machine_code result;
   if (with_listings) {
