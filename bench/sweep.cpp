@@ -19,12 +19,15 @@ int time_all(int argc, char** argv) {
   wanted = argc > 1 ? argv[1] : "";
   fmt::print("| µs | Yoke | C++ | Ratio |\n|---|---|---|---|\n");
   time_strides();
+  time_images();
   time_types();
   time_loops();
   time_shapes();
   double mean = 1;
   for (const double ratio : all_ratios) mean *= std::pow(ratio, 1 / static_cast<double>(all_ratios.size()));
   fmt::print("| Geometric mean | | | {:.2f} |\n", mean);
+  fmt::print("\n| µs | Narrow | Flat | Ratio |\n|---|---|---|---|\n");
+  time_twins();
   return 0;
 }
 

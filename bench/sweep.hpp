@@ -131,8 +131,10 @@ void time(std::string_view name, shape<Outer, Inner...> /*range*/, const Formula
 }
 
 void time_strides();
+void time_images();
 void time_types();
 void time_loops();
 void time_shapes();
+void time_twins();
 
 }  // namespace bench::sweep

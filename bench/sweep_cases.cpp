@@ -73,6 +73,55 @@ void time_strides() {
   });
 }
 
+void time_images() {
+  time<float>("Flip of columns", square,
+              [](auto& v, auto r, auto c) { v.out[r * side + c] = v.x[r * side + side - 1 - c]; });
+  time<float>("Halving", square, [](auto& v, auto r, auto c) {
+    const auto at = 4 * r * side + 2 * c;
+    v.out[r * side + c] = v.x[at] + v.x[at + 1] + v.x[at + 2 * side] + v.x[at + 2 * side + 1];
+  });
+  time<float>("Doubling", square, [](auto& v, auto r, auto c) { v.out[r * side + c] = v.x[r / 2 * side + c / 2]; });
+  time<float>("Lower triangle", square, [](auto& v, auto r, auto c) {
+    when(c <= r, [&] { v.out[r * side + c] = v.x[r * side + c] - v.y[r] * v.y[c]; });
+  });
+  const auto clamped_filter = [](auto width) {
+    return [](auto& v, auto r, auto c) {
+      constexpr int n = decltype(width)::value;
+      auto sum = local<float>(r);
+      repeat(r, n, [&](auto j) {
+        repeat(r, n, [&](auto k) {
+          sum += v.x[clamped(r + j - n / 2, side - 1) * side + clamped(c + k - n / 2, side - 1)] * v.y[j * n + k];
+        });
+      });
+      v.out[r * side + c] = sum;
+    };
+  };
+  time<float>("Clamped filter of 3 by 3", square, clamped_filter(std::integral_constant<int, 3>{}));
+  time<float>("Clamped filter of 7 by 7", shape<side / 4, side>{}, clamped_filter(std::integral_constant<int, 7>{}));
+  time<float>("Padded filter of 15", square, [](auto& v, auto r, auto c) {
+    auto sum = local<float>(r);
+    repeat(r, 15,
+           [&](auto k) { when(c + k >= 7 && c + k < side + 7, [&] { sum += v.x[r * side + c + k - 7] * v.y[k]; }); });
+    v.out[r * side + c] = sum;
+  });
+  time<uint8_t>("Clamped stencil of bytes", square, [](auto& v, auto r, auto c) {
+    v.out[r * side + c] = (v.x[r * side + clamped(c - 1, side - 1)] + v.x[r * side + clamped(c + 1, side - 1)]) >> 1;
+  });
+  time<uint8_t>("Stencil of bytes under a condition", square, [](auto& v, auto r, auto c) {
+    const auto at = r * side + c;
+    when(r > 0 && c > 0, [&] { v.out[at] = (v.x[at - 1] + v.x[at - side]) >> 1; });
+  });
+  time<uint8_t, float>("Bytes to planes", flat, [](auto& v, auto i) {
+    for (int k = 0; k < 3; ++k) v.out[k * items + i] = v.x[3 * i + k] * 0.5F;
+  });
+  time<float, uint8_t>("Planes to bytes", flat, [](auto& v, auto i) {
+    for (int k = 0; k < 4; ++k) v.out[4 * i + k] = v.x[k * items + i];
+  });
+  time<uint8_t>("Transpose of bytes", square, [](auto& v, auto r, auto c) { v.out[r * side + c] = v.x[c * side + r]; });
+  time<float>("Swap of outer axes", shape<80, 80, 80>{},
+              [](auto& v, auto p, auto r, auto c) { v.out[(p * 80 + r) * 80 + c] = v.x[(c * 80 + r) * 80 + p]; });
+}
+
 void time_types() {
   time<double>("Triad of doubles", flat, [](auto& v, auto i) { v.out[i] = v.x[i] + 3.0 * v.y[i]; });
   time<uint8_t>("Mean of bytes", flat, [](auto& v, auto i) { v.out[i] = (v.x[i] + v.y[i] + 1) / 2; });
@@ -154,7 +203,28 @@ void time_columns() {
               [](auto& v, auto r, auto c) { v.out[r * Columns + c] = v.x[r * Columns + c] * v.y[r] + v.y[c]; });
 }
 
+/// The peer is Yoke's own flat range.
+void time_twin(std::string_view name, const yoke::range2& range) {
+  if (name.find(wanted) == std::string_view::npos) return;
+  const std::vector<float> x = made_up<float, float>(items, 1);
+  std::vector<float> own(items);
+  std::vector<float> twins(items);
+  const auto decay = [&](std::vector<float>& out, const yoke::i64& at) {
+    yoke::view{out}[at] = exp(-0.1F * yoke::view{x}[at]);
+  };
+  const yoke::options on_host{.devices = "host"};
+  const auto columns = range.cols;
+  const auto narrow = [&] { yoke::parallel_for(range, [&](auto r, auto c) { decay(own, r * columns + c); }, on_host); };
+  const auto twin = [&] { yoke::parallel_for(items, [&](auto i) { decay(twins, i); }, on_host); };
+  compare(name, narrow, twin, std::as_bytes(std::span(own)), std::as_bytes(std::span(twins)));
+}
+
 }  // namespace
+
+void time_twins() {
+  for (const int columns : {3, 2, 5, 12, 45})
+    time_twin(fmt::format("{} columns and their flat twin", columns), yoke::range2{items / columns, columns});
+}
 
 void time_shapes() {
   time_columns<1>();
@@ -178,6 +248,18 @@ void time_shapes() {
     repeat(m, 3, [&](auto k) { sum += v.x[9 * m + 3 * r + k] * v.y[9 * m + 3 * k + c]; });
     v.out[9 * m + 3 * r + c] = sum;
   });
+  time<float>("Products of 8 by 8", shape<items / 64, 8, 8>{}, [](auto& v, auto m, auto r, auto c) {
+    auto sum = local<float>(m);
+    repeat(m, 8, [&](auto k) { sum += v.x[64 * m + 8 * r + k] * v.y[64 * m + 8 * k + c]; });
+    v.out[64 * m + 8 * r + c] = sum;
+  });
+  time<float>("Product with 4 columns", shape<side * 4, 4>{}, [](auto& v, auto r, auto c) {
+    auto sum = local<float>(r);
+    repeat(r, side, [&](auto k) { sum += v.x[r * side + k] * v.y[4 * k + c]; });
+    v.out[4 * r + c] = sum;
+  });
+  time<double>("9 columns of doubles, shifted", shape<items / 9, 9>{},
+               [](auto& v, auto r, auto c) { v.out[9 * r + c] = v.x[9 * (r + c % 3) + c]; });
   time<float>("Stencil in 78 cubed", shape<78, 78, 78>{}, [](auto& v, auto p, auto r, auto c) {
     const auto at = ((p + 1) * 80 + r + 1) * 80 + c + 1;
     v.out[at] = v.x[at - 1] + v.x[at + 1] + v.x[at - 80] + v.x[at + 80] + v.x[at - 6400] + v.x[at + 6400];

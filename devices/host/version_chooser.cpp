@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <yoke/error.hpp>
 
 #include "clock.hpp"
 #include "disk_cache.hpp"
@@ -43,20 +44,26 @@ double version_chooser::seconds_to_earn(const chunk_kind& kind) const {
 }
 
 const version_code* version_chooser::code_for(kind_record& record, std::size_t number) {
-  std::unique_ptr<version_code>& code = record.code[number];
-  if (code || record.versions[number].is_first(record.kind) || support::process_is_exiting()) return code.get();
+  std::optional<std::unique_ptr<version_code>>& code = record.code[number];
+  if (code) return code->get();
+  std::unique_ptr<version_code>& made = code.emplace();
+  if (record.versions[number].is_first(record.kind)) return nullptr;
   const support::exit_watch watch;
-  code = std::make_unique<version_code>(key_, kernel_, record.kind, record.versions[number], simd::this_cpu());
-  return code.get();
+  try {
+    made = std::make_unique<version_code>(key_, kernel_, record.kind, record.versions[number], simd::this_cpu());
+  } catch (const device_error&) {  // NOLINT(bugprone-empty-catch): the first code stands in for it.
+  }
+  return made.get();
 }
 
 void version_chooser::run(const chunk& work, simd_code::fallback guarded) {
   const std::int64_t items = work.to - work.from;
-  const chunk_kind kind = sorter_.kind_of(work);
   // A shorter run would notice the clock, and its time says little.
   const bool is_long = items / 8 >= first_.smallest_task();
-  const bool is_tiny = items < 256;
-  if (!is_long && (is_tiny || kind == chunk_kind{})) return first_.run(work, guarded);
+  constexpr std::int64_t fewest_items = 256;
+  if ((!is_long && items < fewest_items) || support::process_is_exiting()) return first_.run(work, guarded);
+  const chunk_kind kind = sorter_.kind_of(work);
+  if (!is_long && kind == chunk_kind{}) return first_.run(work, guarded);
 
   const support::clock::time_point began = support::clock::now();
   std::unique_lock lock(mutex_);

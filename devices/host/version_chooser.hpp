@@ -21,7 +21,8 @@ class version_chooser {
     chunk_kind kind;
     double seconds = 0;  ///< In the first code, until it has versions.
     std::vector<version> versions;
-    std::vector<std::unique_ptr<version_code>> code;  ///< Null until it is needed, and for the first code.
+    /// Empty until it is needed, and null where the first code runs.
+    std::vector<std::optional<std::unique_ptr<version_code>>> code;
     std::optional<tuner> choices;
   };
 

@@ -228,7 +228,7 @@ bool cost_model::suits_llvms_vectoriser() const {
     if (in.code == op::loop_begin || is_jump(in.code) || is_atomic(in.code) || in.code == op::require ||
         in.code == op::lookup || in.code == op::clear || (in.code == op::load && in.b != none))
       return false;
-    narrow = narrow && !is_float(in.type) && !divides(in);
+    narrow = narrow && !is_float(in.type) && (!divides(in) || (kernel_.is_constant(in.b) && size_of(in.type) < 8));
     if (!is_access(in.code)) continue;
     if (shape_.parent(at) != none) return false;
     const lane_shape& index = lanes_.shapes[in.a];

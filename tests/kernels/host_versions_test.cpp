@@ -1,5 +1,7 @@
 // The host's code for the ends of rows, for steady runs, for narrow ranges and for long kernels.
 
+#include <yoke/cache.hpp>
+
 #include "host/versions.hpp"
 #include "simd/long_code.hpp"
 #include "support/support.hpp"
@@ -97,6 +99,29 @@ TEST(host_versions, launches_stay_right_while_a_narrow_range_earns_its_versions_
       expected[static_cast<std::size_t>(k)] += static_cast<float>(k % columns);
   }
   EXPECT_EQ(x, expected);
+}
+
+TEST(host_versions, a_long_running_kernel_tries_other_plans_with_the_same_bits_and_keeps_its_choice) {
+  const scratch_folder folder;
+  const scoped_variable place("YOKE_CACHE_DIR", folder.path);
+  const auto entries = [](std::string_view kind) {
+    const cache_summary now = inspect_cache();
+    return std::ranges::find(now.sections, kind, &cache_section::kind)->entries;
+  };
+  const auto in = counting<float>(1'000'003);
+  std::vector<float> out(in.size());
+  const auto expected = tabulate<float>(std::ssize(in), [](auto k) { return std::sqrt(static_cast<float>(k)) / 3; });
+  int compilations = 0;
+  do {
+    out.back() = 0;
+    for (int launch = 0; launch < 8; ++launch)
+      compilations +=
+          parallel_for(in.size(), [&](auto i) { view{out}[i] = sqrt(view{in}[i]) / 3.0F; }, {.devices = "host"})
+              .compilations;
+    ASSERT_TRUE(out == expected);
+  } while (entries("tuning") == 0);
+  EXPECT_GE(entries("host-code"), 2);
+  EXPECT_EQ(compilations, 1);
 }
 
 TEST(host_versions, a_fault_in_a_folded_range_names_the_users_item) {
