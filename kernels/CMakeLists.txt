@@ -5,6 +5,7 @@ yoke_layer(yoke_kernels
   analysis/certain_faults.cpp
   analysis/certain_races.cpp
   analysis/characteristics.cpp
+  analysis/constant_counts.cpp
   analysis/deciding_slots.cpp
   analysis/declared_regions.cpp
   analysis/float_operations.cpp

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "passes/passes.hpp"
 
 namespace yoke::ir {
@@ -31,6 +33,20 @@ function remove_dead_code(const function& kernel) {
     }
   }
   return result;
+}
+
+std::optional<function> formula_of(const function& kernel, id result) {
+  function formula = kernel;
+  formula.code.resize(result + 1);
+  // Only the branch on the result is left to keep anything alive.
+  for (instruction& in : formula.code) {
+    if (!is_pure(in.code)) in = {op::variable};
+  }
+  formula.code.push_back({.code = op::if_begin, .a = result});
+  formula = remove_dead_code(formula);
+  formula.code.pop_back();
+  if (std::ranges::count(formula.code, op::variable, &instruction::code) > 0) return std::nullopt;
+  return formula;
 }
 
 }  // namespace yoke::ir

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/constant_counts.hpp"
 #include "ir/builder.hpp"
-#include "ir/evaluate.hpp"
 #include "ir/outline.hpp"
 #include "passes/passes.hpp"
 
@@ -15,11 +15,7 @@ constexpr std::size_t longest_nest = 400;
 class unrolling {
  public:
   explicit unrolling(const function& kernel)
-      : kernel_(kernel), shape_(kernel), out_(kernel), renamed_(kernel.size(), none), sets_(kernel.size()) {
-    for (const instruction& in : kernel.code) {
-      if (in.code == op::set) ++sets_[in.a];
-    }
-  }
+      : kernel_(kernel), shape_(kernel), out_(kernel), renamed_(kernel.size(), none) {}
 
   function run() {
     for (id at = 0; at < kernel_.size(); ++at) {
@@ -35,44 +31,10 @@ class unrolling {
   }
 
  private:
-  struct count {
-    id counter = none;
-    std::size_t passes = 0;
-  };
-
-  /// For a loop that makes the same few passes for every item.
-  [[nodiscard]] std::optional<count> count_of(id loop) const {
-    if (shape_.breaks(loop) || shape_.continues(loop) || shape_.finishes(loop)) return std::nullopt;
-    const instruction& test = kernel_[kernel_[shape_.test(loop)].a];
-    if (test.code != op::less && test.code != op::less_equal) return std::nullopt;
-    for (const auto& [counter, amount, subtracts] : inductions_of(kernel_, shape_, loop)) {
-      const auto is_counter = [&, variable = counter](id at) {
-        return at > loop && kernel_[at].code == op::get && kernel_[at].a == variable;
-      };
-      const id start = kernel_[counter].a;
-      const id bound = is_counter(test.a) ? test.b : test.a;
-      const auto is_set = [variable = counter](const instruction& in) {
-        return in.code == op::set && in.a == variable;
-      };
-      if (is_counter(test.a) == is_counter(test.b) || sets_[counter] != 1 ||
-          shape_.loop_of(counter) != shape_.loop_of(loop) || !kernel_.is_constant(start) ||
-          !kernel_.is_constant(bound) || !kernel_.is_constant(amount) ||
-          std::any_of(&kernel_[loop], &kernel_[shape_.test(loop)], is_set))
-        continue;
-      const scalar type = kernel_[counter].type;
-      std::uint64_t now = kernel_[start].immediate;
-      const auto side = [&](id at) { return at == bound ? kernel_[bound].immediate : now; };
-      for (std::size_t passes = 0; passes <= most_passes; ++passes) {
-        if (evaluate(test.code, scalar::boolean, type, side(test.a), side(test.b)) == 0) return count{counter, passes};
-        now = evaluate(subtracts ? op::subtract : op::add, type, type, now, kernel_[amount].immediate);
-      }
-    }
-    return std::nullopt;
-  }
-
   /// More than longest_nest, unless the loop and all inside it can be unrolled.
   std::size_t unrolled_length(id loop) {
-    const std::optional<count> found = count_of(loop);
+    if (shape_.breaks(loop) || shape_.continues(loop) || shape_.finishes(loop)) return longest_nest + 1;
+    const std::optional<constant_count> found = constant_count_of(kernel_, shape_, loop, most_passes);
     if (!found) return longest_nest + 1;
     counts_[loop] = *found;
     std::size_t body = 0;
@@ -100,7 +62,7 @@ class unrolling {
   }
 
   void copy_passes(id loop) {
-    const auto [counter, passes] = counts_[loop];
+    const auto [counter, passes, step] = counts_[loop];
     counters_[counter] = renamed_[kernel_[counter].a];
     for (std::size_t pass = 0; pass < passes; ++pass) {
       copy_unrolled(loop + 1, shape_.test(loop));
@@ -115,8 +77,7 @@ class unrolling {
   const outline shape_;
   builder out_;
   std::vector<id> renamed_;
-  std::vector<unsigned> sets_;  ///< For each variable, how many there are.
-  std::map<id, count> counts_;
+  std::map<id, constant_count> counts_;
   std::map<id, id> counters_;  ///< The present value of each counter whose loop is being copied.
 };
 

@@ -14,9 +14,11 @@ namespace {
 /// Makes a kernel that reads neighbours in a grid, and stores to the same grid or to another.
 class stencil_maker {
  public:
-  explicit stencil_maker(std::uint64_t seed) : random_(seed) {
+  /// `with_windows`, some neighbours are read in a loop along the row.
+  stencil_maker(std::uint64_t seed, bool with_windows) : random_(seed), with_windows_(with_windows) {
     for (std::int64_t& extent : extents_) extent = one_in(3) ? 2 << below(3) : 1 + below(11);
     if (!one_in(4)) extents_[0] = 1;
+    if (with_windows) extents_[2] *= 8;
     margin_ = below(2);
     const std::int64_t cells = (extents_[0] + margin_) * (extents_[1] + margin_) * (extents_[2] + margin_);
     kernel_.arrays.assign(2, {scalar::i32, cells});
@@ -112,6 +114,28 @@ class stencil_maker {
     return sum;
   }
 
+  /// Adds up the cells of a window round the item's own, which is clamped, cut off or wrapped at the ends of the row.
+  expression window_sum(block& into, std::uint64_t source) {
+    expression total = declare(into, number(0));
+    const expression k{op::get, one_in(2) ? scalar::i32 : scalar::i64, kernel_.variables++};
+    const std::int64_t n = extents_[2];
+    const expression along = with(op::add, with(one_in(3) ? op::subtract : op::add, place_[2], k), below(5));
+    const expression is_inside =
+        make(op::logical_and, scalar::boolean, {with(op::less_equal, number(0), along), with(op::less, along, n)});
+    block body;
+    const std::array ways{with(op::min, with(op::max, along, 0), n - 1), choose(is_inside, along, number(0)),
+                          wrapped(body, with(op::remainder, with(op::add, along, 4 * n), n), 1, n)};
+    const expression at =
+        with(op::add, with(op::multiply, place_[1], n + margin_), ways[static_cast<std::size_t>(below(3))]);
+    body.push_back({kind::assign, total.number, {with(op::add, total, {op::load, scalar::i32, source, {at}})}});
+    const std::int64_t first = -below(7);
+    into.push_back({kind::for_loop,
+                    k.number,
+                    {number(first, k.type), number(first + 10 + below(3), k.type), number(1, k.type)},
+                    {body}});
+    return total;
+  }
+
   expression is_of_the_colour() {
     const std::int64_t colours = one_in(5) ? 3 + below(2) : 2;
     const op joins = one_in(5) ? op::bit_xor : op::add;
@@ -131,6 +155,7 @@ class stencil_maker {
     expression sum = number(1);
     for (std::int64_t left = 1 + below(3); left > 0; --left)
       sum = with(op::add, sum, {op::load, scalar::i32, source, {cell(body, one_in(4) ? 2 : 1)}});
+    if (with_windows_) sum = with(op::add, sum, window_sum(body, source));
     expression target = cell(body, one_in(4) ? 1 : 0);
     body.push_back({kind::store, 0, {std::move(target), sum}});
     if (!has_colours) return body;
@@ -140,6 +165,7 @@ class stencil_maker {
   }
 
   std::mt19937_64 random_;
+  bool with_windows_;
   scalar type_ = std::array{scalar::i64, scalar::i32, scalar::u32, scalar::u64}[random_() % 4];
   ir::point extents_{};
   std::int64_t margin_ = 0;
@@ -172,8 +198,8 @@ bool are_sound(const ir::footprint& regions, const touched& made, const detail::
 
 /// A kernel of stencil_maker's, with its two grids.
 struct traced_stencil {
-  explicit traced_stencil(std::uint64_t seed)
-      : tree(stencil_maker(seed).kernel()),
+  explicit traced_stencil(std::uint64_t seed, bool with_windows = false)
+      : tree(stencil_maker(seed, with_windows).kernel()),
         cells(tree.arrays[0].count),
         both(testing::counting<int>(static_cast<std::size_t>(2 * cells + 1))),
         arrays{view(both.data(), cells).memory(), view(both.data() + cells + 1, cells).memory()},
@@ -196,12 +222,12 @@ struct traced_stencil {
 TEST(random_stencils, steady_runs_end_before_an_index_wraps) {
   std::size_t with_runs = 0;
   for (const std::uint64_t seed : seeds(40)) {
-    const traced_stencil made(seed);
+    const traced_stencil made(seed, seed % 3 != 0);
     const ir::function legal = ir::prepare_for_host(made.kernel);
     const simd::lane_plan plan{.steady = ir::find_steady_runs(legal, 1)};
     if (!plan.steady) continue;
     ++with_runs;
-    const traced_stencil expected(seed);
+    const traced_stencil expected(seed, seed % 3 != 0);
     const std::int64_t items = made.tree.range.items();
     run_directly(expected.tree, expected.arrays, 0, items);
     const devices::simd_code code("", legal, plan, simd::this_cpu(), {});

@@ -182,6 +182,24 @@ TEST(host_versions, wrapped_and_clamped_neighbours_are_read_in_steady_runs) {
   }
 }
 
+TEST(host_versions, so_is_a_clamped_window_that_a_loop_walks) {
+  constexpr std::int64_t n = 203;
+  const auto in = counting<int>(n);
+  std::vector<int> out(n);
+  const host_kernel made(1, {.last = {1, 1, n}}, [&](auto, auto, auto i) {
+    i32 sum;
+    for_(-7, 8, [&](auto k) { sum += view{in}[min(max(i - k, 0), n - 1)] * k; });
+    view{out}[i] = sum;
+  });
+  EXPECT_TRUE(made.plan.steady);
+  made.run({});
+  EXPECT_EQ(out, tabulate<int>(n, [](std::int64_t i) {
+              std::int64_t sum = 0;
+              for (std::int64_t k = -7; k < 8; ++k) sum += std::clamp<std::int64_t>(i - k, 0, n - 1) * k;
+              return sum;
+            }));
+}
+
 TEST(host_versions, rows_of_any_length_and_alignment_are_written_exactly) {
   constexpr std::int64_t pitch = 301;
   const auto in = counting<float>(4 * pitch);
