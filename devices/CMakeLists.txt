@@ -25,6 +25,7 @@ yoke_layer(yoke_devices
   cuda/cuda_driver.cpp
   cuda/cuda_module.cpp
   cuda/discovery.cpp
+  cuda/graphs.cpp
   cuda/library.cpp
   host/accumulators.cpp
   host/cpu_quota.cpp

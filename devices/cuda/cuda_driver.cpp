@@ -6,7 +6,7 @@
 #include <map>
 
 #include "cuda/commands.hpp"
-#include "cuda/cuda_module.hpp"
+#include "cuda/graphs.hpp"
 
 namespace yoke::devices::cuda {
 namespace {
@@ -23,7 +23,7 @@ void free_range(void* own) {
 
 class cuda_driver final : public driver {
  public:
-  explicit cuda_driver(const card& target) : context_(target), commands_(context_.get()) {
+  explicit cuda_driver(const card& target) : context_(target), commands_(context_.get()), graphs_(context_.get()) {
     const auto entered = enter();
     // The program's work in the default stream must not wait for Yoke's, nor the reverse.
     for (owned_stream& each : streams_) each = make_stream(stream_non_blocking);
@@ -110,6 +110,12 @@ class cuda_driver final : public driver {
     return commands_.send(on, after, is_worth_timing(shape), 1, [&](std::size_t /*part*/) {
       static_cast<cuda_module&>(code).launch(on, shape, bound, places);
     });
+  }
+
+  fence launch_first(std::span<const queued_launch> list, const fence* after, std::size_t& count) override {
+    const auto entered = enter();
+    CUstream_st* const on = stream_of(stream::kernels);
+    return commands_.send(on, after, true, 1, [&](std::size_t /*part*/) { count = graphs_.launch(on, list); });
   }
 
   bool has_ended(const fence& end) override {
@@ -240,6 +246,7 @@ class cuda_driver final : public driver {
 
   const primary_context context_;
   command_tracker commands_;
+  launch_graphs graphs_;
   std::array<owned_stream, stream_count> streams_;
   owned_stream programs_stream_;
   std::atomic<unsigned> small_launches_ = 0;

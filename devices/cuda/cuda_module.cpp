@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "accelerator/backend.hpp"
 #include "cache.hpp"
@@ -10,6 +11,8 @@
 
 namespace yoke::devices::cuda {
 namespace {
+
+constinit std::atomic<std::uint64_t> modules_made = 0;
 
 /// Calls `build(count, options, values)` with the options that keep the compiler's complaints, and adds those to a
 /// failure.
@@ -51,7 +54,8 @@ std::string image_of(std::string text) {
 }  // namespace
 
 cuda_module::cuda_module(const primary_context& context, const ir::function& kernel, const listing_sink& listings)
-    : plan_(ptx::plan_threads(kernel, static_cast<std::int64_t>(context.of.info.local_memory_bytes))),
+    : serial(++modules_made),
+      plan_(ptx::plan_threads(kernel, static_cast<std::int64_t>(context.of.info.local_memory_bytes))),
       words_(plan_.words.size()) {
   for (std::size_t k = 0; k < std::min(words_.size(), ptx::most_parameters); ++k) parameters_.push_back(&words_[k]);
   constexpr auto entry = support::entry_kind::cuda_binary;
@@ -103,8 +107,8 @@ void cuda_module::send_further_words(CUstream_st* on) {
   further_words_sent_.assign(further.begin(), further.end());
 }
 
-void cuda_module::launch(CUstream_st* on, const launch_shape& shape, const ir::bindings& bound,
-                         std::span<const array_place> places) {
+kernel_call cuda_module::call_for(const launch_shape& shape, const ir::bindings& bound,
+                                  std::span<const array_place> places) {
   const auto value_of = [&](const ptx::word& wanted) -> std::uint64_t {
     using kind = ptx::word::kind;
     const auto bits = [](std::int64_t number) { return static_cast<std::uint64_t>(number); };
@@ -117,16 +121,21 @@ void cuda_module::launch(CUstream_st* on, const launch_shape& shape, const ir::b
     return range_of(*memory).first + bits(in_host - origin);
   };
   std::ranges::transform(plan_.words, words_.begin(), value_of);
-  if (further_words_ != 0) send_further_words(on);
 
-  std::array<unsigned, ir::dimensions> blocks{};
-  std::array<unsigned, ir::dimensions> threads{};
+  kernel_call call{function_, {}, {}, static_cast<unsigned>(plan_.shared_bytes), parameters_.data(), nullptr};
   for (unsigned d = 0; d < ir::dimensions; ++d) {
-    blocks[d] = static_cast<unsigned>(shape.groups(d, plan_.team_workers != 0));
-    threads[d] = static_cast<unsigned>(shape.group[d]);
+    call.blocks[d] = static_cast<unsigned>(shape.groups(d, plan_.team_workers != 0));
+    call.threads[d] = static_cast<unsigned>(shape.group[d]);
   }
-  api.cuLaunchKernel(function_, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2],
-                     static_cast<unsigned>(plan_.shared_bytes), on, parameters_.data(), nullptr);
+  return call;
+}
+
+void cuda_module::launch(CUstream_st* on, const launch_shape& shape, const ir::bindings& bound,
+                         std::span<const array_place> places) {
+  const auto [function, blocks, threads, shared_bytes, parameters, extra] = call_for(shape, bound, places);
+  if (has_further_words()) send_further_words(on);
+  api.cuLaunchKernel(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2], shared_bytes, on,
+                     parameters, extra);
 }
 
 }  // namespace yoke::devices::cuda

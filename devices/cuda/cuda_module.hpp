@@ -15,6 +15,14 @@ class cuda_module final : public kernel_module {
   void launch(CUstream_st* on, const launch_shape& shape, const ir::bindings& bound,
               std::span<const array_place> places);
 
+  /// What that launch would give the driver. Its parameters point to `words()`, which the next call changes.
+  kernel_call call_for(const launch_shape& shape, const ir::bindings& bound, std::span<const array_place> places);
+  [[nodiscard]] const std::vector<std::uint64_t>& words() const { return words_; }
+  /// Whether it has more than fit its parameters, so that a launch must first copy the rest.
+  [[nodiscard]] bool has_further_words() const { return further_words_ != 0; }
+
+  const std::uint64_t serial;  ///< No other module of this process has it.
+
  private:
   void load(CUctx_st* context, const std::string& image);
   void send_further_words(CUstream_st* on);

@@ -80,11 +80,20 @@ class opencl_driver final : public driver {
 
   fence launch(kernel_module& code, const launch_shape& shape, const ir::bindings& bound,
                std::span<const array_place> places, const fence* after) override {
-    const nd_range range = static_cast<opencl_module&>(code).prepare(shape, bound, places);
-    std::array<std::size_t, ir::dimensions> group{};
-    std::ranges::copy(shape.group, group.begin());
-    return send(stream::kernels, after, "clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, range.kernel, ir::dimensions,
-                range.offset.data(), range.items.data(), group.data());
+    return flushed(stream::kernels, enqueue_launch({&code, shape, bound, places}, after));
+  }
+
+  // Each launch has its own event, since only that tells of its failure. But a flush is dear on a GPU.
+  fence launch_first(std::span<const queued_launch> list, const fence* after, std::size_t& count) override {
+    constexpr std::size_t launches_for_flush = 16;
+    count = 1;
+    try {
+      fence sent = enqueue_launch(list[0], after);
+      return list.size() % launches_for_flush == 1 ? flushed(stream::kernels, std::move(sent)) : std::move(sent);
+    } catch (const driver_error&) {
+      drain(stream::kernels);
+      throw;
+    }
   }
 
   bool has_ended(const fence& end) override { return status_of(end).value_or(CL_COMPLETE) <= CL_COMPLETE; }
@@ -136,16 +145,34 @@ class opencl_driver final : public driver {
 
   /// Calls one of the functions that take a queue, then `arguments`, and at last a wait list and an event.
   template <class Enqueue, class... Arguments>
-  fence send(stream on, const fence* after, const char* name, Enqueue enqueue, Arguments... arguments) const {
+  fence enqueue_on(stream on, const fence* after, const char* name, Enqueue enqueue, Arguments... arguments) const {
     const support::clock::time_point sent = support::clock::now();
     cl_event earlier = after == nullptr ? nullptr : event_of(*after);
     cl_event event = nullptr;
     check(
         enqueue(queue_of(on), arguments..., after == nullptr ? 0U : 1U, after == nullptr ? nullptr : &earlier, &event),
         name);
-    // The command is accepted by now. If it is not flushed it may never end, and a wait flushes too.
-    if (clFlush(queue_of(on)) != CL_SUCCESS) clWaitForEvents(1, &event);
     return {{event, [](void* own) { clReleaseEvent(static_cast<cl_event>(own)); }}, sent};
+  }
+
+  /// The command is accepted by now. If it is not flushed it may never end, and a wait flushes too.
+  [[nodiscard]] fence flushed(stream on, fence sent) const {
+    cl_event event = event_of(sent);
+    if (clFlush(queue_of(on)) != CL_SUCCESS) clWaitForEvents(1, &event);
+    return sent;
+  }
+
+  template <class... Arguments>
+  fence send(stream on, Arguments... arguments) const {
+    return flushed(on, enqueue_on(on, arguments...));
+  }
+
+  [[nodiscard]] fence enqueue_launch(const queued_launch& one, const fence* after) const {
+    const nd_range range = static_cast<opencl_module&>(*one.code).prepare(one.shape, one.bound, one.places);
+    std::array<std::size_t, ir::dimensions> group{};
+    std::ranges::copy(one.shape.group, group.begin());
+    return enqueue_on(stream::kernels, after, "clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, range.kernel,
+                      ir::dimensions, range.offset.data(), range.items.data(), group.data());
   }
 
   template <class Enqueue, class Byte>

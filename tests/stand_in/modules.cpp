@@ -166,32 +166,46 @@ status cuFuncSetAttribute(CUfunc_st* function, function_attribute which, int val
   });
 }
 
+copied_launch copy_launch(const kernel_call& call) {
+  const auto& [function, blocks, threads, shared_bytes, parameters, extra] = call;
+  const CUmod_st& module = modules()[function->module];
+  const auto within = [](std::uint64_t count, std::uint64_t most) { return count >= 1 && count <= most; };
+  require(within(blocks[0], INT32_MAX) && within(blocks[1], 65'535) && within(blocks[2], 65'535),
+          "a grid is too large, or empty");
+  require(within(std::uint64_t{threads[0]} * threads[1] * threads[2], 256) && threads[2] <= 64,
+          "a block is too large, or empty");
+  require(std::cmp_less_equal(shared_bytes, module.most_shared_bytes) && extra == nullptr,
+          "a block has too much shared memory");
+  ptx::grid grid{{blocks[0], blocks[1], blocks[2]},
+                 {threads[0], threads[1], threads[2]},
+                 shared_bytes,
+                 std::vector<ptx::bits>(module.code->parameters)};
+  for (std::size_t k = 0; k < grid.parameters.size(); ++k)
+    std::memcpy(&grid.parameters[k], parameters[k], sizeof(ptx::bits));
+  return {function->module, grid};
+}
+
+void enqueue_launch(CUstream_st* on, const copied_launch& launch) {
+  ++control().launches;
+  enqueue(on, [&own = current_context(), code = modules()[launch.module].code, grid = launch.grid] {
+    try {
+      ptx::run(*code, grid, [&](ptx::bits address) { return bytes_at(address, own); });
+    } catch (const ptx::error& fault) {
+      require(false, fault.what());
+    }
+  });
+}
+
 status cuLaunchKernel(CUfunc_st* function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
                       unsigned threads_y, unsigned threads_z, unsigned shared_bytes, CUstream_st* on, void** parameters,
                       void** extra) {
-  return in_current_context(__func__, [&](CUctx_st& own) {
-    const CUmod_st& module = modules()[function->module];
-    const auto within = [](std::uint64_t count, std::uint64_t most) { return count >= 1 && count <= most; };
-    require(within(blocks_x, INT32_MAX) && within(blocks_y, 65'535) && within(blocks_z, 65'535),
-            "a grid is too large, or empty");
-    require(within(std::uint64_t{threads_x} * threads_y * threads_z, 256) && threads_z <= 64,
-            "a block is too large, or empty");
-    require(std::cmp_less_equal(shared_bytes, module.most_shared_bytes) && extra == nullptr,
-            "a block has too much shared memory");
-    ptx::grid launch{{blocks_x, blocks_y, blocks_z},
-                     {threads_x, threads_y, threads_z},
-                     shared_bytes,
-                     std::vector<ptx::bits>(module.code->parameters)};
-    for (std::size_t k = 0; k < launch.parameters.size(); ++k)
-      std::memcpy(&launch.parameters[k], parameters[k], sizeof(ptx::bits));
-    ++control().launches;
-    enqueue(on, [&own, code = module.code, launch] {
-      try {
-        ptx::run(*code, launch, [&](ptx::bits address) { return bytes_at(address, own); });
-      } catch (const ptx::error& fault) {
-        require(false, fault.what());
-      }
-    });
+  return in_current_context(__func__, [&](CUctx_st&) {
+    enqueue_launch(on, copy_launch({function,
+                                    {blocks_x, blocks_y, blocks_z},
+                                    {threads_x, threads_y, threads_z},
+                                    shared_bytes,
+                                    parameters,
+                                    extra}));
     return status::success;
   });
 }

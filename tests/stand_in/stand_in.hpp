@@ -48,6 +48,7 @@ struct controls {
 
   std::uint64_t taken_by_others = 0;  ///< Bytes of each card.
   std::int64_t allocations = 0, linked = 0, launches = 0, events = 0, contexts_made = 0;
+  std::int64_t graphs_made = 0, graph_launches = 0, nodes_set = 0;
   std::uint64_t bytes_uploaded = 0, bytes_downloaded = 0, bytes_pageable = 0, bytes_between_cards = 0;
 };
 

@@ -111,6 +111,15 @@ struct queued {
 void enqueue(CUstream_st* on, std::function<void()> action, std::vector<std::shared_ptr<void>> uses = {});
 void run_all_of(CUstream_st* on);
 
+/// A launch with its arguments as they were.
+struct copied_launch {
+  CUmod_st* module = nullptr;
+  ptx::grid grid;
+};
+
+copied_launch copy_launch(const kernel_call& call);
+void enqueue_launch(CUstream_st* on, const copied_launch& launch);
+
 /// Once a context is lost, its commands never run.
 void drop_commands_if_lost(const CUctx_st& context);
 

@@ -36,6 +36,11 @@ constexpr bool calls_alike(own::status (* /*own*/)(Own...), CUresult (* /*theirs
 TEST(declarations, each_function_has_the_symbol_and_the_parameters_of_cuda_h) {
   using namespace own;
   const auto check = [](const std::string& symbol, const std::string& theirs, bool has_same_parameters) {
+    if (symbol == "cuGraphAddKernelNode" || symbol == "cuGraphExecKernelNodeSetParams") {
+      // Their second versions came with CUDA 12.0, and take a longer struct. Drivers keep the first.
+      EXPECT_THAT(theirs, ::testing::StartsWith(symbol));
+      return;
+    }
     // The first one's second version came with CUDA 12.8, and drivers keep the old. Headers before 13.0 offer both
     // versions of the other under their own names.
     if (theirs != "cuEventElapsedTime_v2" && theirs != "cuDeviceGetUuid") {
@@ -115,6 +120,17 @@ TEST(declarations, a_box_is_laid_out_as_cuda_h_has_it) {
   EXPECT_EQ(theirs.dstMemoryType, CU_MEMORYTYPE_DEVICE);
   EXPECT_EQ(theirs.srcHost, &source);
   EXPECT_EQ(theirs.dstHost, &target);
+}
+
+TEST(declarations, a_graphs_launch_is_laid_out_as_cuda_h_has_it) {
+  std::array<void*, 2> words{};
+  const auto theirs = std::bit_cast<CUDA_KERNEL_NODE_PARAMS_v1>(
+      own::kernel_call{nullptr, {1, 2, 3}, {4, 5, 6}, 7, words.data(), &words[1]});
+  EXPECT_EQ((std::vector{theirs.gridDimX, theirs.gridDimY, theirs.gridDimZ, theirs.blockDimX, theirs.blockDimY,
+                         theirs.blockDimZ, theirs.sharedMemBytes}),
+            counting(7, 1U));
+  EXPECT_EQ(theirs.kernelParams, words.data());
+  EXPECT_EQ(theirs.extra, &words[1]);
 }
 
 #else
