@@ -147,9 +147,15 @@ if(YOKE_ISPC)
     endforeach()
   endforeach()
   target_compile_definitions(yoke_bench PRIVATE HAVE_ISPC)
+
+  add_custom_command(OUTPUT chains.o DEPENDS chains.ispc
+    COMMAND ${YOKE_ISPC} -O3 --pic --wno-perf --target=${narrow} ${unfused} ${CMAKE_CURRENT_SOURCE_DIR}/chains.ispc -o chains.o)
+  add_executable(batches_bench batches.cpp chains.o)
 else()
   # Not linked, but still checked by the compiler and clang-tidy.
   add_library(with_ispc_unused OBJECT with_ispc.cpp)
   target_compile_definitions(with_ispc_unused PRIVATE CONTENDER=with_ispc_wide_fused)
   target_link_libraries(with_ispc_unused PRIVATE yoke_suite TBB::tbb)
+  add_library(batches_bench OBJECT batches.cpp)
 endif()
+target_link_libraries(batches_bench PRIVATE one_core_each TBB::tbb)

@@ -13,6 +13,7 @@ yoke_layer(yoke_kernels
   analysis/index_cases.cpp
   analysis/index_offsets.cpp
   analysis/interval_set.cpp
+  analysis/item_places.cpp
   analysis/joined_rows.cpp
   analysis/phase_races.cpp
   analysis/rehearsal.cpp

@@ -17,14 +17,18 @@ yoke_layer(yoke_runtime
   algorithms/team_sorts.cpp
   algorithms/tile_kernel.cpp
   algorithms/users_operator.cpp
+  api/batch_queue.cpp
+  api/batch_run.cpp
   api/captured_buffers.cpp
   api/copy.cpp
   api/device_access.cpp
   api/element_grids.cpp
   api/foreign_launch.cpp
+  api/fusion.cpp
   api/inspection.cpp
   api/launching.cpp
   api/machine.cpp
+  api/open_batches.cpp
   api/parallel_for.cpp
   api/program_access.cpp
   api/storage.cpp
@@ -45,18 +49,22 @@ yoke_layer(yoke_runtime
   execution/dispatch.cpp
   execution/fitness.cpp
   execution/host_run.cpp
+  execution/kept_plan.cpp
   execution/named_devices.cpp
   execution/participants.cpp
   execution/preparation.cpp
   execution/program_time.cpp
+  execution/ready_launch.cpp
   execution/recent_launches.cpp
   execution/recovery.cpp
   execution/replay.cpp
   execution/round.cpp
   execution/round_division.cpp
+  execution/sequence.cpp
   execution/share_account.cpp
   execution/share_out.cpp
   execution/tasks.cpp
+  execution/tiling.cpp
   execution/workers.cpp
   launch/device_choice.cpp
   launch/launch.cpp
@@ -67,7 +75,9 @@ yoke_layer(yoke_runtime
   launch/timeline.cpp
   planning/launch_plan.cpp
   planning/memory_plan.cpp
+  planning/sequence_plan.cpp
   planning/survey.cpp
+  planning/tile_plan.cpp
   programs/checked_kernel.cpp
   programs/compiled_code.cpp
   programs/device_rating.cpp

@@ -15,7 +15,7 @@ function(yoke_test folder)
   list(TRANSFORM ARGN PREPEND ${folder}/)
   add_executable(${folder}_tests ${ARGN})
   set(library yoke::yoke)
-  if(folder MATCHES "^(accelerator|cuda|data|devices|fuzz|kernels|scheduler)$")
+  if(folder MATCHES "^(accelerator|batch|cuda|data|devices|fuzz|kernels|scheduler)$")
     set(library yoke_whole)
   endif()
   target_link_libraries(${folder}_tests PRIVATE yoke_test_support ${library})
@@ -53,6 +53,8 @@ yoke_test(data async_test.cpp buffers_test.cpp copy_test.cpp interval_set_test.c
 yoke_test(accelerator contract_test.cpp lean_launch_test.cpp planning_test.cpp programs_test.cpp setbacks_test.cpp
   staging_test.cpp)
 target_link_libraries(accelerator_tests PRIVATE yoke_simulated_gpu nlohmann_json::nlohmann_json)
+yoke_test(batch fusion_test.cpp order_test.cpp random_batches_test.cpp sequences_test.cpp)
+target_link_libraries(batch_tests PRIVATE yoke_simulated_gpu)
 yoke_test(recovery faults_test.cpp opencl_habits_test.cpp streaming_test.cpp)
 target_link_libraries(recovery_tests PRIVATE yoke_test_layer)
 
@@ -101,7 +103,7 @@ foreach(application knn mlp find mine calc)
   target_compile_definitions(${application}_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 endforeach()
 
-yoke_test(cuda cards_test.cpp commands_test.cpp faults_test.cpp interop_test.cpp ptx_test.cpp)
+yoke_test(cuda cards_test.cpp commands_test.cpp faults_test.cpp graphs_test.cpp interop_test.cpp ptx_test.cpp)
 target_link_libraries(cuda_tests PRIVATE yoke_stand_in yoke_test_layer)
 target_compile_definitions(cuda_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 include(cuda/on_stand_in.cmake)
@@ -125,7 +127,7 @@ if(TARGET yoke_mpi)
 endif()
 
 set(pages README.md docs/kernels.md docs/devices.md docs/data.md docs/failures.md docs/tools.md
-  docs/teams.md docs/debugging.md docs/algorithms.md docs/opencl.md docs/porting.md docs/structs.md)
+  docs/teams.md docs/debugging.md docs/algorithms.md docs/opencl.md docs/porting.md docs/structs.md docs/batches.md)
 list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
 set(manual_examples ${CMAKE_CURRENT_BINARY_DIR}/manual_examples.cpp)
 add_custom_command(OUTPUT ${manual_examples} DEPENDS ${pages} docs/extract_examples.cmake VERBATIM

@@ -1,6 +1,7 @@
 #include "accelerator/chunk_run.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ir/float_mode.hpp"
 
@@ -15,12 +16,33 @@ chunk_run::chunk_run(connection& link, accelerator_code& code, const chunk_plan&
       placements_(placements),
       is_irreversible_(plan.is_unprotected),
       record_{.began = clock::now()} {
+  start([&] {
+    // A driver may refuse the second of a kernel's commands after it ran the first.
+    take_memory(code.aliases(), code.places, bound.arrays, plan.commands.size() > 1);
+    send_uploads(code.aliases(), code.places, code.is_steered_by_data());
+    send_kernel(code, bound);
+    send_downloads(code.aliases(), code.places);
+  });
+}
+
+chunk_run::chunk_run(connection& link, const chunk_plan& plan, std::span<const placement> placements,
+                     std::span<const detail::memory> first_arrays, launch_lister list)
+    : link_(link), plan_(plan), placements_(placements), is_irreversible_(false), record_{.began = clock::now()} {
+  start([&] {
+    std::vector<std::uint32_t> slots(placements.size());
+    std::iota(slots.begin(), slots.end(), 0);
+    std::vector<array_place> places(slots.size());
+    take_memory(slots, places, first_arrays, false);
+    send_uploads(slots, places, true);
+    send_sequence(list(places));
+    send_downloads(slots, places);
+  });
+}
+
+void chunk_run::start(support::function_ref<void()> send) {
   const ir::standard_float_mode mode;  // A CPU's driver may run the kernel on this thread.
   try {
-    take_memory(code, bound);
-    send_uploads(code);
-    send_kernel(code, bound);
-    send_downloads(code);
+    send();
   } catch (const device_error&) {
     failure_ = std::current_exception();
   } catch (const std::bad_alloc&) {
@@ -33,18 +55,18 @@ chunk_run::~chunk_run() {
   if (!is_quiet_) link_.drain();
 }
 
-void chunk_run::take_memory(accelerator_code& code, const ir::bindings& bound) {
-  // A copy in device memory protects nothing where any failure takes that memory. But a driver may refuse the second of
-  // a kernel's commands after it ran the first, and that takes nothing.
-  const bool copy_is_futile = link_.device.traits.failures_take_the_context && plan_.commands.size() == 1;
-  for (const std::uint32_t alias : code.aliases()) {
+void chunk_run::take_memory(std::span<const std::uint32_t> aliases, std::span<array_place> places,
+                            std::span<const detail::memory> arrays, bool may_be_cut_short) {
+  // A copy in device memory protects nothing where any failure takes that memory. But a refusal takes nothing.
+  const bool copy_is_futile = link_.device.traits.failures_take_the_context && !may_be_cut_short;
+  for (const std::uint32_t alias : aliases) {
     const transfer_plan& transfers = plan_.transfers[alias];
     if (transfers.where == place::window) {
-      code.places[alias] = windows_.emplace_back(link_, transfers, bound.arrays[alias]).place();
+      places[alias] = windows_.emplace_back(link_, transfers, arrays[alias]).place();
       continue;
     }
     const placement& at = placements_[alias];
-    code.places[alias] = {&at.memory->memory, at.origin};
+    places[alias] = {&at.memory->memory, at.origin};
     if (at.saved.empty()) continue;
     if (transfers.where == place::resident && copy_is_futile) {
       is_irreversible_ = true;
@@ -54,44 +76,63 @@ void chunk_run::take_memory(accelerator_code& code, const ir::bindings& bound) {
   }
 }
 
-void chunk_run::send_uploads(const accelerator_code& code) {
+void chunk_run::send_uploads(std::span<const std::uint32_t> aliases, std::span<const array_place> places,
+                             bool trusts_its_input) {
   const bool is_alone = !plan_.has_siblings;
-  for (const std::uint32_t alias : code.aliases()) {
+  for (const std::uint32_t alias : aliases) {
     if (plan_.transfers[alias].where != place::resident) continue;
     for (const ir::interval& part : placements_[alias].missing) {
       const ir::strided_set set{part.first, part.size()};
-      link_.copies.upload(set, host_image::in_place(set), code.places[alias], is_alone, uploads_);
+      link_.copies.upload(set, host_image::in_place(set), places[alias], is_alone, uploads_);
       record_.bytes_to_device += part.size();
     }
   }
   for (window_transfers& window : windows_) record_.bytes_to_device += window.upload(is_alone, uploads_);
   // A kernel may run although an upload failed. That is harmless only if it touches the same elements whatever it
   // reads, and what it writes can be taken back.
-  if (is_irreversible_ || code.is_steered_by_data()) link_.copies.await_uploads(is_alone);
+  if (is_irreversible_ || trusts_its_input) link_.copies.await_uploads(is_alone);
+}
+
+void chunk_run::add_kernel(fence sent, std::size_t commands) {
+  if (kernel_.command) earlier_kernels_.push_back(std::move(kernel_));
+  kernel_ = std::move(sent);
+  record_.commands += commands;
 }
 
 void chunk_run::send_kernel(accelerator_code& code, const ir::bindings& bound) {
   kernel_module& loaded = code.module_in(link_);
   for (saved_copy& copy : saved_) copy.send();
   earlier_kernels_.reserve(plan_.commands.size() - 1);
-  for (const launch_shape& command : plan_.commands) {
-    fence sent =
-        link_.context->launch(loaded, command, bound, code.places, uploads_.empty() ? nullptr : &uploads_.back()->end);
-    if (kernel_.command) earlier_kernels_.push_back(std::move(kernel_));
-    kernel_ = std::move(sent);
+  for (const launch_shape& command : plan_.commands)
+    add_kernel(link_.context->launch(loaded, command, bound, code.places, last_upload()), 1);
+}
+
+void chunk_run::send_sequence(std::span<const queued_launch> launches) {
+  for (saved_copy& copy : saved_) copy.send();
+  earlier_kernels_.reserve(launches.size() - 1);
+  try {
+    while (record_.commands < launches.size()) {
+      std::size_t count = 0;
+      fence sent = link_.context->launch_first(launches.subspan(record_.commands),
+                                               record_.commands == 0 ? last_upload() : nullptr, count);
+      add_kernel(std::move(sent), count);
+    }
+  } catch (const driver_error&) {
+    if (record_.commands == 0) throw;
   }
 }
 
-void chunk_run::send_downloads(const accelerator_code& code) {
-  for (const std::uint32_t alias : code.aliases()) {
+void chunk_run::send_downloads(std::span<const std::uint32_t> aliases, std::span<const array_place> places) {
+  for (const std::uint32_t alias : aliases) {
     // What a CPU's driver writes in place is there once the kernel has ended. No other kernel may use the block
     // during such a download, so it goes into the kernels' stream.
     if (plan_.transfers[alias].where != place::host_memory || link_.device.info.shares_host_cores) continue;
     for (const ir::interval& part : plan_.transfers[alias].written) {
       const ir::strided_set set{part.first, part.size()};
-      link_.copies.download(stream::kernels, set, code.places[alias], host_image::in_place(set), nullptr, downloads_);
+      link_.copies.download(stream::kernels, set, places[alias], host_image::in_place(set), nullptr, downloads_);
     }
   }
+  if (is_cut_short()) return;
   try {
     for (window_transfers& window : windows_) record_.bytes_from_device += window.download(kernel_, downloads_);
   } catch (const driver_error&) {
@@ -132,6 +173,7 @@ chunk_record chunk_run::finish(clock::time_point expected) {
   if (!have_arrived) downloads_.clear();
 
   const clock::time_point seen = clock::now();
+  if (is_cut_short()) windows_.clear();
   for (window_transfers& window : windows_) window.collect(!have_arrived);
   is_quiet_ = true;
   for (const window_transfers& window : windows_) window.deliver();

@@ -4,6 +4,7 @@
 
 #include "accelerator/accelerator_code.hpp"
 #include "accelerator/chunk_transfers.hpp"
+#include "function_ref.hpp"
 
 namespace yoke::devices {
 
@@ -13,6 +14,8 @@ struct chunk_record {
   std::int64_t bytes_to_device = 0;
   std::int64_t bytes_from_device = 0;
   support::clock::time_point began{}, uploaded{}, computing{}, computed{}, ended{};
+  /// How many of the plan's commands ran. Only a sequence may end early.
+  std::size_t commands = 0;
 };
 
 /// What an abandoned chunk left behind.
@@ -33,6 +36,12 @@ class chunk_run {
   /// alias set.
   chunk_run(connection& link, accelerator_code& code, const chunk_plan& plan, std::span<const placement> placements,
             const ir::bindings& bound);
+  /// Gets the place of each slot of a sequence, and returns its launches, which outlive the run.
+  using launch_lister = support::function_ref<std::span<const queued_launch>(std::span<const array_place>)>;
+  /// The same for a sequence, whose plan has a command for each launch. Only the last may write a window. If the driver
+  /// refuses one after it took others, the sequence ends with those. `first_arrays` has an array of each slot.
+  chunk_run(connection& link, const chunk_plan& plan, std::span<const placement> placements,
+            std::span<const detail::memory> first_arrays, launch_lister list);
   ~chunk_run();
   chunk_run(const chunk_run&) = delete;
   chunk_run& operator=(const chunk_run&) = delete;
@@ -48,10 +57,16 @@ class chunk_run {
   aftermath abandon();
 
  private:
-  void take_memory(accelerator_code& code, const ir::bindings& bound);
-  void send_uploads(const accelerator_code& code);
+  void start(support::function_ref<void()> send);
+  void take_memory(std::span<const std::uint32_t> aliases, std::span<array_place> places,
+                   std::span<const detail::memory> arrays, bool may_be_cut_short);
+  void send_uploads(std::span<const std::uint32_t> aliases, std::span<const array_place> places, bool trusts_its_input);
+  [[nodiscard]] const fence* last_upload() const { return uploads_.empty() ? nullptr : &uploads_.back()->end; }
+  void add_kernel(fence sent, std::size_t commands);
   void send_kernel(accelerator_code& code, const ir::bindings& bound);
-  void send_downloads(const accelerator_code& code);
+  void send_sequence(std::span<const queued_launch> launches);
+  void send_downloads(std::span<const std::uint32_t> aliases, std::span<const array_place> places);
+  [[nodiscard]] bool is_cut_short() const { return record_.commands < plan_.commands.size(); }
   [[nodiscard]] bool may_fetch_again() const;
   /// False if they have to be made again.
   bool await_downloads(const wait_hint& hint);

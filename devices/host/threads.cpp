@@ -11,6 +11,7 @@
 #include <charconv>
 #include <future>
 #include <string_view>
+#include <utility>
 #include <yoke/error.hpp>
 
 #include "environment.hpp"
@@ -26,6 +27,8 @@ constexpr unsigned most_threads = 1024;
 constinit std::atomic<unsigned> thread_limit = ~0U;
 /// The child of a fork has none of oneTBB's threads, and perhaps a lock that one held.
 constinit std::atomic<bool> tbb_is_inherited = false;
+
+constinit thread_local bool stays_on_thread = false;
 
 unsigned usable_cpus() {
   const auto allowed = static_cast<unsigned>(tbb::info::default_concurrency());
@@ -68,22 +71,19 @@ bool may_use_tbb() {
 /// As run_on_host_threads, on helpers. A loop inside such a loop stays on its thread.
 void run_without_tbb(std::int64_t count, std::int64_t grain,
                      support::function_ref<void(std::int64_t, std::int64_t)> body) {
-  constinit thread_local bool is_inside = false;
-  if (is_inside) return body(0, count);
   constexpr std::int64_t runs_for_each = 8;
   const std::int64_t length = std::max(grain, count / (runs_for_each * host_thread_count()) + 1);
   const std::int64_t runs = (count - 1) / length + 1;
   std::atomic<std::int64_t> next = 0;
   const auto take_runs = [&]() noexcept {
     std::exception_ptr error;
-    is_inside = true;
+    const single_thread_scope inside;
     try {
       for (std::int64_t k = next++; k < runs; k = next++) body(k * length, k + 1 == runs ? count : (k + 1) * length);
     } catch (...) {
       next = runs;
       error = std::current_exception();
     }
-    is_inside = false;
     return error;
   };
   std::vector<std::future<std::exception_ptr>> others;
@@ -105,6 +105,10 @@ void run_without_tbb(std::int64_t count, std::int64_t grain,
 }
 
 }  // namespace
+
+single_thread_scope::single_thread_scope() : was_open_(std::exchange(stays_on_thread, true)) {}
+single_thread_scope::~single_thread_scope() { stays_on_thread = was_open_; }
+bool single_thread_scope::is_open() { return stays_on_thread; }
 
 unsigned host_thread_count() {
   static const unsigned count = decide_thread_count();
@@ -129,7 +133,7 @@ void run_isolated(support::function_ref<void()> work) {
 
 void run_on_host_threads(std::int64_t count, std::int64_t grain, void (*body)(const void*, std::int64_t, std::int64_t),
                          const void* context) {
-  if (host_thread_count() == 1 || count <= grain) return body(context, 0, count);
+  if (host_thread_count() == 1 || count <= grain || stays_on_thread) return body(context, 0, count);
   if (!may_use_tbb())
     return run_without_tbb(count, grain, [&](std::int64_t from, std::int64_t to) { body(context, from, to); });
   const auto run = [&] {

@@ -28,6 +28,20 @@ void keep_children_from_tbb();
 /// a lock that the caller holds.
 void run_isolated(support::function_ref<void()> work);
 
+/// While one lives, this thread's loops stay on it. It is for a caller that has already given each thread its part.
+class single_thread_scope {
+ public:
+  single_thread_scope();
+  ~single_thread_scope();
+  single_thread_scope(const single_thread_scope&) = delete;
+  single_thread_scope& operator=(const single_thread_scope&) = delete;
+
+  static bool is_open();
+
+ private:
+  bool was_open_;
+};
+
 /// Calls `body(context, from, to)` for runs that together make up [0, count), on the host's threads, and passes on an
 /// exception. Runs of at most `grain` are not split.
 void run_on_host_threads(std::int64_t count, std::int64_t grain, void (*body)(const void*, std::int64_t, std::int64_t),

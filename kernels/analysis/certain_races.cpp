@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/certain_faults.hpp"
+#include "analysis/item_places.hpp"
 #include "analysis/rehearsal.hpp"
 
 namespace yoke::ir {
@@ -70,53 +71,19 @@ class race_search {
            (is_write(one) || is_write(other)) && !(is_atomic(one) && is_atomic(other));
   }
 
-  /// The dimensions, from the one with the shortest step to that with the longest.
-  static std::array<unsigned, dimensions> by_step(const std::array<wide, dimensions>& steps) {
-    std::array<unsigned, dimensions> order{0, 1, 2};
-    std::ranges::sort(order, {}, [&](unsigned d) { return magnitude(steps[d]); });
-    return order;
-  }
-
-  /// From the first byte that an access may touch to the last.
-  [[nodiscard]] value_range bytes_of(const access& found) const {
-    const detail::memory& array = memory_of(found.at);
-    const value_range elements = found.bounds.meet({0, array.count - 1});
-    if (elements.empty()) return {0, -1};
-    return {address_of(array) + elements.low * array.stride,
-            address_of(array) + elements.high * array.stride + size_of(array.type) - 1};
-  }
-
-  /// Whether all accesses to what is written of the alias set move together from item to item, and further than they
-  /// are apart.
+  /// Whether no two items meet in what is written of the alias set.
   [[nodiscard]] bool is_apart(std::uint32_t alias) const {
     std::optional<value_range> written;
+    std::vector<item_place> places;
     for (const access& found : launch_.accesses) {
-      if (kernel_.array_of(found.at).alias == alias && is_write(kernel_[found.at].code))
-        written = written.value_or(bytes_of(found)).hull(bytes_of(found));
+      if (kernel_.array_of(found.at).alias != alias) continue;
+      const item_place place = ir::place_of(kernel_, launch_.bound, found);
+      if (place.writes) written = written.value_or(place.bytes).hull(place.bytes);
+      if (!memory_of(found.at).vouched_racy) places.push_back(place);
     }
     if (!written) return true;
-    std::optional<value_range> bytes;
-    std::array<wide, dimensions> steps{};
-    for (const access& found : launch_.accesses) {
-      const detail::memory& array = memory_of(found.at);
-      if (kernel_.array_of(found.at).alias != alias || array.vouched_racy || bytes_of(found).meet(*written).empty())
-        continue;
-      if (!found.offsets.within({-(wide{1} << 70), wide{1} << 70})) return false;
-      const value_range own{address_of(array) + found.offsets.low * array.stride,
-                            address_of(array) + found.offsets.high * array.stride + size_of(array.type)};
-      for (unsigned d = 0; d < dimensions; ++d) {
-        if (std::exchange(steps[d], found.steps[d] * array.stride) != steps[d] && bytes) return false;
-      }
-      bytes = bytes.value_or(own).hull(own);
-    }
-    if (!bytes) return true;
-    wide width = bytes->high - bytes->low;
-    for (const unsigned d : by_step(steps)) {
-      if (launch_.items.extent(d) > 1 && (magnitude(steps[d]) < width || magnitude(steps[d]) > wide{1} << 62))
-        return false;
-      width += magnitude(steps[d]) * (launch_.items.extent(d) - 1);
-    }
-    return true;
+    std::erase_if(places, [&](const item_place& place) { return place.bytes.meet(*written).empty(); });
+    return keep_items_apart(places, launch_.items);
   }
 
   /// The distances after which an index that is divided or masked may repeat.

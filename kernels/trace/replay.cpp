@@ -59,6 +59,7 @@ detail::operand replay(const trace& callee, std::span<const detail::operand> arg
 
   detail::operand last;
   for (node n : callee.nodes) {
+    if (n.code == op::argument && n.a >= given.size()) n.code = op::constant;
     switch (n.code) {
       case op::constant:
         if (!is_adopted) r.out.values.push_back(callee.values[n.a]);

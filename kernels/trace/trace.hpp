@@ -85,7 +85,8 @@ trace record_trace(Body body, const origin& source = {}) {
   return result;
 }
 
-/// Inside a kernel: records all of `callee` again, with `arguments` for its first parameters. Returns its last node.
+/// Inside a kernel: records all of `callee` again, with `arguments` for its first parameters. Any others become
+/// constants. Returns its last node.
 detail::operand replay(const trace& callee, std::span<const detail::operand> arguments);
 
 /// Inside a kernel: a number that is an argument of the code from the start, since it will differ between launches.

@@ -2,6 +2,8 @@
 
 #include "algorithms/tile_kernel.hpp"
 #include "analysis/joined_rows.hpp"
+#include "api/batch_queue.hpp"
+#include "api/open_batches.hpp"
 #include "trace/adoption.hpp"
 
 namespace yoke::runtime {
@@ -21,6 +23,16 @@ ir::trace trace_of_items(const kept_kernel& kernel, const item_function& values,
     }
   };
   return kernel.record(body, source);
+}
+
+std::shared_ptr<program> program_of_items(const item_function& values, const launch_request& items, ir::trace& inputs) {
+  const auto declare = [&](launch_inputs& listed) {
+    listed.shape(fold_kernel::of_items, items.rank);
+    listed.function(values);
+  };
+  const kept_kernel kernel(declare);
+  return kernel.find(
+      inputs, [&] { return std::make_shared<program>(trace_of_items(kernel, values, items.rank, items.source)); });
 }
 
 }  // namespace
@@ -77,14 +89,8 @@ void store_values(const item_function& values, const launch_request& items, cons
 
 ir::named_items examine_items(const item_function& values, launch& items, std::vector<detail::memory>& in_doubt) {
   const borrowed_workspace space;
-  const auto declare = [&](launch_inputs& inputs) {
-    inputs.shape(fold_kernel::of_items, items.rank);
-    inputs.function(values);
-  };
-  const kept_kernel kernel(declare);
-  ir::trace& inputs = space->recorded;
-  const std::shared_ptr<program> code = kernel.find(
-      inputs, [&] { return std::make_shared<program>(trace_of_items(kernel, values, items.rank, items.source)); });
+  const ir::trace& inputs = space->recorded;
+  const std::shared_ptr<program> code = program_of_items(values, items, space->recorded);
   const std::shared_ptr<kernel_state> guarded = bind(*code, *space, items);
   items.bound = {};
   if (guarded->kernel.guards) {
@@ -94,6 +100,21 @@ ir::named_items examine_items(const item_function& values, launch& items, std::v
   if (items.rank == 1 || !in_doubt.empty()) return {items.range, items.rank};
   const std::shared_ptr<checked_kernel> whole = code->kernel_for(inputs.values, space->layout, items.source);
   return {ir::with_rows_joined(whole->unguarded(), inputs.values, items.range), items.rank};
+}
+
+void fold_with_batch(item_function& values, launch& items, support::function_ref<void()> fold) {
+  batch_queue* const batch = own_batch();
+  if (batch == nullptr || !batch->ends_in_chain_over(items.range)) return fold();
+  const borrowed_workspace space;
+  launch alone = items;
+  const std::shared_ptr<program> of_items = program_of_items(values, alone, space->recorded);
+  const std::shared_ptr<kernel_state> code = bind(*of_items, *space, alone);
+  const std::shared_ptr<checked_kernel> whole = of_items->kernel_for(alone.bound.values, space->layout, alone.source);
+  const auto fold_fused = [&](ir::trace fused, std::uint64_t identity) {
+    values.replace_trace(std::move(fused), identity);
+    fold();
+  };
+  if (!batch->fuse_into_fold({values.recorded(), alone, *whole, *code}, fold_fused)) fold();
 }
 
 }  // namespace yoke::runtime

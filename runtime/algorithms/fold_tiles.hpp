@@ -28,4 +28,7 @@ void store_values(const item_function& values, const launch_request& items, cons
 /// order, in rows that are as long as can be.
 ir::named_items examine_items(const item_function& values, launch& items, std::vector<detail::memory>& in_doubt);
 
+/// Calls `fold`, which reduces those values. In a batch, they may first have taken on the work of the launches before.
+void fold_with_batch(item_function& values, launch& items, support::function_ref<void()> fold);
+
 }  // namespace yoke::runtime

@@ -51,6 +51,11 @@ item_function::item_function(support::function_ref<leaves()> body, const ir::ori
   serial_ = program_for(recorded_, identity)->serial;
 }
 
+void item_function::replace_trace(ir::trace longer, std::uint64_t of_trace) {
+  recorded_ = std::move(longer);
+  serial_ = program_for(recorded_, identity ^ of_trace)->serial;
+}
+
 bool item_function::is_brief() const {
   const std::vector<ir::node>& nodes = recorded_.nodes;
   return nodes.size() < 100 ||

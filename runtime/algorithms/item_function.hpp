@@ -19,6 +19,9 @@ class item_function {
   /// One of Yoke's own, whose `body` records its parameters and returns its result.
   item_function(support::function_ref<leaves()> body, const ir::origin& source);
 
+  /// Takes a trace that does other work first, and ends as its own does. `of_trace` tells that from others.
+  void replace_trace(ir::trace longer, std::uint64_t of_trace);
+
   [[nodiscard]] ir::scalar type(std::size_t leaf) const {
     return recorded_.nodes[recorded_.nodes.size() - leaves_ + leaf].type;
   }

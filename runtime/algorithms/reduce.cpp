@@ -68,7 +68,7 @@ class reducer {
       }
       return;
     }
-    const item_function body(
+    item_function body(
         call_.produce,
         [&](std::size_t leaf, scalar own) {
           auto op = operators_.begin();
@@ -76,6 +76,12 @@ class reducer {
           return op->identity[leaf].type = type_of_tiles(*op, leaf, own, count_);
         },
         whole_.source, whole_.wanted.check);
+    if (call_.fill != nullptr || !arrays_of_operators_.empty()) return fold_all(body, results);
+    runtime::fold_with_batch(body, whole_, [&] { fold_all(body, results); });
+  }
+
+ private:
+  void fold_all(const item_function& body, std::span<folded> results) {
     const fold_level first(operators_, count_, runtime::rows_per_tile(count_));
     if (first.rows == 1 && call_.store == nullptr && call_.fill == nullptr &&
         std::ranges::all_of(operators_, &fold_operator::is_plain))
@@ -90,7 +96,6 @@ class reducer {
     store_total(tiles, beside(done));
   }
 
- private:
   [[nodiscard]] options for_tiles(std::string devices) const {
     return {.name = settings_.name + (settings_.name.empty() ? "" : ", ") + "tiles",
             .devices = std::move(devices),

@@ -7,8 +7,10 @@
 #include <yoke/error.hpp>
 
 #include "accelerator/driver_set_up.hpp"
+#include "api/batch_queue.hpp"
 #include "api/foreign_launch.hpp"
 #include "api/launching.hpp"
+#include "api/open_batches.hpp"
 #include "data/buffer_state.hpp"
 #include "execution/tasks.hpp"
 #include "hashing.hpp"
@@ -120,6 +122,8 @@ steps::steps(const char* algorithm, std::initializer_list<sequence> inputs, cons
   if (whole_.is_asked_to_stop()) whole_.throw_cancelled();
   if (given.report_to != nullptr) *given.report_to = {};
   if (!whole_.wanted.automatic) return;
+  // Where the inputs are depends on what a batch still holds back.
+  if (batch_queue* const batch = own_batch()) batch->settle();
   inner_.devices = holder_of(inputs, given.allow_inexact ? ir::float_operations() : computing);
   whole_.wanted = read_settings(inner_, whole_.source);
 }

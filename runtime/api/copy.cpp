@@ -10,6 +10,7 @@
 #include "accelerator/driver_set_up.hpp"
 #include "api/element_grids.hpp"
 #include "api/launching.hpp"
+#include "api/open_batches.hpp"
 #include "execution/tasks.hpp"
 #include "ranks/ranks.hpp"
 
@@ -58,7 +59,8 @@ class grid_call {
     if (inner_.name.empty()) inner_.name = name;
     whole_.source.name = inner_.name;
     inner_.after.clear();
-    inner_.report_to = &latest_;
+    // A batch has its own report, and holds back only launches that need give none.
+    if (runtime::own_batch() == nullptr || given.report_to != nullptr) inner_.report_to = &latest_;
     runtime::wait_for_events(given.after);
   }
 
@@ -68,7 +70,7 @@ class grid_call {
 
   /// Calls `launch(rows, settings)` for all the grids' rows, as one of so many `passes` over them.
   void run(std::initializer_list<element_grid> grids, std::int64_t passes,
-           support::function_ref<void(ir::interval, const options&)> launch) {
+           support::function_ref<report(ir::interval, const options&)> launch) {
     const std::int64_t cols = grids.begin()->cols;
     const std::int64_t total = whole_.range.items();
     if (given_.progress)
@@ -79,7 +81,7 @@ class grid_call {
       inner_.devices = part.device.empty() ? given_.devices : part.device;
       latest_ = {};
       try {
-        launch(part.rows, inner_);
+        latest_ = launch(part.rows, inner_);
       } catch (...) {
         add_latest_report(done_ % total, done_ / total == passes - 1);
         finish();
@@ -109,20 +111,11 @@ class grid_call {
 
   /// Each element counts as an item once.
   void add_latest_report(std::int64_t first, bool counts_items) {
-    report& all = whole_.outcome;
-    for (share part : latest_.shares) {
+    for (share& part : latest_.shares) {
       part.first += first;
       if (!counts_items) part.items = 0;
-      runtime::add_share(all, part);
     }
-    for (const omission& left : latest_.left_out) runtime::leave_out(all, left.device, left.reason);
-    all.notes.insert(all.notes.end(), latest_.notes.begin(), latest_.notes.end());
-    all.failures.insert(all.failures.end(), latest_.failures.begin(), latest_.failures.end());
-    all.compilations += latest_.compilations;
-    all.cache_hits += latest_.cache_hits;
-    all.bytes_from_others += latest_.bytes_from_others;
-    all.kernel = latest_.kernel;
-    all.ranks = latest_.ranks;
+    runtime::add_report(whole_.outcome, latest_);
   }
 
   const options& given_;
@@ -159,7 +152,8 @@ report fill_grid(const element_grid& to, const void* value, const options& setti
     // The value may be one of the elements.
     std::vector<std::uint64_t> kept(static_cast<std::size_t>(to.element_size / 8 + 1));
     std::memcpy(kept.data(), value, static_cast<std::size_t>(to.element_size));
-    call.run({to}, 1, [&](ir::interval rows, const options& own) { launch_fill(rows_of(to, rows), kept, own, where); });
+    call.run({to}, 1,
+             [&](ir::interval rows, const options& own) { return launch_fill(rows_of(to, rows), kept, own, where); });
     return call.finish();
   });
 }
@@ -172,7 +166,7 @@ report copy_grid(element_grid from, element_grid to, const options& settings, si
     for (const element_grid& grid : {from, to}) require_alive(grid.elements, where);
     const auto copy_between = [&](const element_grid& source, const element_grid& target, std::int64_t passes) {
       call.run({source, target}, passes, [&](ir::interval rows, const options& own) {
-        launch_copy(rows_of(source, rows), rows_of(target, rows), own, where);
+        return launch_copy(rows_of(source, rows), rows_of(target, rows), own, where);
       });
     };
     if (!ir::may_overlap({bytes_of_grid(from)}, {bytes_of_grid(to)})) {

@@ -59,7 +59,7 @@ struct word_launch {
   /// `body` gets a row and a column.
   report run(support::function_ref<void(const i64&, const i64&)> body, const options& settings, site where) const {
     const index_space items = rows == 1 ? range(0, cols).space() : range2(rows, cols).space();
-    return runtime::run_now(items, settings, where, [&](runtime::workspace& space, runtime::launch& call) {
+    return runtime::run_or_queue(items, settings, where, [&](runtime::workspace& space, runtime::launch& call) {
       call.source.has_own_items = true;
       call.users_items = elements;
       auto trace = [&] {

@@ -6,9 +6,9 @@
 #include <yoke/error.hpp>
 
 #include "api/launching.hpp"
+#include "api/open_batches.hpp"
 #include "api/users_lambda.hpp"
 #include "data/launch_buffers.hpp"
-#include "execution/tasks.hpp"
 #include "interpreter/interpreter.hpp"
 #include "ranks/ranks.hpp"
 
@@ -44,7 +44,7 @@ std::string inspect_lambda(const index_space& items, const item_indices& item, c
   call.bound = {recorded.values, recorded.arrays};
 
   ir::footprint regions = code.footprint(call, 0, 1);
-  runtime::wait_for_tasks(runtime::touched_by(regions));
+  runtime::await_earlier_launches(code, call);
   const runtime::launch_buffers buffers(code, call, runtime::launch_buffers::which::all);
   buffers.refuse_loans(regions, call);
   // What it writes is put back, so the host needs those values too, and other copies stay good.

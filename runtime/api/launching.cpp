@@ -6,6 +6,8 @@
 #include <yoke/error.hpp>
 
 #include "accelerator/signal_guard.hpp"
+#include "api/batch_queue.hpp"
+#include "api/open_batches.hpp"
 #include "data/launch_buffers.hpp"
 #include "execution/tasks.hpp"
 #include "fork_gate.hpp"
@@ -27,15 +29,37 @@ void show_printed(ir::print_log& log, const launch& call) {
                call.source.prefix());
 }
 
-void run_bound(kernel_state& code, launch& call, workspace& space) {
+void run_bound(kernel_state& code, launch& call, workspace& space, bool has_run = false) {
   try {
-    ranks::dispatch(code, call);
+    if (!has_run) ranks::dispatch(code, call);
   } catch (const error&) {
     show_printed(space.printed, call);
     throw;
   }
   show_printed(space.printed, call);
   if (code.kernel.guards) space.faults.throw_if_any(code.kernel, call.bound, call.source);
+}
+
+report run_alone(const detail::index_space& items, const options& given, detail::site where, code_finder prepare) {
+  return ranks::telling_others([&] {
+    launch call = open_launch(items, given, where);
+    wait_for_events(given.after);
+    return carry_out(call, [&] {
+      const borrowed_workspace space;
+      const std::shared_ptr<kernel_state> code = prepare(*space, call);
+      await_earlier_launches(*code, call);
+      run_bound(*code, call, *space);
+    });
+  });
+}
+
+report run_in_order(const detail::index_space& items, const options& given, detail::site where, code_finder prepare,
+                    bool may_wait) {
+  batch_queue* const batch = own_batch();
+  if (batch == nullptr) return run_alone(items, given, where, prepare);
+  if (batch_queue::takes(given)) return batch->launch(items, given, where, prepare, may_wait);
+  batch->settle();
+  return batch->count(run_alone(items, given, where, prepare));
 }
 
 }  // namespace
@@ -82,8 +106,8 @@ launch open_launch(const detail::index_space& items, const options& given, detai
   return {{source, &given, read_settings(given, source), items.rank, checked_range(items, source)}};
 }
 
-report carry_out(launch& call, support::function_ref<void()> run) {
-  const launch_observer observer(call);
+report carry_out(launch& call, support::function_ref<void()> run, const std::optional<time_span>& ran) {
+  const launch_observer observer(call, ran);
   const auto conclude = [&](bool succeeded) {
     devices::mend_signals();
     count_in_users_items(call.outcome, call);
@@ -132,16 +156,16 @@ std::shared_ptr<kernel_state> bind(program& code, workspace& space, launch& call
 }
 
 report run_now(const detail::index_space& items, const options& given, detail::site where, code_finder prepare) {
-  return ranks::telling_others([&] {
-    launch call = open_launch(items, given, where);
-    wait_for_events(given.after);
-    return carry_out(call, [&] {
-      const borrowed_workspace space;
-      const std::shared_ptr<kernel_state> code = prepare(*space, call);
-      if (any_task_pending()) wait_for_tasks(touched_by(code->footprint(call, 0, call.range.items())));
-      run_bound(*code, call, *space);
-    });
-  });
+  return run_in_order(items, given, where, prepare, false);
+}
+
+report run_or_queue(const detail::index_space& items, const options& given, detail::site where, code_finder prepare) {
+  return run_in_order(items, given, where, prepare, true);
+}
+
+report run_held(held_launch& own) {
+  return carry_out(
+      *own.call, [&] { run_bound(*own.code, *own.call, own.space, own.ready.ran.has_value()); }, own.ready.ran);
 }
 
 event run_later(const detail::index_space& items, const options& given, detail::site where, std::shared_ptr<void> owner,
@@ -151,28 +175,24 @@ event run_later(const detail::index_space& items, const options& given, detail::
     report outcome = run_now(items, given, where, prepare);
     return start_task([outcome](remote_control& /*remote*/) { return outcome; }, 0, {}, {});
   }
-  struct kept {
-    options given;
-    std::shared_ptr<void> owner;
-    workspace space{};
-    std::optional<launch> call{};
-    std::shared_ptr<kernel_state> code{};
-  };
-  const auto own = std::make_shared<kept>(kept{given, std::move(owner)});
+  const auto own = std::make_shared<held_launch>(held_launch{given});
   own->given.after.clear();
   launch& call = own->call.emplace(open_launch(items, own->given, where));
   touched data;
   if (call.range.items() > 0) {
-    own->code = prepare(own->space, call);
+    own->bind_to(prepare(own->space, call));
+    settle_batches(*own->code, call);
     const ir::footprint regions = own->code->footprint(call, 0, call.range.items());
     launch_buffers(*own->code, call, launch_buffers::which::needing_care).refuse_loans(regions, call);
     data = touched_by(regions);
   }
-  const auto body = [own](remote_control& remote) {
-    own->call->remote = &remote;
-    return carry_out(*own->call, [&] { run_bound(*own->code, *own->call, own->space); });
+  const auto body = [own, kept = std::move(owner)](remote_control& remote) {
+    // Once it has begun among others, it is too late to cancel it.
+    if (!own->ready.ran && own->call->begun.empty()) own->call->remote = &remote;
+    return run_held(*own);
   };
-  return start_task(body, call.range.items(), std::move(data), given.after);
+  const bool may_join = own->code && !own->given.progress && !own->given.stop.stop_possible();
+  return start_task(body, call.range.items(), std::move(data), given.after, may_join ? &own->ready : nullptr);
 }
 
 }  // namespace yoke::runtime

@@ -4,8 +4,10 @@
 #include <utility>
 #include <yoke/detail/launch.hpp>
 
+#include "api/batch_queue.hpp"
 #include "api/captured_buffers.hpp"
 #include "api/launching.hpp"
+#include "api/open_batches.hpp"
 #include "api/users_lambda.hpp"
 #include "execution/host_run.hpp"
 #include "execution/tasks.hpp"
@@ -45,8 +47,12 @@ auto binding(traced_kernel& kernel, std::span<const std::uint64_t> scalars, std:
   return [=, &kernel](workspace& space, launch& call) {
     kernel.buffers.require_unchanged(call.source);
     ir::trace& inputs = space.recorded;
-    inputs.values = kernel.recorded.values;
-    inputs.arrays = kernel.recorded.arrays;
+    if (runtime::own_batch() != nullptr) {
+      inputs = kernel.recorded;
+    } else {
+      inputs.values = kernel.recorded.values;
+      inputs.arrays = kernel.recorded.arrays;
+    }
     std::copy(scalars.begin(), scalars.end(), inputs.values.begin() + call.rank);
     std::copy(arrays.begin(), arrays.end(), inputs.arrays.begin());
     return runtime::bind(kernel.code, space, call);
@@ -56,7 +62,7 @@ auto binding(traced_kernel& kernel, std::span<const std::uint64_t> scalars, std:
 }  // namespace
 
 report launch_lambda(const index_space& items, const traced_body& body, const options& settings, site where) {
-  return runtime::run_now(items, settings, where, tracing(body));
+  return runtime::run_or_queue(items, settings, where, tracing(body));
 }
 
 event start_lambda(const index_space& items, const traced_body& body, std::shared_ptr<void> owner,
@@ -95,7 +101,7 @@ std::shared_ptr<traced_kernel> trace_kernel(const traced_body& body, std::shared
 
 report launch_kernel(const index_space& items, traced_kernel& kernel, std::span<const std::uint64_t> scalars,
                      std::span<const memory> arrays, const options& settings, site where) {
-  return runtime::run_now(items, settings, where, binding(kernel, scalars, arrays));
+  return runtime::run_or_queue(items, settings, where, binding(kernel, scalars, arrays));
 }
 
 event start_kernel(const index_space& items, const std::shared_ptr<traced_kernel>& kernel,
@@ -115,11 +121,14 @@ report launch_plain(const index_space& items, plain_body body, void* lambda, con
     if (!call.wanted.only_host())
       runtime::leave_out_accelerators(call.outcome, "a plain C++ lambda runs only on the host");
   };
-  return runtime::ranks::telling_others([&] {
+  runtime::batch_queue* const batch = runtime::own_batch();
+  if (batch != nullptr) batch->settle();
+  report outcome = runtime::ranks::telling_others([&] {
     launch call = runtime::open_launch(items, settings, where);
     runtime::wait_for_events(settings.after);
     return runtime::carry_out(call, [&] { runtime::ranks::run_on_each(call, [&] { run(call); }); });
   });
+  return batch != nullptr ? batch->count(std::move(outcome)) : outcome;
 }
 
 }  // namespace yoke::detail

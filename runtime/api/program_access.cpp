@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "execution/tasks.hpp"
+#include "api/open_batches.hpp"
 #include "ranks/ranks.hpp"
 
 namespace yoke::runtime {
@@ -14,7 +14,7 @@ void blame(const data_lost_error& loss, detail::site where) {
 void await_access(buffer_state& buffer, ir::interval part, bool reads, bool writes, bool is_on_host,
                   detail::site where) {
   const ir::interval written = writes ? part : ir::interval{};
-  if (any_task_pending()) wait_for_tasks({part, written});
+  await_earlier_launches(part, writes);
   // The host's own spans and accesses all see the same memory.
   if (const auto lent = buffer.needs_checking() ? buffer.loan_against(part, written, is_on_host) : std::nullopt) {
     throw usage_error(fmt::format("{}:{}: the span from {}:{} still holds {}.\nEnd the span's scope first.", where.file,

@@ -7,9 +7,9 @@
 #include <yoke/error.hpp>
 
 #include "api/captured_buffers.hpp"
+#include "api/open_batches.hpp"
 #include "api/program_access.hpp"
 #include "data/buffer_state.hpp"
-#include "execution/tasks.hpp"
 #include "trace/plain_watch.hpp"
 
 namespace yoke::detail {
@@ -48,7 +48,7 @@ storage::storage(std::int64_t count, std::size_t element_size, site where)
 // NOLINTNEXTLINE(bugprone-exception-escape): only where a progress function would wait for ever.
 storage::~storage() {
   if (!state_) return;
-  if (runtime::any_task_pending()) runtime::outlast_tasks(state_->bytes);
+  runtime::outlast_launches(state_->bytes);
   if (state_->adopted_on() != nullptr) runtime::write_back(*state_);
   state_->end_life();
 }

@@ -1,5 +1,6 @@
 #include "api/users_lambda.hpp"
 
+#include "api/batch_queue.hpp"
 #include "execution/tasks.hpp"
 #include "trace/repeatable.hpp"
 
@@ -34,7 +35,8 @@ void trace_users_lambda(ir::trace& into, const detail::traced_body& body, std::u
   constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
   const std::uint64_t key = (identity * odd + static_cast<std::uint64_t>(source.where.line)) * odd | 1;
   std::atomic<std::uint64_t>* const place = lines_traced.place_for(key);
-  ir::record_trace(into, body, source, {.reach = place == nullptr && !always ? 0 : any_task_pending() ? 4 : 64});
+  const auto reach = [] { return any_task_pending() || batch_queue::any_has_helper() ? 4 : 64; };
+  ir::record_trace(into, body, source, {.reach = place == nullptr && !always ? 0 : reach()});
   if (place != nullptr) place->store(key, std::memory_order_relaxed);
 }
 

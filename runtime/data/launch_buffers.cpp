@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <yoke/error.hpp>
 
 namespace yoke::runtime {
@@ -28,6 +29,10 @@ std::vector<buffer_facts> launch_buffers::facts_for(const devices::connection& l
       facts[alias] = {of(alias)->bytes, of(alias)->last_use_in(link).has_value(), of(alias)->is_programs_in(link)};
   }
   return facts;
+}
+
+bool launch_buffers::need_checking() const {
+  return std::ranges::any_of(by_alias_, [](const auto& buffer) { return buffer && buffer->needs_checking(); });
 }
 
 void launch_buffers::refuse_loans(const ir::footprint& regions, const launch_request& call) const {

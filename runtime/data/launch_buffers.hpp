@@ -16,6 +16,10 @@ class launch_buffers {
   };
 
   launch_buffers(const variant& code, const launch_request& call, which wanted);
+  /// For a sequence, by slot.
+  explicit launch_buffers(std::span<const std::shared_ptr<buffer_state>> by_slot) : alias_count_(by_slot.size()) {
+    by_alias_.assign(by_slot.begin(), by_slot.end());
+  }
 
   [[nodiscard]] bool empty() const { return by_alias_.empty(); }
   /// Null for a view of other memory.
@@ -24,6 +28,8 @@ class launch_buffers {
   /// For planning, by alias set.
   [[nodiscard]] std::vector<buffer_facts> facts_for(const devices::connection& link) const;
 
+  /// False if refuse_loans has nothing to do.
+  [[nodiscard]] bool need_checking() const;
   /// Throws usage_error if the program holds a span that these accesses would break.
   void refuse_loans(const ir::footprint& regions, const launch_request& call) const;
   /// How many of their bytes the host lacks.

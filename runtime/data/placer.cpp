@@ -143,16 +143,26 @@ void placer::prepare(placed_chunk& chunk, fetch_count& fetched) {
   }
 }
 
+void placer::note_write(std::size_t alias, place where, const ir::interval_set& written) const {
+  if (buffers_->of(alias) == nullptr || written.empty()) return;
+  if (where == place::resident) {
+    buffers_->of(alias)->device_wrote(*link_, written);
+  } else {
+    buffers_->of(alias)->host_wrote(written);
+  }
+}
+
 void placer::commit(placed_chunk& chunk) const {
   for (std::size_t alias = 0; alias < blocks_.size(); ++alias) {
-    const transfer_plan& transfers = chunk.plan.transfers[alias];
     chunk.placements[alias].memory = nullptr;
-    if (buffers_->of(alias) == nullptr || transfers.written.empty()) continue;
-    if (transfers.where == place::resident) {
-      buffers_->of(alias)->device_wrote(*link_, transfers.written);
-    } else {
-      buffers_->of(alias)->host_wrote(transfers.written);
-    }
+    note_write(alias, chunk.plan.transfers[alias].where, chunk.plan.transfers[alias].written);
+  }
+}
+
+void placer::commit_part(placed_chunk& chunk, std::span<const ir::interval_set> written) const {
+  for (std::size_t alias = 0; alias < blocks_.size(); ++alias) {
+    chunk.placements[alias].memory = nullptr;
+    note_write(alias, chunk.plan.transfers[alias].where, written[alias]);
   }
 }
 

@@ -36,8 +36,10 @@ class placer {
                      fetch_count& fetched) const;
   /// Brings what the chunk needs to the host, and fills in its placements. Throws data_lost_error or device_error.
   void prepare(placed_chunk& chunk, fetch_count& fetched);
-  /// One of these two follows, and lets go of the chunk's memory.
+  /// One of these three follows, and lets go of the chunk's memory.
   void commit(placed_chunk& chunk) const;
+  /// For a sequence of which only the first launches ran, which wrote those bytes and no window.
+  void commit_part(placed_chunk& chunk, std::span<const ir::interval_set> written) const;
   /// Returns false if running the chunk again might apply its items twice.
   bool roll_back(placed_chunk& chunk, devices::aftermath left, const std::string& reason) const;
 
@@ -52,6 +54,7 @@ class placer {
     ir::interval_set uploaded{};  ///< Unless a buffer keeps that record.
   };
 
+  void note_write(std::size_t alias, devices::place where, const ir::interval_set& written) const;
   void make_room(fetch_count& fetched) const;
   /// `hulls` is by alias set, and empty for those that are not in the host's memory.
   void wrap(const std::vector<ir::interval>& hulls);

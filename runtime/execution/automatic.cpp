@@ -119,6 +119,27 @@ void run_automatically(kernel_state& code, launch& call) {
   count_time(code, call);
 }
 
+devices::device* foreseen_by_auto(kernel_state& code, const launch& call) {
+  const ready_devices* const ready = look_for_devices(code, call);
+  if (ready == nullptr || ready->able.empty()) return &devices::host();
+  const std::optional<verdict> known = code.usage.verdict_for(call.range.items());
+  if (!known) return nullptr;
+  if (known->device == 0) return &devices::host();
+  const auto chosen = std::ranges::find(ready->able, known->device, &devices::accelerator::number);
+  return chosen == ready->able.end() ? nullptr : *chosen;
+}
+
+bool auto_may_use(const devices::accelerator& device, kernel_state& code, const launch& call) {
+  const ready_devices* const ready = look_for_devices(code, call);
+  return ready != nullptr && std::ranges::count(ready->able, &device) > 0;
+}
+
+void count_foreseen_launch(kernel_state& code, const launch& call) {
+  if (!auto_has_devices()) return;
+  note_launch(code, call, launch_buffers(code, call, launch_buffers::which::all));
+  count_time(code, call);
+}
+
 void run_bound_to_host(kernel_state& code, launch& call) {
   // Yoke's own algorithms name the host only because their data is there.
   if (auto_has_devices() && !code.kernel.foreign && (!is_brief(code, call) || has_buffers_away(code, call)))

@@ -8,6 +8,12 @@
 
 namespace yoke::runtime {
 
+kept_plan* device_state::keep(std::uint64_t key, devices::accelerator& device, std::optional<launch_plan> planned) {
+  constexpr std::size_t most_plans = 512;
+  if (plans.size() >= most_plans) plans.clear();
+  return (plans[key] = planned ? std::make_unique<kept_plan>(device, std::move(*planned)) : nullptr).get();
+}
+
 // Never destroyed, like the devices.
 device_state& state_of(const devices::accelerator& device) {
   static auto* const all = new std::vector<device_state>(devices::discover().accelerators.size());

@@ -5,20 +5,9 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "data/placer.hpp"
-#include "launch/launch.hpp"
-#include "planning/launch_plan.hpp"
+#include "execution/kept_plan.hpp"
 
 namespace yoke::runtime {
-
-/// A launch's plan, with the room for all that changes from one replay to the next.
-struct kept_plan {
-  kept_plan(devices::accelerator& device, launch_plan planned)
-      : data(device, std::move(planned.memory)), chunk{std::move(planned.chunk)} {}
-
-  placer data;
-  placed_chunk chunk;
-};
 
 /// An accelerator runs one launch at a time. Whoever holds `turn` may use the rest.
 struct device_state {
@@ -27,8 +16,11 @@ struct device_state {
   std::atomic<double> best_speedup = 0;
   int failures_in_a_row = 0;
   support::clock::time_point rests_until{};
-  /// By plan_key and the buffers. Null for a launch that is too large for one chunk.
+  /// By plan_key and the buffers. Null for a launch or a sequence that is too large for one chunk.
   std::unordered_map<std::uint64_t, std::unique_ptr<kept_plan>> plans;
+
+  /// Adds one of those, and may drop all others.
+  kept_plan* keep(std::uint64_t key, devices::accelerator& device, std::optional<launch_plan> planned);
 };
 
 device_state& state_of(const devices::accelerator& device);

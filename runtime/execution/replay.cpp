@@ -3,7 +3,6 @@
 #include "accelerator/signal_guard.hpp"
 #include "execution/device_state.hpp"
 #include "execution/fitness.hpp"
-#include "execution/recovery.hpp"
 #include "execution/share_account.hpp"
 #include "hashing.hpp"
 
@@ -41,7 +40,6 @@ class replaying {
       add_share(call_.outcome, account.sum);
       // Only a task's event looks at these records afterwards, and they allocate.
       if (call_.is_watched()) call_.mark_done(kept->chunk.plan.items);
-      note_outcome(device_, false);
       learn(account);
     }
     count_fetches(call_.outcome, fetched_);
@@ -65,9 +63,8 @@ class replaying {
 
   // A loop may read another row in each launch. Where its inputs are whole on the device, one plan serves them all.
   kept_plan* find_plan() {
-    constexpr std::size_t most_plans = 512;
     const device_limits limits = limits_of(device_, *link_, compiled_, call_.wanted);
-    auto& plans = state_of(device_).plans;
+    const auto& plans = state_of(device_).plans;
     const std::uint64_t exact_key = key_for(limits, ir::of_arrays::all);
     if (const auto known = plans.find(exact_key); known != plans.end()) return known->second.get();
     const bool has_inputs = holds_for_inputs(
@@ -77,8 +74,7 @@ class replaying {
 
     std::optional<launch_plan> planned =
         plan_launch(code_, call_, buffers_.facts_for(*link_), limits, compiled_.shapes());
-    if (plans.size() >= most_plans) plans.clear();
-    if (!planned) return (plans[exact_key] = nullptr).get();
+    if (!planned) return state_of(device_).keep(exact_key, device_, std::nullopt);
     if (compiled_.is_new_shape(planned->chunk.commands.front())) guard_.emplace();
     const bool is_wide = has_inputs && code_.has_roaming_inputs() && holds_for_inputs([&](auto alias) {
                            return planned->chunk.transfers[alias].where == devices::place::resident;
@@ -89,7 +85,7 @@ class replaying {
       planned->chunk.regions[alias] = {};
       planned->chunk.transfers[alias].needed.clear();
     }
-    return (plans[is_wide ? wide_key : exact_key] = std::make_unique<kept_plan>(device_, std::move(*planned))).get();
+    return state_of(device_).keep(is_wide ? wide_key : exact_key, device_, std::move(planned));
   }
 
   [[nodiscard]] std::int64_t bytes_to_copy(const kept_plan& kept) const {
@@ -106,43 +102,18 @@ class replaying {
   }
 
   bool run_chunk(kept_plan& kept, share_account& account) {
-    std::optional<devices::chunk_run> running;
-    bool is_prepared = false;
-    const auto undo = [&](const char* reason) {
-      setback met{reason};
-      if (is_prepared) undo_chunk(kept.data, kept.chunk, running ? &*running : nullptr, met);
-      running.reset();
-      kept.data.close();
-      return met;
-    };
-    try {
-      kept.data.open(link_, buffers_, false, fetched_);
-      is_prepared = true;
-      kept.data.prepare(kept.chunk, fetched_);
+    const ir::interval all = kept.chunk.plan.items;
+    const auto work = [&](std::optional<devices::chunk_run>& running) {
       running.emplace(*link_, compiled_, kept.chunk.plan, kept.chunk.placements, call_.bound);
       // While the device works, this costs nothing.
       call_.outcome.shares.reserve(1);
-      const ir::interval all = kept.chunk.plan.items;
       const devices::chunk_record record = running->finish(account.expected_end(all, running->started()));
-      is_prepared = false;
       kept.data.commit(kept.chunk);
-      kept.data.close();
-      account.add(all, record);
-      return true;
-    } catch (const data_lost_error& loss) {
-      undo(loss.what());
-      throw;
-    } catch (const device_error& failure) {
-      setback met = undo(failure.what());
-      recover(kept.data, *link_, failure, met, fetched_);
-      record_setback(call_, device_, met);
-      if (!met.is_shortage) note_outcome(device_, true);
-      refuse_doubt(call_, device_, met);
-      return false;
-    } catch (...) {
-      undo("the launch ended with an error");
-      throw;
-    }
+      return record;
+    };
+    const std::optional<devices::chunk_record> record = kept.run(link_, buffers_, call_, fetched_, work);
+    if (record) account.add(all, *record);
+    return record.has_value();
   }
 
   void learn(const share_account& account) {

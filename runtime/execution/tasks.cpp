@@ -7,6 +7,7 @@
 #include <yoke/error.hpp>
 
 #include "data/buffer_state.hpp"
+#include "execution/sequence.hpp"
 #include "fork_gate.hpp"
 #include "helper_threads.hpp"
 #include "process_hooks.hpp"
@@ -21,6 +22,7 @@ struct yoke::detail::task {
   };
 
   std::function<report(runtime::remote_control&)> body;
+  runtime::ready_launch* joinable = nullptr;
   std::int64_t items = 0;
   runtime::touched data;
   std::vector<predecessor> after;
@@ -29,6 +31,7 @@ struct yoke::detail::task {
   report outcome;
   std::exception_ptr error;
   bool error_is_known = false;
+  bool is_joined = false;  ///< Only while a sequence is gathered.
 };
 
 namespace yoke::runtime {
@@ -37,6 +40,9 @@ namespace {
 using detail::task;
 
 bool has_ended(const task& launch) { return launch.now == task::stage::ended; }
+bool may_join(const task& launch) {
+  return launch.joinable != nullptr && !launch.joinable->ran && !launch.remote.cancelled;
+}
 bool must_follow(const touched& later, const task& earlier) {
   return later.all.overlaps(earlier.data.written) || later.written.overlaps(earlier.data.all);
 }
@@ -135,12 +141,54 @@ class task_queue {
     ++workers_;
   }
 
+  /// Those that could begin once the ones before them here have ended.
+  std::vector<task*> followers_of(task& first) {
+    constexpr std::size_t most_joined = 128;
+    std::vector<task*> joined{&first};
+    const auto is_no_bar = [&](const task::predecessor& before) {
+      return (has_ended(*before.earlier) && !before.earlier->error) || before.earlier->is_joined;
+    };
+    first.is_joined = true;
+    for (const std::shared_ptr<task>& next : listed_) {
+      if (joined.size() == most_joined) break;
+      if (next->now != task::stage::waiting || !may_join(*next) || !std::ranges::all_of(next->after, is_no_bar))
+        continue;
+      next->is_joined = true;
+      joined.push_back(next.get());
+    }
+    for (task* own : joined) own->is_joined = false;
+    return joined;
+  }
+
+  /// If the task is a short launch on an accelerator, sends it off with others and waits once. Their bodies follow as
+  /// usual, and only conclude them.
+  void run_with_followers(task& first, std::unique_lock<support::mutex>& lock) {
+    if (!may_join(first)) return;
+    lock.unlock();
+    const bool leads = may_lead_sequence(*first.joinable);
+    lock.lock();
+    if (!leads) return;
+    const std::vector<task*> joined = followers_of(first);
+    std::vector<ready_launch*> launches;
+    launches.reserve(joined.size());
+    for (task* own : joined) {
+      own->now = task::stage::running;
+      launches.push_back(own->joinable);
+    }
+    recruit();
+    lock.unlock();
+    run_as_sequence(launches);
+    lock.lock();
+    for (task* own : std::span(joined).subspan(1)) own->now = task::stage::waiting;
+  }
+
   void work() {
     std::unique_lock lock(mutex);
     while (const std::shared_ptr<task> launch = next_ready()) {
       launch->now = task::stage::running;
-      recruit();
       std::exception_ptr error = inherited_error(*launch);
+      if (!error) run_with_followers(*launch, lock);
+      recruit();
       auto body = std::exchange(launch->body, nullptr);
       lock.unlock();
       report outcome;
@@ -203,10 +251,11 @@ touched touched_by(const ir::footprint& regions) {
 }
 
 event start_task(std::function<report(remote_control&)> body, std::int64_t items, touched data,
-                 std::span<const event> after) {
+                 std::span<const event> after, ready_launch* joinable) {
   support::at_shutdown(support::shutdown_step::finish_launches, wait_for_all_tasks);
   auto added = std::make_shared<task>();
   added->body = std::move(body);
+  added->joinable = joinable;
   added->items = items;
   added->data = std::move(data);
   for (const event& earlier : after) {

@@ -8,7 +8,7 @@
 #include <yoke/event.hpp>
 
 #include "analysis/footprint.hpp"
-#include "launch/launch.hpp"
+#include "execution/ready_launch.hpp"
 
 namespace yoke::runtime {
 
@@ -21,8 +21,9 @@ struct touched {
 touched touched_by(const ir::footprint& regions);
 
 /// Runs `body` on a helper, after `after` and the earlier tasks that it must follow. Sleeps while too many are pending.
+/// With `joinable`, which `body` keeps, the launch may first run in one sequence with those of other tasks.
 event start_task(std::function<report(remote_control&)> body, std::int64_t items, touched data,
-                 std::span<const event> after);
+                 std::span<const event> after, ready_launch* joinable = nullptr);
 
 /// False if wait_for_tasks has nothing to do.
 bool any_task_pending();

@@ -5,10 +5,16 @@
 
 namespace yoke::runtime {
 
+struct time_span {
+  support::clock::time_point began;
+  support::clock::time_point ended;
+};
+
 /// Enters a launch in the profile and the timeline, if either is on.
 class launch_observer {
  public:
-  explicit launch_observer(const launch_request& call);
+  /// The launch lasts as long as this, unless it `ran` before.
+  launch_observer(const launch_request& call, const std::optional<time_span>& ran);
   ~launch_observer();
   launch_observer(const launch_observer&) = delete;
   launch_observer& operator=(const launch_observer&) = delete;
@@ -16,6 +22,7 @@ class launch_observer {
  private:
   const launch_request& call_;
   std::optional<support::clock::time_point> began_;
+  std::optional<support::clock::time_point> ended_;
 };
 
 }  // namespace yoke::runtime

@@ -54,14 +54,16 @@ scoped_timer::~scoped_timer() {  // NOLINT(bugprone-exception-escape): the JSON 
   if (!trace_file().empty()) runtime::add_to_timeline(name_, "", began, ended, {});
 }
 
-runtime::launch_observer::launch_observer(const launch_request& call) : call_(call) {
+runtime::launch_observer::launch_observer(const launch_request& call, const std::optional<time_span>& ran)
+    : call_(call) {
   if (!call.wanted.trace_file.empty()) open_timeline(call.wanted.trace_file);
-  if (launches_count || !call.wanted.trace_file.empty()) began_ = clock::now();
+  if (launches_count || !call.wanted.trace_file.empty()) began_ = ran ? ran->began : clock::now();
+  if (ran) ended_ = ran->ended;
 }
 
 runtime::launch_observer::~launch_observer() {  // NOLINT(bugprone-exception-escape): as for a timer.
   if (!began_) return;
-  const clock::time_point ended = clock::now();
+  const clock::time_point ended = ended_.value_or(clock::now());
   if (launches_count) add_call(title_of(call_), true, support::seconds_between(*began_, ended));
   if (!call_.wanted.trace_file.empty())
     add_to_timeline(title_of(call_), "", *began_, ended, {{"items", call_.range.items()}});

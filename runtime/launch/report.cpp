@@ -6,6 +6,9 @@ namespace yoke {
 
 std::string to_string(const report& launch) {
   std::string text;
+  if (const auto& [launches, fused, tiled, queued] = launch.batch; launches > 0)
+    text +=
+        fmt::format("batch: {} launches, of which {} fused, {} tiled and {} queued\n", launches, fused, tiled, queued);
   for (int rank = 0; const rank_share& part : launch.ranks)
     text += fmt::format("rank {}: {} items in {:.3f} ms, {} bytes in\n", rank++, part.items, part.seconds * 1e3,
                         part.bytes_received);

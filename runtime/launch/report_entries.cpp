@@ -32,6 +32,27 @@ void add_share(report& outcome, const share& part) {
   at->chunks += part.chunks;
 }
 
+void add_report(report& all, const report& more) {
+  constexpr std::size_t most_entries = 64;
+  for (const share& part : more.shares) add_share(all, part);
+  for (const omission& left : more.left_out) leave_out(all, left.device, left.reason);
+  for (const std::string& note : more.notes) {
+    if (all.notes.size() < most_entries && std::ranges::count(all.notes, note) == 0) all.notes.push_back(note);
+  }
+  for (const device_failure& failure : more.failures) {
+    if (all.failures.size() < most_entries) all.failures.push_back(failure);
+  }
+  all.compilations += more.compilations;
+  all.cache_hits += more.cache_hits;
+  all.bytes_from_others += more.bytes_from_others;
+  all.kernel = more.kernel;
+  all.ranks = more.ranks;
+  all.batch.launches += more.batch.launches;
+  all.batch.fused += more.batch.fused;
+  all.batch.tiled += more.batch.tiled;
+  all.batch.queued += more.batch.queued;
+}
+
 void leave_out(report& outcome, std::string_view device, std::string_view reason) {
   if (std::ranges::count(outcome.left_out, device, &omission::device) == 0)
     outcome.left_out.push_back({std::string(device), std::string(reason)});

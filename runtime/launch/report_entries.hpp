@@ -14,6 +14,9 @@ using fetch_count = std::vector<std::int64_t>;
 /// Adds to the device's share. Shares stay in device order.
 void add_share(report& outcome, const share& part);
 
+/// Adds what happened in another launch. Notes and failures are kept up to a limit, and `kernel` is the latest.
+void add_report(report& all, const report& more);
+
 /// The first reason for a device stands.
 void leave_out(report& outcome, std::string_view device, std::string_view reason);
 /// Names each back end, and so needs no driver.

@@ -47,6 +47,21 @@ chunk_needs needs_of(const memory_plan& plan, const ir::footprint& regions) {
   return needs;
 }
 
+std::vector<alias_plan> describe_aliases(const survey& data, const device_limits& limits, bool in_place) {
+  std::vector<alias_plan> aliases;
+  aliases.reserve(data.aliases.size());
+  for (std::size_t alias = 0; alias < data.aliases.size(); ++alias) {
+    const alias_survey& seen = data.aliases[alias];
+    aliases.push_back({.hull = seen.hull,
+                       .is_written = !data.whole[alias].writes.empty(),
+                       .is_accumulator = data.whole[alias].accumulates != ir::op::nothing,
+                       .is_interleaved = seen.is_interleaved,
+                       .has_shared_borders = seen.has_shared_borders,
+                       .needs_saved_copy = seen.is_in_out && !in_place && (limits.saves_copies || !limits.copies)});
+  }
+  return aliases;
+}
+
 void choose_what_stays(memory_plan& plan, const survey& data, std::span<const buffer_facts> buffers,
                        std::uint64_t room) {
   const auto admit = [&](ir::interval block) {
@@ -144,18 +159,9 @@ bool memory_plan::fits(const ir::footprint& regions, std::uint64_t room) const {
 
 memory_plan plan_memory(const variant& code, const launch_request& call, const survey& data,
                         std::span<const buffer_facts> buffers, const device_limits& limits) {
-  memory_plan plan{.limits = limits, .aliases = {}, .most_items = call.range.items()};
-  plan.aliases.reserve(data.aliases.size());
-  for (std::size_t alias = 0; alias < data.aliases.size(); ++alias) {
-    const alias_survey& seen = data.aliases[alias];
-    plan.aliases.push_back(
-        {.hull = seen.hull,
-         .is_written = !data.whole[alias].writes.empty(),
-         .is_accumulator = data.whole[alias].accumulates != ir::op::nothing,
-         .is_interleaved = seen.is_interleaved,
-         .has_shared_borders = seen.has_shared_borders,
-         .needs_saved_copy = seen.is_in_out && !call.given->in_place && (limits.saves_copies || !limits.copies)});
-  }
+  memory_plan plan{.limits = limits,
+                   .aliases = describe_aliases(data, limits, call.given->in_place),
+                   .most_items = call.range.items()};
   for (std::size_t k = 0; code.kernel.foreign && k < plan.aliases.size(); ++k) {
     const std::uint32_t alias = code.kernel.arrays[k].alias;
     if (!limits.copies || buffers[alias].bytes.size() > 0)
@@ -171,6 +177,20 @@ memory_plan plan_memory(const variant& code, const launch_request& call, const s
   if (limits.copies) choose_what_stays(plan, data, buffers, room);
   fit_chunks(plan, code, call, data, room - plan.staying_bytes);
   plan.most_items = std::min(plan.most_items, items_worth_streaming(plan, data, call.range.items()));
+  return plan;
+}
+
+std::optional<memory_plan> plan_memory_at_once(const survey& data, std::span<const buffer_facts> buffers,
+                                               const device_limits& limits) {
+  if (limits.private_bytes >= limits.budget) return std::nullopt;
+  memory_plan plan{
+      .limits = limits, .aliases = describe_aliases(data, limits, false), .wraps_whole_launch = !limits.copies};
+  const std::uint64_t room = limits.budget - limits.private_bytes;
+  if (limits.copies) choose_what_stays(plan, data, buffers, room);
+  const chunk_needs needs = needs_of(plan, data.whole);
+  if (needs.largest > limits.largest_block || needs.total > room - plan.staying_bytes) return std::nullopt;
+  plan.chunk_bytes = needs.total;
+  plan.streaming_bytes = limits.copies ? needs.total : 0;
   return plan;
 }
 

@@ -66,6 +66,10 @@ struct memory_plan {
 memory_plan plan_memory(const variant& code, const launch_request& call, const survey& data,
                         std::span<const buffer_facts> buffers, const device_limits& limits);
 
+/// The same for one chunk of several launches. Nothing if it does not fit.
+std::optional<memory_plan> plan_memory_at_once(const survey& data, std::span<const buffer_facts> buffers,
+                                               const device_limits& limits);
+
 /// The blocks that wrap those intervals of the host's memory. Intervals that share a page share a block.
 std::vector<ir::interval> plan_wrappings(std::vector<ir::interval> hulls);
 

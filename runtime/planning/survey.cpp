@@ -41,9 +41,11 @@ void compare_halves(alias_survey& seen, const ir::alias_footprint& lower, const 
 
 }  // namespace
 
-survey::survey(const variant& code, const launch_request& call) : whole(code.footprint(call, 0, call.range.items())) {
+survey::survey(const variant& code, const launch_request& call) : survey(code.footprint(call, 0, call.range.items())) {}
+
+survey::survey(ir::footprint regions) : whole(std::move(regions)) {
   aliases.reserve(whole.size());
-  for (const ir::alias_footprint& regions : whole) aliases.push_back(survey_whole(regions));
+  for (const ir::alias_footprint& own : whole) aliases.push_back(survey_whole(own));
 }
 
 survey::survey(const variant& code, const launch_request& call, std::int64_t unit) : survey(code, call) {

@@ -22,6 +22,7 @@ struct alias_survey {
 struct survey {
   /// For a launch that will not be divided, which saves finding the halves.
   survey(const variant& code, const launch_request& call);
+  explicit survey(ir::footprint regions);
   /// `unit` is the size that chunks are multiples of.
   survey(const variant& code, const launch_request& call, std::int64_t unit);
 

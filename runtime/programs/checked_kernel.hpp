@@ -29,6 +29,8 @@ class checked_kernel {
   std::shared_ptr<kernel_state> variant_for(const launch_request& call, const users_checks* users);
 
   [[nodiscard]] const ir::function& unguarded() const { return kernel_; }
+  /// Equal for launches of this kernel that touch the same elements.
+  [[nodiscard]] std::uint64_t hash_of(const launch_request& call, const users_checks* users) const;
 
   const ir::launch_layout layout;
 
@@ -40,7 +42,6 @@ class checked_kernel {
   /// One with no guard, and for each size of fault two with some and one with all.
   static constexpr std::size_t most_variants = 8;
 
-  [[nodiscard]] std::uint64_t hash_of(const launch_request& call, const users_checks* users) const;
   [[nodiscard]] std::vector<bool> examine(const launch_request& call, const users_checks* users) const;
   std::size_t variant_guarding(std::vector<bool> needed, bool has_long_faults);
 
