@@ -64,6 +64,9 @@ target_link_libraries(sweep_bench PRIVATE one_core_each TBB::tbb)
 # The formulas convert as freely as a user's do.
 target_compile_options(sweep_bench PRIVATE -O3 -march=native -ffp-contract=off -fno-math-errno -Wno-conversion)
 
+add_executable(tiles_bench tiles.cpp)
+target_link_libraries(tiles_bench PRIVATE one_core_each)
+
 add_executable(guards_bench guards.cpp)
 target_link_libraries(guards_bench PRIVATE one_core_each)
 

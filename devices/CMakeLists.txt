@@ -10,6 +10,8 @@ yoke_layer(yoke_devices
   accelerator/driver_code.cpp
   accelerator/driver_set_up.cpp
   accelerator/exactness.cpp
+  accelerator/grouping_chooser.cpp
+  accelerator/groupings.cpp
   accelerator/host_copies.cpp
   accelerator/integer_probe.cpp
   accelerator/launch_shapes.cpp

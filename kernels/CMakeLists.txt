@@ -12,6 +12,7 @@ yoke_layer(yoke_kernels
   analysis/footprint.cpp
   analysis/index_cases.cpp
   analysis/index_offsets.cpp
+  analysis/index_steps.cpp
   analysis/interval_set.cpp
   analysis/item_places.cpp
   analysis/joined_rows.cpp
@@ -55,6 +56,7 @@ yoke_layer(yoke_kernels
   passes/legalize.cpp
   passes/lower.cpp
   passes/merge_stores.cpp
+  passes/narrow_integers.cpp
   passes/passes.cpp
   passes/remove_dead_code.cpp
   passes/share_loads.cpp
@@ -78,6 +80,16 @@ yoke_layer(yoke_kernels
   simd/module.cpp
   simd/row_loops.cpp
   simd/vector_builder.cpp
+  tiles/accumulating.cpp
+  tiles/item_block.cpp
+  tiles/rising_loops.cpp
+  tiles/sharing.cpp
+  tiles/sharing_tilings.cpp
+  tiles/staged_loops.cpp
+  tiles/streaming.cpp
+  tiles/tile_builder.cpp
+  tiles/tiling.cpp
+  tiles/variation.cpp
   trace/compounds.cpp
   trace/counted_loops.cpp
   trace/debugging.cpp

@@ -27,11 +27,15 @@ endfunction()
 
 yoke_test(fuzz flawed_kernels_test.cpp random_expressions.cpp random_folds_test.cpp random_kernels_test.cpp
   random_statements.cpp random_stencils_test.cpp random_structs_test.cpp random_teams_test.cpp
-  random_versions_test.cpp run_directly.cpp trace_kernel.cpp)
+  random_tiles_test.cpp random_versions_test.cpp run_directly.cpp trace_kernel.cpp)
+add_test(NAME oclgrind.tiles_have_no_race_and_stay_in_their_buffers
+  COMMAND oclgrind --check-api --data-races $<TARGET_FILE:fuzz_tests> --gtest_filter=random_tiles.*)
+set_tests_properties(oclgrind.tiles_have_no_race_and_stay_in_their_buffers PROPERTIES
+  FAIL_REGULAR_EXPRESSION "Invalid|data race|divergence|naligned")
 yoke_test(kernels atomics_test.cpp control_test.cpp counted_loops_test.cpp debugging_test.cpp errors_test.cpp
   guards_test.cpp host_passes_test.cpp host_versions_test.cpp interpreter_test.cpp maths_test.cpp matrices_test.cpp
   memory_test.cpp number_types_test.cpp operands_test.cpp plain_code_test.cpp races_test.cpp random_test.cpp
-  structs_test.cpp teams_test.cpp values_test.cpp)
+  structs_test.cpp teams_test.cpp tiles_test.cpp values_test.cpp)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 target_link_libraries(kernels_tests PRIVATE PkgConfig::mpfr)
 add_test(NAME oclgrind.generated_code_has_no_race_and_stays_in_its_buffers

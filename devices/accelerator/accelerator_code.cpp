@@ -14,6 +14,7 @@ accelerator_code::accelerator_code(const std::shared_ptr<connection>& link, cons
       link_(link),
       module_(&link->load(kernel, listings)),
       shapes_(link->device.info, kernel, module_->largest_group),
+      chooser_(link->device, kernel_, module_->largest_group, listings),
       private_bytes_(link->device.traits.resident_items *
                      std::max(module_->private_bytes, static_cast<std::uint64_t>(ir::private_bytes(kernel)))) {
   from_cache = module_->from_cache;
@@ -37,6 +38,12 @@ kernel_module& accelerator_code::module_in(connection& link) {
   module_ = &link.load(kernel_, {});
   link_ = link.weak_from_this();
   return *module_;
+}
+
+queued_launch accelerator_code::regroup(connection& link, const grouping_choice& choice, const launch_shape& planned,
+                                        const ir::bindings& bound, std::span<const array_place> at) {
+  const std::optional<launch_shape> shape = chooser_.all.apply(choice.grouping, planned, bound);
+  return {shape && choice.tiled != nullptr ? choice.tiled : &module_in(link), shape.value_or(planned), bound, at};
 }
 
 void accelerator_code::run(const chunk& work) {

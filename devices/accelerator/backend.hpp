@@ -20,6 +20,10 @@ struct driver_traits {
   /// The items that the device holds at once, each with its private arrays in device memory. 0 for a CPU.
   std::uint64_t resident_items = 0;
   bool runs_opencl_c = true;
+  /// driver::build takes the functions of tiles/tiling.hpp too.
+  bool runs_tiles = true;
+  /// It is a CPU's, and makes vectors of a group's items even where they have loops.
+  bool vectorises_loops = true;
   /// While this process has a context, no other can have one.
   bool serves_one_process = false;
   /// The program's own code can use the same context, and so the same memory.

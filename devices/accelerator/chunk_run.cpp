@@ -12,11 +12,13 @@ using support::clock;
 chunk_run::chunk_run(connection& link, accelerator_code& code, const chunk_plan& plan,
                      std::span<const placement> placements, const ir::bindings& bound)
     : link_(link),
+      chooser_(&code.chooser()),
       plan_(plan),
       placements_(placements),
       is_irreversible_(plan.is_unprotected),
       record_{.began = clock::now()} {
   start([&] {
+    choose_grouping(bound);
     // A driver may refuse the second of a kernel's commands after it ran the first.
     take_memory(code.aliases(), code.places, bound.arrays, plan.commands.size() > 1);
     send_uploads(code.aliases(), code.places, code.is_steered_by_data());
@@ -53,6 +55,13 @@ void chunk_run::start(support::function_ref<void()> send) {
 // Commands may still use the windows and the staging memory.
 chunk_run::~chunk_run() {
   if (!is_quiet_) link_.drain();
+}
+
+// A build is no part of the chunk's time.
+void chunk_run::choose_grouping(const ir::bindings& bound) {
+  grouping_ = chooser_->choose(link_, plan_.commands, bound, true);
+  if (grouping_.is_first_use) guard_.emplace();
+  if (grouping_.seconds_to_build > 0) record_.began = clock::now();
 }
 
 void chunk_run::take_memory(std::span<const std::uint32_t> aliases, std::span<array_place> places,
@@ -100,11 +109,12 @@ void chunk_run::add_kernel(fence sent, std::size_t commands) {
 }
 
 void chunk_run::send_kernel(accelerator_code& code, const ir::bindings& bound) {
-  kernel_module& loaded = code.module_in(link_);
   for (saved_copy& copy : saved_) copy.send();
   earlier_kernels_.reserve(plan_.commands.size() - 1);
-  for (const launch_shape& command : plan_.commands)
-    add_kernel(link_.context->launch(loaded, command, bound, code.places, last_upload()), 1);
+  for (const launch_shape& command : plan_.commands) {
+    const queued_launch next = code.regroup(link_, grouping_, command, bound, code.places);
+    add_kernel(link_.context->launch(*next.code, next.shape, bound, next.places, last_upload()), 1);
+  }
 }
 
 void chunk_run::send_sequence(std::span<const queued_launch> launches) {
@@ -196,6 +206,10 @@ void chunk_run::read_timestamps(clock::time_point seen) {
   const fence& first = earlier_kernels_.empty() ? kernel_ : earlier_kernels_.front();
   const std::optional<command_times> last_times = link_.context->times_of(kernel_);
   const std::optional<command_times> first_times = &first == &kernel_ ? last_times : link_.context->times_of(first);
+  if (grouping_.candidate && first_times && last_times) {
+    const double seconds = support::seconds_between(first.sent, kernel_.sent) + last_times->ended - first_times->began;
+    chooser_->note(grouping_, plan_.items.size(), seconds);
+  }
   // Saved copies are a part of computing, and run as soon as the stream is free.
   record_.computing =
       first_times && saved_.empty() ? moment(first, first_times->began, record_.uploaded) : record_.uploaded;

@@ -4,6 +4,7 @@
 
 #include "accelerator/accelerator_code.hpp"
 #include "accelerator/chunk_transfers.hpp"
+#include "accelerator/signal_guard.hpp"
 #include "function_ref.hpp"
 
 namespace yoke::devices {
@@ -58,6 +59,7 @@ class chunk_run {
 
  private:
   void start(support::function_ref<void()> send);
+  void choose_grouping(const ir::bindings& bound);
   void take_memory(std::span<const std::uint32_t> aliases, std::span<array_place> places,
                    std::span<const detail::memory> arrays, bool may_be_cut_short);
   void send_uploads(std::span<const std::uint32_t> aliases, std::span<const array_place> places, bool trusts_its_input);
@@ -74,6 +76,9 @@ class chunk_run {
   void read_timestamps(support::clock::time_point seen);
 
   connection& link_;
+  grouping_chooser* chooser_ = nullptr;  ///< Null for a sequence.
+  grouping_choice grouping_;
+  std::optional<signal_guard> guard_;
   const chunk_plan& plan_;
   std::span<const placement> placements_;
   std::vector<window_transfers> windows_;

@@ -111,10 +111,12 @@ class kernel_module {
 struct launch_shape {
   ir::box items;
   ir::point group{1, 1, 1};
+  ir::point tile{};  ///< For a tiled function: the most items that a group takes, in the same order.
 
   /// How many groups lie along dimension `d` of `group`.
   [[nodiscard]] std::int64_t groups(unsigned d, bool has_teams) const {
     const std::int64_t extent = items.extent(ir::column_dimension - d);
+    if (tile[d] != 0) return (extent - 1) / tile[d] + 1;
     return has_teams ? extent : (extent - 1) / group[d] + 1;
   }
 

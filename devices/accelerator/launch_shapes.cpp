@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
+#include <map>
 
 #include "analysis/characteristics.hpp"
+#include "analysis/index_offsets.hpp"
+#include "analysis/index_steps.hpp"
 #include "ir/foreign.hpp"
 
 namespace yoke::devices {
@@ -35,6 +39,33 @@ std::int64_t smallest_useful_group(const ir::function& kernel, bool is_cpu) {
   return !traits.has_open_loop && traits.operations_per_item < 30 ? 256 : 1;
 }
 
+/// How many columns a group should span. A warp should touch whole sectors of 32 bytes, and a group's rows should find
+/// in the cache what they have in common.
+std::int64_t widest_useful_group(const ir::function& kernel, bool is_cpu) {
+  if (kernel.rank == 1 || kernel.has_teams() || kernel.foreign) return most_columns;
+  constexpr std::int64_t sector = 32;
+  const std::vector<ir::index_step> along_row = ir::steps_along(kernel, column_dimension);
+  const std::vector<ir::index_step> along_column = ir::steps_along(kernel, ir::row_dimension);
+  const std::vector<ir::index_offset> offsets = ir::find_index_offsets(kernel);
+  std::map<std::uint64_t, ir::index_offset> first_loads;  // By array.
+  bool is_transposed = false;
+  bool rows_share = false;
+  for (ir::id at = 0; at < kernel.size(); ++at) {
+    const ir::instruction& in = kernel[at];
+    if (!ir::is_access(in.code) || kernel.array_of(at).is_private() || along_row[in.a] == 0) continue;
+    const auto is_near = [&](ir::index_step step) {
+      return step && std::abs(*step) * kernel.array_of(at).stride < sector;
+    };
+    is_transposed |= !is_near(along_row[in.a]) && is_near(along_column[in.a]);
+    if (in.code != ir::op::load) continue;
+    const ir::index_offset first = first_loads.try_emplace(in.immediate, offsets[at]).first->second;
+    rows_share |= along_column[in.a] == 0 || first.formula != offsets[at].formula ||
+                  std::abs(first.offset - offsets[at].offset) > sector;
+  }
+  if (is_transposed) return is_cpu ? 16 : 8;
+  return rows_share && !is_cpu ? 64 : most_columns;
+}
+
 /// Adds the box in pieces that any device takes.
 void add_commands(std::vector<launch_shape>& into, launch_shape shape, std::int64_t columns, unsigned dimension) {
   if (dimension == ir::dimensions) return into.push_back(shape);
@@ -59,11 +90,17 @@ std::int64_t slabs_per_command(const ir::foreign_kernel& kernel) {
   return kernel.rank == 1 ? std::max<std::int64_t>(most_columns / kernel.group[0], 1) : most_upper_groups;
 }
 
+bool fits_any_device(const launch_shape& shape) {
+  return shape.groups(0, false) * shape.group[0] < 2 * most_columns && shape.groups(1, false) < 2 * most_upper_groups &&
+         shape.groups(2, false) < 2 * most_upper_groups;
+}
+
 launch_shapes::launch_shapes(const device_info& info, const ir::function& kernel, std::int64_t largest_group)
     : is_cpu_(info.type == device_type::cpu),
       units_(std::ssize(info.units)),
       smallest_group_(smallest_useful_group(kernel, is_cpu_)),
       largest_group_(std::min(largest_group, largest_useful_group(kernel, is_cpu_))),
+      widest_group_(widest_useful_group(kernel, is_cpu_)),
       team_workers_(kernel.has_teams() ? largest_group : 0) {
   for (std::size_t d = 0; d < std::min(largest_extents_.size(), info.largest_work_group_extents.size()); ++d)
     largest_extents_[d] = static_cast<std::int64_t>(info.largest_work_group_extents[d]);
@@ -85,10 +122,20 @@ ir::point launch_shapes::group_for(const ir::box& range) const {
   size = power_of_two_within(std::min(size, largest_group_));
 
   ir::point group{1, 1, 1};
-  for (unsigned d = 0; d < ir::dimensions - 1; ++d) {
+  // A group spans short rows whole, so that neighbouring work-items go on into the next row. With 32 rows or more, its
+  // warps are whole.
+  const std::int64_t columns = range.extent(column_dimension);
+  const bool spans_rows = columns * 32 <= std::min(largest_group_, largest_extents_[0]) && columns <= 8 &&
+                          range.extent(ir::row_dimension) >= size;
+  if (spans_rows) {
+    group[0] = columns;
+    size = std::max<std::int64_t>(size / columns, 32);
+  }
+  const std::int64_t widest = std::max(widest_group_, size / range.extent(ir::row_dimension));
+  for (unsigned d = spans_rows ? 1 : 0; d < ir::dimensions - 1; ++d) {
     const std::int64_t extent = range.extent(column_dimension - d);
     // The widest that leaves at most a fifth of the work-items idle.
-    group[d] = power_of_two_within(std::min(size, largest_extents_[d]));
+    group[d] = power_of_two_within(std::min({size, largest_extents_[d], d == 0 ? widest : size}));
     while (group[d] > 1 && (group[d] - extent % group[d]) % group[d] > extent / 4)
       group[d] = std::max<std::int64_t>(group[d] / 4, 1);
     size /= group[d];

@@ -15,6 +15,9 @@ std::int64_t largest_group_on_a_stack(const ir::function& kernel);
 /// One command runs at most this many slabs of a foreign kernel, and never crosses a multiple of the number.
 std::int64_t slabs_per_command(const ir::foreign_kernel& kernel);
 
+/// Whether a command has no more groups than every driver allows.
+bool fits_any_device(const launch_shape& shape);
+
 /// One kernel on one device.
 class launch_shapes {
  public:
@@ -33,6 +36,7 @@ class launch_shapes {
   ir::point largest_extents_{1, 1, 1};
   std::int64_t smallest_group_;
   std::int64_t largest_group_;
+  std::int64_t widest_group_;  ///< Where there are rows enough for the rest of a group.
   std::int64_t team_workers_;  ///< 0 unless the items are teams.
   ir::point foreign_group_{};
   std::int64_t slabs_per_command_ = 0;  ///< 0 for a traced kernel.

@@ -109,10 +109,12 @@ driver_traits traits_of(const cl::Platform& driver, const target& of) {
   const bool has_host_memory = of.device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_TRUE;
   // An integrated GPU's units are a vector unit each, which holds a few threads.
   const std::uint64_t resident_in_a_unit = has_host_memory ? most_resident_in_a_unit / 8 : most_resident_in_a_unit;
-  return {.waits_asleep = is_cpu && driver.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language",
+  const bool is_pocls = driver.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
+  return {.waits_asleep = is_cpu && is_pocls,
           .failures_take_the_context = of.is_nvidias,
           .has_host_memory = has_host_memory,
-          .resident_items = is_cpu ? 0 : of.info.units.size() * resident_in_a_unit};
+          .resident_items = is_cpu ? 0 : of.info.units.size() * resident_in_a_unit,
+          .vectorises_loops = is_cpu && !is_pocls};
 }
 
 /// Drivers keep their caches in the user's, unless PoCL is told otherwise.

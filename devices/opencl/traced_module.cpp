@@ -6,6 +6,7 @@
 #include "opencl/errors.hpp"
 #include "opencl/programs.hpp"
 #include "opencl_c/opencl_source.hpp"
+#include "tiles/tiling.hpp"
 
 namespace yoke::devices::opencl {
 namespace {
@@ -121,7 +122,9 @@ std::unique_ptr<opencl_module> build_traced(const target& on, const ir::function
     std::unique_ptr<opencl_module> built = load_or_build(
         on, source.text, options, listings,
         [&](const cl::Program& program) { return std::make_unique<traced_module>(on, kernel, source, program); });
-    if (built->largest_group >= source.team_workers || workers == 1) return built;
+    if (built->largest_group >= source.team_workers) return built;
+    if (ir::is_tiled(kernel)) throw device_error("its groups cannot hold a tile's workers");
+    if (workers == 1) return built;
     workers = std::max<std::int64_t>(built->largest_group, 1);
   }
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "ir/foreign.hpp"
+#include "tiles/tiling.hpp"
 
 namespace yoke::ir {
 
@@ -36,7 +37,7 @@ kernel_inputs inputs_of(const function& kernel) {
   std::set<std::uint32_t> slots;
   for (id at = 0; at < kernel.size(); ++at) {
     const auto immediate = static_cast<std::uint32_t>(kernel[at].immediate);
-    if (kernel[at].code == op::argument) slots.insert(immediate);
+    if (kernel[at].code == op::argument && !is_tile_value(kernel[at])) slots.insert(immediate);
     if (!is_access(kernel[at].code) || kernel.array_of(at).is_private()) continue;
     arrays.insert(immediate);
     aliases.insert(kernel.array_of(at).alias);

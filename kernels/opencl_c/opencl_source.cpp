@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <numeric>
 #include <utility>
+#include <yoke/error.hpp>
 
 #include "ir/outline.hpp"
 #include "opencl_c/atomics.hpp"
 #include "opencl_c/expressions.hpp"
 #include "opencl_c/vector_team.hpp"
 #include "passes/passes.hpp"
+#include "tiles/tiling.hpp"
 
 namespace yoke::ir {
 namespace {
@@ -23,7 +25,10 @@ constexpr std::size_t most_arguments = 96;
 class printer {
  public:
   printer(function kernel, bool for_cpu, std::int64_t team_workers)
-      : kernel_(std::move(kernel)), shape_(kernel_), written_(written_arrays(kernel_)), for_cpu_(for_cpu) {
+      : kernel_(for_cpu ? std::move(kernel) : narrow_integers(kernel)),
+        shape_(kernel_),
+        written_(written_arrays(kernel_)),
+        for_cpu_(for_cpu) {
     out_.team_workers = team_workers;
     static_cast<kernel_inputs&>(out_) = inputs_of(kernel_);
   }
@@ -78,7 +83,7 @@ class printer {
     parameters.reserve(out_.aliases.size() + words.size());
     for (const std::uint32_t alias : out_.aliases) {
       // With `restrict`, a compiler may move accesses across a barrier.
-      const char* alone = written_[alias] && out_.team_workers > 1 ? "" : "restrict ";
+      const char* alone = written_[alias] && out_.team_workers > 1 && !is_tiled_ ? "" : "restrict ";
       parameters.push_back(fmt::format("__global {}char* {}memory{}", written_[alias] ? "" : "const ", alone, alias));
     }
     if (out_.packed) {
@@ -92,16 +97,19 @@ class printer {
   }
 
   /// Where one memory is written under several types, C's aliasing rules would let the compiler reorder the accesses.
-  [[nodiscard]] bool is_volatile(std::uint32_t array) const {
+  [[nodiscard]] bool is_volatile(std::size_t array) const {
     const array_info& info = kernel_.arrays[array];
     return written_[array] && std::ranges::any_of(out_.arrays, [&](std::uint32_t other) {
              return kernel_.arrays[other].alias == info.alias && kernel_.arrays[other].type != info.type;
            });
   }
 
+  [[nodiscard]] const char* qualifier_of(std::size_t array) const {
+    return is_volatile(array) ? "volatile " : written_[array] ? "" : "const ";
+  }
+
   [[nodiscard]] std::string pointer_type(std::uint32_t array) const {
-    const char* qualifier = is_volatile(array) ? "volatile " : written_[array] ? "" : "const ";
-    return fmt::format("__global {}{}*", qualifier, type_name(kernel_.arrays[array].type));
+    return fmt::format("__global {}{}*", qualifier_of(array), type_name(kernel_.arrays[array].type));
   }
 
   void print_kernel(std::string_view name, bool guarded) {
@@ -115,7 +123,9 @@ class printer {
     for (std::size_t k = 0; k < kernel_.arrays.size(); ++k) {
       const array_info& array = kernel_.arrays[k];
       const char* space = out_.team_workers > 1 || vectors_ ? "__local " : "";
-      if (array.of_team) line("{}{} array{}[{}];", space, type_name(array.type), k, array.private_count);
+      // A GPU's compiler joins loads of neighbouring elements only where it knows them to be aligned.
+      const char* aligned = for_cpu_ ? "" : " __attribute__((aligned(16)))";
+      if (array.of_team) line("{}{} array{}[{}]{};", space, type_name(array.type), k, array.private_count, aligned);
     }
     if (vectors_) {
       const auto add_line = [&](const std::string& text) {
@@ -138,6 +148,34 @@ class printer {
                        spacing == 1 ? "" : fmt::format(" * {}", spacing));
   }
 
+  static std::string word_for(const instruction& argument) {
+    if (!is_tile_value(argument)) return fmt::format("value{}", argument.immediate);
+    switch (const auto [what, of] = tile_value::in_slot(argument.immediate); what) {
+      case tile_value::kind::first: return fmt::format("first{}", of);
+      case tile_value::kind::extent: return fmt::format("extent{}", of);
+      case tile_value::kind::group: return fmt::format("get_group_id({})", column_dimension - of);
+      case tile_value::kind::groups: return fmt::format("get_num_groups({})", column_dimension - of);
+      default: return fmt::format("(size_t)array{}", of);
+    }
+  }
+
+  /// A run of a tiled function is one access to a vector: at its first load, or its last store.
+  void print_in_run(id at) {
+    const instruction& in = kernel_[at];
+    const id place = place_in_run(kernel_, at);
+    const std::string type = fmt::format("{}{}", type_name(in.type), run_length(in.type));
+    const std::string run = fmt::format("*(__{} {}{}*)&{}", kernel_.array_of(at).of_team ? "local" : "global",
+                                        qualifier_of(in.immediate), type, element(at));
+    if (in.code == op::load) {
+      if (place == 0) line("const {} run{} = {};", type, at, run);
+      line("const {} v{} = run{}.s{};", type_name(in.type), at, at - place, place);
+    } else if (place + 1 == run_length(in.type)) {
+      std::vector<id> values;
+      for (id each = at - place; each <= at; ++each) values.push_back(kernel_[each].b);
+      line("{} = ({})(v{});", run, type, fmt::join(values, ", v"));
+    }
+  }
+
   [[nodiscard]] std::string result(id at) const {
     const instruction& in = kernel_[at];
     switch (in.code) {
@@ -146,7 +184,7 @@ class printer {
           return opencl::expression(in);
         // LLVM 15 takes `x > 0 ? -0.0 : x` for a minimum, so it must not know that constant. No extent is negative.
         return opencl::from_word(in.type, fmt::format("({:#x}UL | (ulong)extent0 >> 63)", in.immediate));
-      case op::argument: return opencl::from_word(in.type, fmt::format("value{}", in.immediate));
+      case op::argument: return opencl::from_word(in.type, word_for(in));
       case op::index:
         return fmt::format("first{} + (long)get_{}_id({})", in.immediate, kernel_.has_teams() ? "group" : "global",
                            column_dimension - in.immediate);
@@ -170,12 +208,14 @@ class printer {
 
   void print(id at) {
     const instruction& in = kernel_[at];
+    if (is_tiled_ && is_access(in.code) && in.c != none) return print_in_run(at);
     switch (in.code) {
       case op::variable: return line("{} v{} = v{};", type_name(in.type), at, in.a);
       case op::set: return line("v{} = v{};", in.a, in.b);
       case op::store: return line("{} = v{};", element(at), in.b);
       case op::barrier:
-        if (!vectors_) line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+        // A tile's workers tell each other nothing through their arrays.
+        if (!vectors_) line("barrier(CLK_LOCAL_MEM_FENCE{});", is_tiled_ ? "" : " | CLK_GLOBAL_MEM_FENCE");
         return;
       case op::clear:
         return line("{} array{}[{}] = {{0}};", type_name(in.type), in.immediate,
@@ -208,6 +248,7 @@ class printer {
   const outline shape_;
   const std::vector<bool> written_;
   const bool for_cpu_;
+  const bool is_tiled_ = is_tiled(kernel_);
   std::optional<opencl::vector_team> vectors_;
   std::int64_t lanes_ = 1;
   opencl_source out_;
@@ -226,11 +267,20 @@ bool has_only_plain_barriers(const function& kernel) {
   return true;
 }
 
+opencl_source print_tiled(function legal, bool for_cpu) {
+  const std::int64_t workers = legal.team_size();
+  printer text(std::move(legal), for_cpu, workers);
+  if (for_cpu && workers > 1 && text.take_workers_as_lanes() < 0.3)
+    throw device_error("too little of the tile's work can be done in vectors");
+  return text.run();
+}
+
 }  // namespace
 
 opencl_source to_opencl(const function& kernel, bool for_cpu, std::int64_t most_workers) {
   function legal = prepare_for_accelerator(kernel);
   if (!kernel.has_teams()) return printer(std::move(legal), for_cpu, 0).run();
+  if (is_tiled(kernel)) return print_tiled(std::move(legal), for_cpu);
   const point workers = workers_for(kernel, most_workers);
   function in_group = spread_members(legal, workers);
   const bool suits_group = !for_cpu || has_only_plain_barriers(in_group);

@@ -24,6 +24,7 @@ inline constexpr const char* guarded_kernel = "yoke_kernel";
 inline constexpr const char* unguarded_kernel = "yoke_unguarded_kernel";
 
 /// The text has the unguarded kernel only `for_cpu`, and not for teams. One worker keeps its team's arrays private.
+/// A tiled function has its own number of workers. Throws device_error if that does not suit a CPU.
 opencl_source to_opencl(const function& kernel, bool for_cpu, std::int64_t most_workers = 256);
 
 }  // namespace yoke::ir

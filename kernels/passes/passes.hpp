@@ -74,6 +74,10 @@ point workers_for(const function& kernel, std::int64_t most);
 /// members, and a per_member is an array of the worker's own. With one worker, it is an ordinary item's code.
 function spread_members(const function& kernel, const point& workers);
 
+/// For a GPU, which has only 32-bit integer units, after legalize: computes in 32 bits the numbers that are known to be
+/// small, and the indices of small arrays.
+function narrow_integers(const function& kernel);
+
 // The rest are for the host, where a masked or scattered access costs many times a plain one.
 
 /// Drops each load whose element an earlier load, in or around its block, still holds.

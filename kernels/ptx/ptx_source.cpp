@@ -11,6 +11,7 @@
 #include "passes/passes.hpp"
 #include "ptx/selection_faults.hpp"
 #include "ptx/thread_code.hpp"
+#include "tiles/tiling.hpp"
 
 namespace yoke::ptx {
 namespace {
@@ -22,6 +23,11 @@ constexpr const char* thread_passes =
     "instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),simplifycfg,adce)";
 constexpr const char* unrolling_passes =
     "function(loop-unroll<O3;no-peeling>,sroa,instcombine<no-verify-fixpoint>,simplifycfg)";
+/// A tile's passes are in the order that needs the fewest registers. If a loop's blocks were not merged first,
+/// instcombine would move them to the last one in another.
+constexpr const char* first_tile_passes = "function(sroa,simplifycfg)";
+/// What a tile needs only after its loops, such as where its results go, must not take registers during them.
+constexpr const char* last_tile_passes = "function(sink)";
 
 /// Four passes at once share their addresses and have their loads in flight together, as in nvcc's code. LLVM does
 /// that by itself only for the shortest loops.
@@ -48,9 +54,8 @@ std::vector<word> words_of(const ir::function& code) {
   return words;
 }
 
-thread_plan plan_team(const ir::function& legal, std::int64_t most_workers) {
-  const ir::point workers = ir::workers_for(legal, most_workers);
-  thread_plan plan{.code = ir::spread_members(legal, workers), .team_workers = workers[0] * workers[1] * workers[2]};
+thread_plan plan_block(ir::function of_worker, std::int64_t workers) {
+  thread_plan plan{.code = std::move(of_worker), .team_workers = workers};
   if (plan.team_workers == 1) return plan;
   for (const ir::array_info& array : plan.code.arrays) {
     plan.shared_offsets.push_back(plan.shared_bytes);
@@ -60,14 +65,22 @@ thread_plan plan_team(const ir::function& legal, std::int64_t most_workers) {
   return plan;
 }
 
+thread_plan plan_team(const ir::function& legal, std::int64_t most_workers) {
+  const ir::point workers = ir::workers_for(legal, most_workers);
+  return plan_block(ir::spread_members(legal, workers), workers[0] * workers[1] * workers[2]);
+}
+
 }  // namespace
 
 thread_plan plan_threads(const ir::function& kernel, std::int64_t shared_room) {
   thread_plan plan{ir::prepare_for_accelerator(kernel)};
-  if (kernel.has_teams()) {
+  if (ir::is_tiled(kernel)) {
+    plan = plan_block(std::move(plan.code), kernel.team_size());
+  } else if (kernel.has_teams()) {
     thread_plan together = plan_team(plan.code, most_threads);
     plan = together.shared_bytes <= shared_room ? std::move(together) : plan_team(plan.code, 1);
   }
+  plan.code = ir::narrow_integers(plan.code);
   plan.words = words_of(plan.code);
   return plan;
 }
@@ -88,10 +101,13 @@ std::string to_ptx(const thread_plan& plan) {
   llvm::Module module("yoke", context);
   module.setDataLayout(machine->createDataLayout());
   add_entry(module, plan);
+  const bool is_tiled = ir::is_tiled(plan.code);
+  if (is_tiled) llvm_code::optimise(module, *machine, first_tile_passes);
   llvm_code::optimise(module, *machine, thread_passes);
   llvm::Function& entry = *module.getFunction(entry_name);
   ask_to_unroll(entry);
   llvm_code::optimise(module, *machine, unrolling_passes);
+  if (is_tiled) llvm_code::optimise(module, *machine, last_tile_passes);
   avoid_selection_faults(entry);
   return llvm_code::emit(module, *machine, llvm::CodeGenFileType::AssemblyFile);
 }

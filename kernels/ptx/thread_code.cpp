@@ -7,9 +7,9 @@
 
 #include <map>
 
-#include "analysis/value_ranges.hpp"
 #include "ir/outline.hpp"
 #include "ptx/thread_memory.hpp"
+#include "tiles/tiling.hpp"
 
 namespace yoke::ptx {
 namespace {
@@ -19,19 +19,33 @@ using llvm::BasicBlock;
 
 /// The special registers of each of the IR's dimensions.
 struct grid_registers {
-  llvm::Intrinsic::ID thread, threads, block;
+  llvm::Intrinsic::ID thread, threads, block, blocks;
 };
 constexpr std::array<grid_registers, dimensions> registers_of{
     {{llvm::Intrinsic::nvvm_read_ptx_sreg_tid_z, llvm::Intrinsic::nvvm_read_ptx_sreg_ntid_z,
-      llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_z},
+      llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_z, llvm::Intrinsic::nvvm_read_ptx_sreg_nctaid_z},
      {llvm::Intrinsic::nvvm_read_ptx_sreg_tid_y, llvm::Intrinsic::nvvm_read_ptx_sreg_ntid_y,
-      llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_y},
+      llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_y, llvm::Intrinsic::nvvm_read_ptx_sreg_nctaid_y},
      {llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x, llvm::Intrinsic::nvvm_read_ptx_sreg_ntid_x,
-      llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x}}};
+      llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x, llvm::Intrinsic::nvvm_read_ptx_sreg_nctaid_x}}};
 
 llvm::Type* type_of(const word& argument, llvm::LLVMContext& context) {
   if (argument.what == word::kind::address) return llvm::PointerType::get(context, global_space);
   return llvm::Type::getInt64Ty(context);
+}
+
+/// Two blocks on a multiprocessor cover each other's barriers. Unless it is told, the assembler may take a few
+/// registers too many for that.
+void ask_for_two_blocks(llvm::Function& entry, std::int64_t threads) {
+  llvm::LLVMContext& context = entry.getContext();
+  const auto number = [&](std::int64_t value) {
+    return llvm::ConstantAsMetadata::get(llvm::ConstantInt::getSigned(llvm::Type::getInt32Ty(context), value));
+  };
+  entry.getParent()
+      ->getOrInsertNamedMetadata("nvvm.annotations")
+      ->addOperand(
+          llvm::MDNode::get(context, {llvm::ValueAsMetadata::get(&entry), llvm::MDString::get(context, "maxntidx"),
+                                      number(threads), llvm::MDString::get(context, "minctasm"), number(2)}));
 }
 
 llvm::Function* declare_entry(llvm::Module& module, const thread_plan& plan) {
@@ -45,6 +59,10 @@ llvm::Function* declare_entry(llvm::Module& module, const thread_plan& plan) {
   entry->addFnAttr(llvm::Attribute::NoUnwind);
   entry->addFnAttr(llvm::Attribute::Convergent);
   entry->addFnAttr("no-builtins");
+  const auto is_variable = [](const instruction& in) { return in.code == op::variable; };
+  constexpr std::int64_t many_variables = 64;
+  if (is_tiled(plan.code) && std::ranges::count_if(plan.code.code, is_variable) >= many_variables)
+    ask_for_two_blocks(*entry, plan.team_workers);
   // With `noalias`, LLVM may move accesses across a barrier.
   const std::vector<bool> written = written_arrays(plan.code);
   for (unsigned k = 0; k < types.size(); ++k) {
@@ -75,7 +93,6 @@ class thread_writer {
       : plan_(plan),
         kernel_(plan.code),
         shape_(kernel_),
-        ranges_(find_value_ranges(kernel_)),
         b_(BasicBlock::Create(entry.getContext(), "start", &entry)),
         words_(read_words(b_, entry, plan)),
         memory_(b_, plan, words_),
@@ -89,6 +106,8 @@ class thread_writer {
     for (id at = 0; at < kernel_.size(); ++at) {
       if (is_control(kernel_[at].code)) {
         control(at);
+      } else if (is_tiled_ && is_access(kernel_[at].code) && kernel_[at].c != none) {
+        access_in_run(at);
       } else {
         values_[at] = is_pure(kernel_[at].code) ? pure(at) : effect(kernel_[at]);
       }
@@ -113,7 +132,7 @@ class thread_writer {
     indices_.fill(b_.getInt64(0));
     Value* is_inside = b_.getTrue();
     for (unsigned d = dimensions - kernel_.rank; d < dimensions; ++d) {
-      const auto [thread, threads, block] = registers_of[d];
+      const auto [thread, threads, block, blocks] = registers_of[d];
       Value* offset = special(block);
       if (plan_.team_workers == 0) {
         offset = b_.CreateNSWAdd(b_.CreateNSWMul(offset, special(threads)), special(thread));
@@ -124,29 +143,6 @@ class thread_writer {
                                     : b_.CreateAdd(first, b_.CreateZExt(offset, b_.getInt64Ty()));
     }
     leave_unless(is_inside, end_);
-  }
-
-  [[nodiscard]] bool fits_an_int(id at) const {
-    return at == none || (is_integer(kernel_[at].type) && ranges_[at].within(value_range::of(scalar::i32)));
-  }
-
-  /// A GPU has only 32-bit integer units, and a long number takes two registers.
-  [[nodiscard]] bool may_be_narrow(id at) const {
-    const instruction& in = kernel_[at];
-    if (size_of(kernel_[in.a].type) != 8 || !fits_an_int(in.a) || !fits_an_int(in.b)) return false;
-    constexpr std::array plain{op::add,    op::subtract, op::multiply, op::divide, op::remainder,
-                               op::negate, op::min,      op::max,      op::bit_and};
-    return is_comparison(in.code) || (fits_an_int(at) && std::ranges::count(plain, in.code) > 0);
-  }
-
-  Value* narrowly(const instruction& in) {
-    Value* const a = low(values_[in.a]);
-    Value* const result = b_.operate(in.code, scalar::i32, scalar::i32, a, in.b == none ? nullptr : low(values_[in.b]));
-    // This lets a constant move from an index into the address.
-    if (auto* made = llvm::dyn_cast<llvm::Instruction>(result);
-        made && llvm::isa<llvm::OverflowingBinaryOperator>(made))
-      made->setHasNoSignedWrap();
-    return is_comparison(in.code) ? result : b_.CreateSExt(result, b_.getInt64Ty());
   }
 
   Value* from_word(scalar type, Value* bits) {
@@ -175,11 +171,34 @@ class thread_writer {
   Value* of(id at) { return at == none ? nullptr : values_[at]; }
   Value* as_index(id at) { return b_.convert(scalar::i64, kernel_[at].type, values_[at]); }
 
+  Value* word_for(const instruction& argument) {
+    if (!is_tile_value(argument)) return word_at_[{word::kind::value, argument.immediate}];
+    switch (const auto [what, which] = tile_value::in_slot(argument.immediate); what) {
+      case tile_value::kind::first: return word_at_[{word::kind::first, which}];
+      case tile_value::kind::extent: return word_at_[{word::kind::extent, which}];
+      case tile_value::kind::group: return b_.CreateZExt(special(registers_of[which].block), b_.getInt64Ty());
+      case tile_value::kind::groups: return b_.CreateZExt(special(registers_of[which].blocks), b_.getInt64Ty());
+      default: return memory_.address_of(which);
+    }
+  }
+
+  /// A run of a tiled function is one access: at its first load, or its last store.
+  void access_in_run(id at) {
+    const instruction& in = kernel_[at];
+    const id place = place_in_run(kernel_, at);
+    if (in.code == op::load && place == 0)
+      std::ranges::copy(memory_.load_run(in.immediate, as_index(in.a)), values_.begin() + at);
+    if (in.code == op::load || place + 1 < run_length(in.type)) return;
+    std::vector<Value*> run;
+    for (id each = at - place; each <= at; ++each) run.push_back(of(kernel_[each].b));
+    memory_.store_run(in.immediate, as_index(in.a), run);
+  }
+
   Value* pure(id at) {
     const instruction& in = kernel_[at];
     switch (in.code) {
       case op::constant: return from_word(in.type, b_.getInt64(in.immediate));
-      case op::argument: return from_word(in.type, word_at_[{word::kind::value, in.immediate}]);
+      case op::argument: return from_word(in.type, word_for(in));
       case op::index: return indices_[in.immediate];
       case op::worker: return b_.CreateZExt(special(registers_of[column_dimension].thread), b_.getInt64Ty());
       case op::lookup: return memory_.look_up(in.immediate, as_index(in.a));
@@ -193,9 +212,7 @@ class thread_writer {
         // Given a product of 128 bits, LLVM might widen a loop's counter to those.
         return b_.CreateIntrinsic(is_signed(in.type) ? llvm::Intrinsic::nvvm_mulhi_ll : llvm::Intrinsic::nvvm_mulhi_ull,
                                   {}, {of(in.a), of(in.b)});
-      default:
-        if (may_be_narrow(at)) return narrowly(in);
-        return b_.operate(in.code, in.type, kernel_[in.a].type, of(in.a), of(in.b), of(in.c));
+      default: return b_.operate(in.code, in.type, kernel_[in.a].type, of(in.a), of(in.b), of(in.c));
     }
   }
 
@@ -255,7 +272,7 @@ class thread_writer {
   const thread_plan& plan_;
   const function& kernel_;
   const outline shape_;
-  const std::vector<value_range> ranges_;
+  const bool is_tiled_ = is_tiled(kernel_);
   llvm_code::code_builder b_;
   const std::vector<Value*> words_;
   thread_memory memory_;

@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include "ptx/thread_code.hpp"
+#include "tiles/tiling.hpp"
 
 namespace yoke::ptx {
 namespace {
@@ -80,6 +81,39 @@ Value* thread_memory::load(std::size_t array, Value* index) {
 void thread_memory::store(std::size_t array, Value* index, Value* value) {
   b_.CreateStore(value, address(array, index));
 }
+
+/// Short integers are packed into one register, the first in its low bits.
+llvm::Type* thread_memory::run_type(scalar element) {
+  if (ir::size_of(element) < 4) return b_.getIntNTy(ir::run_length(element) * ir::bits_of(element));
+  return llvm::FixedVectorType::get(b_.scalar_type(element), ir::run_length(element));
+}
+
+std::vector<Value*> thread_memory::load_run(std::size_t array, Value* index) {
+  const scalar element = kernel_.arrays[array].type;
+  llvm::Type* const type = run_type(element);
+  Value* const run =
+      written_[array] ? b_.CreateLoad(type, address(array, index)) : read_only(type, address(array, index));
+  std::vector<Value*> values(ir::run_length(element));
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    values[k] = type->isVectorTy()
+                    ? b_.CreateExtractElement(run, k)
+                    : b_.CreateTrunc(b_.CreateLShr(run, k * ir::bits_of(element)), b_.scalar_type(element));
+  }
+  return values;
+}
+
+void thread_memory::store_run(std::size_t array, Value* index, std::span<Value* const> values) {
+  const scalar element = kernel_.arrays[array].type;
+  llvm::Type* const type = run_type(element);
+  Value* run = llvm::Constant::getNullValue(type);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    run = type->isVectorTy() ? b_.CreateInsertElement(run, values[k], k)
+                             : b_.CreateOr(run, b_.CreateShl(b_.CreateZExt(values[k], type), k * ir::bits_of(element)));
+  }
+  store(array, index, run);
+}
+
+Value* thread_memory::address_of(std::size_t array) { return b_.CreatePtrToInt(starts_[array], b_.getInt64Ty()); }
 
 Value* thread_memory::look_up(std::size_t table, Value* index) {
   return read_only(b_.getInt32Ty(), b_.CreateGEP(b_.getInt32Ty(), tables_[table], index));

@@ -21,6 +21,11 @@ class thread_memory {
 
   Value* load(std::size_t array, Value* index);
   void store(std::size_t array, Value* index, Value* value);
+  /// As run_length describes, in one access.
+  std::vector<Value*> load_run(std::size_t array, Value* index);
+  void store_run(std::size_t array, Value* index, std::span<Value* const> values);
+  /// Of element 0, as a number.
+  Value* address_of(std::size_t array);
   /// Returns what the element held. `expected` is for a compare-exchange.
   Value* atomic(ir::op code, std::size_t array, Value* index, Value* value, Value* expected);
   void clear(std::size_t array);
@@ -28,6 +33,7 @@ class thread_memory {
 
  private:
   Value* address(std::size_t array, Value* index);
+  llvm::Type* run_type(ir::scalar element);
   Value* read_only(llvm::Type* type, Value* pointer);
   Value* compare_exchange(Value* pointer, Value* expected_bits, Value* desired_bits);
   Value* update_by_tries(ir::op effect, ir::scalar type, Value* pointer, Value* value);

@@ -86,7 +86,8 @@ preparation::preparation(const launch_request& call)
     : cpu_devices_(call.wanted.cpu_devices),
       allow_inexact_(call.wanted.allow_inexact),
       dump_folder_(call.wanted.dump_folder),
-      name_(call.source.name) {}
+      name_(call.source.name),
+      range_(call.range) {}
 
 std::optional<planned_step> preparation::step_for(accelerator& device, kernel_state& code, std::string& reason) {
   reason = failure_;
@@ -136,8 +137,9 @@ scheduler::preparation_step preparation::take(const planned_step& step, kernel_s
       step.device->exactness();
     } else {
       report uncounted;
-      what = code.compiled.get(*step.device, {dump_folder_, name_}, uncounted).from_cache ? step_kind::load
-                                                                                          : step_kind::build;
+      devices::executable& built = code.compiled.get(*step.device, {dump_folder_, name_}, uncounted);
+      static_cast<devices::accelerator_code&>(built).chooser().prepare(*step.device->connect(), range_);
+      what = built.from_cache ? step_kind::load : step_kind::build;
       if (step.what == step_kind::build) code.learned.note_built_for(*step.device);
     }
   } catch (const std::exception& failure) {

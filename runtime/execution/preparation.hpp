@@ -35,6 +35,7 @@ class preparation {
   bool allow_inexact_;
   std::string dump_folder_;
   std::string name_;
+  ir::box range_;
   std::size_t next_device_ = 0;
   /// Both concern that device.
   std::optional<bool> was_built_before_;

@@ -167,8 +167,11 @@ class sequence {
     list_.reserve(members_.size());
     for (std::size_t k = 0; k < members_.size(); ++k) {
       const ir::bindings& bound = members_[k].call->bound;
-      list_.push_back({&compiled_[k]->module_in(*link_), kept.chunk.plan.commands[k], bound,
-                       std::span(places_).subspan(members_[k].first_alias, bound.arrays.size())});
+      const devices::launch_shape& planned = kept.chunk.plan.commands[k];
+      const devices::grouping_choice grouping = compiled_[k]->chooser().choose(*link_, {&planned, 1}, bound, false);
+      if (grouping.is_first_use && !guard_) guard_.emplace();
+      list_.push_back(compiled_[k]->regroup(*link_, grouping, planned, bound,
+                                            std::span(places_).subspan(members_[k].first_alias, bound.arrays.size())));
     }
     return list_;
   }

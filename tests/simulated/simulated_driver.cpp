@@ -140,6 +140,7 @@ class simulated_driver final : public devices::driver {
     const stopped_clock stopped;
     const auto& kernel = static_cast<simulated_kernel&>(code);
     require(shape.group[0] * shape.group[1] * shape.group[2] <= code.largest_group, "a group is too large");
+    gpu_.latest_group = shape.group;
     std::vector<simulated_kernel::place> found(places.size());
     std::vector<memory*> used;
     for (const std::uint32_t alias : kernel.aliases())

@@ -19,7 +19,8 @@ struct gpu_model {
   std::uint64_t memory_bytes = std::uint64_t{80} << 30;
   std::string uuid{};
   std::string pci_address{};
-  devices::driver_traits traits{.failures_take_the_context = true, .resident_items = std::uint64_t{132} * 2048};
+  devices::driver_traits traits{
+      .failures_take_the_context = true, .resident_items = std::uint64_t{132} * 2048, .runs_tiles = false};
 
   double memory_rate = 2.97e12;
   double pinned_rate = 51e9;
@@ -37,6 +38,9 @@ struct gpu_model {
   double connect_seconds = 0.2;
   double build_seconds = 0.24;
   double load_seconds = 0.033;
+
+  /// If not 0, a kernel takes half as long again in groups of any other size.
+  std::int64_t fastest_group = 0;
 
   /// How long has_ended() denies the end of a command.
   double news_delay_seconds = 0;
@@ -73,6 +77,7 @@ struct simulated_gpu {
   /// Rates and delays may change at any time.
   gpu_model model;
   gpu_counts counts{};
+  ir::point latest_group{};
   std::uint64_t taken_by_others = 0;
   std::uint64_t taken_by_yoke = 0;
   bool refuses_pinning = false;

@@ -146,6 +146,8 @@ command simulated_kernel::launch(const gpu_model& model, const devices::launch_s
     for (const ir::strided_set& set : regions[alias].writes) ir::add_clipped(made.writes, set, first, last);
   }
   made.seconds = seconds_of(*code_, model, made, shape.items.items());
+  if (model.fastest_group != 0 && model.fastest_group != shape.group[0] * shape.group[1] * shape.group[2])
+    made.seconds *= 1.5;
   made.run = [=, own = code_](bool /*is_whole*/) {
     const auto job = [&] {
       if (own->on_host) return own->on_host->run({{values, moved}, shape.items, 0, shape.items.items()});

@@ -45,13 +45,14 @@ struct operand {
   bits constant = 0;
 };
 
-/// The registers that a thread starts with. Each of the last three is the first of x, y and z.
+/// The registers that a thread starts with. Each of the four after the first is the first of x, y and z.
 enum special_slot : std::uint8_t {
   zero_slot,
   tid_slot,
   ntid_slot = tid_slot + 3,
   ctaid_slot = ntid_slot + 3,
-  first_free_slot = ctaid_slot + 3
+  nctaid_slot = ctaid_slot + 3,
+  first_free_slot = nctaid_slot + 3
 };
 
 enum class space : std::uint8_t { generic, global, shared, local, param };
@@ -89,6 +90,7 @@ struct program {
   int target = 0;
   std::size_t parameters = 0;  ///< Each has 64 bits.
   std::size_t local_bytes = 0;
+  bits most_threads = 1024;  ///< Of a block.
   std::uint32_t slots = first_free_slot;
   std::vector<instruction> code;
 };

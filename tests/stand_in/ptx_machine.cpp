@@ -47,6 +47,7 @@ class machine {
       own.registers[tid_slot + d] = number % grid_.threads[d];
       own.registers[ntid_slot + d] = grid_.threads[d];
       own.registers[ctaid_slot + d] = block[d];
+      own.registers[nctaid_slot + d] = grid_.blocks[d];
     }
   }
 
@@ -129,6 +130,8 @@ class machine {
 }  // namespace
 
 void run(const program& kernel, const grid& launch, const std::function<std::span<std::byte>(bits address)>& find) {
+  if (bits{launch.threads[0]} * launch.threads[1] * launch.threads[2] > kernel.most_threads)
+    throw error("a block has more threads than the kernel allows");
   machine card(kernel, launch, find);
   for (unsigned z = launch.blocks[2]; z-- > 0;) {
     for (unsigned y = launch.blocks[1]; y-- > 0;) {

@@ -44,6 +44,7 @@ class parser {
       scopes_[0][std::string("%tid.") + axis] = {tid_slot + d};
       scopes_[0][std::string("%ntid.") + axis] = {ntid_slot + d};
       scopes_[0][std::string("%ctaid.") + axis] = {ctaid_slot + d};
+      scopes_[0][std::string("%nctaid.") + axis] = {nctaid_slot + d};
     }
   }
 
@@ -138,7 +139,12 @@ class parser {
       scopes_[0][next()] = {zero_slot, 8 * out_.parameters};
     }
     if (8 * out_.parameters > 4096) throw error("the parameters take more than 4 KiB");
-    expect(") {");
+    expect(")");
+    if (accept(".maxntid")) {
+      for (out_.most_threads = number(); accept(",");) out_.most_threads *= number();
+      if (accept(".minnctapersm")) number();
+    }
+    expect("{");
     for (scopes_.emplace_back(); scopes_.size() > 1;) statement();
     out_.code.push_back({instruction::kind::leave});
   }
