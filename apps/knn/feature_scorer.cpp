@@ -13,7 +13,8 @@ feature_scorer::feature_scorer(const points& rows, const rule& how)
       losses_(batch_ * rows.padded_count()) {}
 
 void feature_scorer::evaluate(std::span<const indices> masks) {
-  nearest(rows_, rows_, column_sets(rows_, masks), skip::itself, lists_);
+  const column_sets sets(rows_, masks);
+  nearest(rows_, rows_, sets, skip::itself, lists_);
   find_losses(rows_, rows_, lists_, std::ssize(masks), rule_, losses_);
   const auto losses = losses_.read_span(0, masks.size() * static_cast<std::size_t>(rows_.padded_count()));
   for (const float* own = losses.data(); const indices& mask : masks) {

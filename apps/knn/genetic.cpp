@@ -51,6 +51,9 @@ class search {
     return {seed_, ((4 * generation + step) << 32) + item};
   }
 
+  /// Inside a kernel: a member's number from an array. It is limited, so that its launch needs no guard, and no wait.
+  [[nodiscard]] i32 as_member(const i32& number) const { return clamp(number, 0, count_ - 1); }
+
   /// Inside a kernel: the bits of a word that are genes.
   [[nodiscard]] u32 genes_in(const i64& word) const { return ~0U >> cast<int>(max(32 * word + 32 - task_.genes, 0)); }
 
@@ -79,7 +82,7 @@ class search {
   }
 
   /// Scores the members from `first` on, and ranks all.
-  champion judge(int first) {
+  void judge(int first) {
     const auto measure = [&](auto member) {
       i32 size;
       for_(0, now_.words(), [&](auto word) { size += popcount(now_.word(word, member)); });
@@ -112,15 +115,18 @@ class search {
         const auto wins_tie = size_of(other) < size_of(member) || (size_of(other) == size_of(member) && other > member);
         ahead += fitness_[other] > fitness_[member] || (fitness_[other] == fitness_[member] && wins_tie);
       });
-      yoke::disjoint(ranking_)[ahead] = member;
+      yoke::disjoint(ranking_)[as_member(ahead)] = member;
     };
     yoke::parallel_for(count_, rank, {.name = "rank"});
-    const auto fittest = static_cast<std::size_t>(ranking_.read_span(0, 1)[0]);
-    return {now_.accuracies.read_span(fittest, 1)[0], now_.sizes.read_span(fittest, 1)[0]};
+  }
+
+  [[nodiscard]] champion fittest() const {
+    const auto first = static_cast<std::size_t>(ranking_.read_span(0, 1)[0]);
+    return {now_.accuracies.read_span(first, 1)[0], now_.sizes.read_span(first, 1)[0]};
   }
 
   [[nodiscard]] i32 draw_parent(yoke::random_stream& random) const {
-    const auto anyone = [&] { return min(cast<int>(random.uniform<float>() * count_), count_ - 1); };
+    const auto anyone = [&] { return as_member(cast<int>(random.uniform<float>() * count_)); };
     const i32 one = anyone();
     if (settings_.selection == parent_choice::tournament) return ranking_[min(one, anyone())];
     f32 total;
@@ -143,7 +149,7 @@ class search {
         [&](i64 child, i64 generation, yoke::span<const float> accuracies, yoke::span<float> inherited) {
           yoke::random_stream random = stream(1, generation, child);
           const i32 drawn = draw_parent(random);
-          const i32 mother = select(child < elite_, ranking_[child], drawn);
+          const i32 mother = as_member(select(child < elite_, ranking_[child], drawn));
           const i32 father = draw_parent(random);
           parents_[child] = mother;
           parents_[count_ + child] =
@@ -156,11 +162,12 @@ class search {
     using words = yoke::span<const std::uint32_t>;
     return yoke::kernel{[&](i64 word, i64 child, i64 generation, words bits, yoke::span<const int> sizes,
                             yoke::span<std::uint32_t> bred) {
-      u32 genes = bits[word * count_ + parents_[child]];
+      const i32 mother = as_member(parents_[child]);
+      u32 genes = bits[word * count_ + mother];
       yoke::if_(child >= elite_, [&] {
         yoke::random_stream random = stream(2, generation, word * count_ + child);
-        genes ^= (genes ^ bits[word * count_ + parents_[count_ + child]]) & random.bits();
-        const f32 size = sizes[parents_[child]];
+        genes ^= (genes ^ bits[word * count_ + as_member(parents_[count_ + child])]) & random.bits();
+        const f32 size = sizes[mother];
         genes = settings_.mutation ? genes ^ random_bits(random, static_cast<float>(*settings_.mutation))
                                    : swapped(random, genes, max(size / 100, 1.0F), size);
       });
@@ -181,25 +188,31 @@ class search {
 };
 
 search_result search::run(const progress& done) {
-  populate();
+  yoke::batch([&] {
+    populate();
+    judge(0);
+  });
   const auto choose_parents = parents_kernel();
   const auto breed = breeding_kernel();
   search_result result;
   std::set<std::pair<float, int>> champions;
   for (int generation = 0, unchanged = 0;; ++generation) {
-    const champion best = judge(generation == 0 ? 0 : elite_);
+    const champion best = fittest();
     // Fitness is relative, so two masks can take turns.
     unchanged = champions.emplace(best.accuracy, best.size).second ? 0 : unchanged + 1;
     result.history.push_back(best);
     if (done) done((generation + 1.0) / (settings_.generations + 1.0));
     if (generation == settings_.generations || (settings_.patience > 0 && unchanged == settings_.patience)) break;
-    yoke::parallel_for(count_, choose_parents(generation, now_.accuracies, next_.accuracies), {.name = "parents"});
-    yoke::parallel_for(yoke::range2{now_.words(), count_}, breed(generation, now_.bits, now_.sizes, next_.bits),
-                       {.name = "breed"});
-    std::swap(now_, next_);
+    yoke::batch([&] {
+      yoke::parallel_for(count_, choose_parents(generation, now_.accuracies, next_.accuracies), {.name = "parents"});
+      yoke::parallel_for(yoke::range2{now_.words(), count_}, breed(generation, now_.bits, now_.sizes, next_.bits),
+                         {.name = "breed"});
+      std::swap(now_, next_);
+      judge(elite_);
+    });
   }
-  const int fittest = ranking_.read_span(0, 1)[0];
-  result.mask = now_.masks(fittest, fittest + 1)[0];
+  const int first = ranking_.read_span(0, 1)[0];
+  result.mask = now_.masks(first, first + 1)[0];
   if (std::ssize(result.mask) < task_.least_size) result.mask = all_indices(static_cast<std::size_t>(task_.genes));
   return result;
 }

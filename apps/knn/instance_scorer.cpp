@@ -38,7 +38,7 @@ void instance_scorer::search_mask(const population& masks, const i64& member, co
     for_(0, 32, [&](auto bit) {
       const i64 other = 32 * word + bit;
       if_((kept >> bit & 1U) != 0U && other != row, [&] {
-        const f32 distance = columns_.distance(rows_, row, rows_, other);
+        const f32 distance = columns_.distance(rows_, row, rows_, min(other, rows_.count - 1));
         for (std::size_t place = nearest.size(); place-- > 0;) {
           const std::size_t before = place == 0 ? 0 : place - 1;
           const yoke::boolean follows = place == 0 || distances[before] <= distance;
@@ -57,7 +57,7 @@ std::vector<i32> instance_scorer::walk_list(const population& masks, const i64& 
   const i64 start = lists_.start(row);
   for_(0, lists_.length, stride, [&](auto first) {
     for (std::int64_t step = 0; step < stride; ++step) {
-      const i32 other = lists_.rows[start + (first + step) * block_size];
+      const i32 other = rows_.as_row(lists_.rows[start + (first + step) * block_size]);
       // Each row goes to the next free place, and stays there only if it is kept.
       for (int place = 0; i32 & own : nearest) own = select(found == place++, other, own);
       found += masks.has(member, other);
@@ -77,7 +77,7 @@ void instance_scorer::operator()(population& masks, std::int64_t first) {
     if_(masks.sizes[first + k] > rule_.k, [&] {
       for_(tile * tile_rows, min((tile + 1) * tile_rows, rows_.count), [&](auto row) {
         std::vector<f32> labels;
-        for (const i32& other : walk_list(masks, first + k, row)) labels.push_back(rows_.labels[other]);
+        for (const i32& other : walk_list(masks, first + k, row)) labels.push_back(rows_.labels[rows_.as_row(other)]);
         total += rule_.loss(rows_.labels[row], labels);
       });
     });

@@ -37,6 +37,11 @@ struct points {
   /// With the copies of the last row that fill an even number of blocks.
   [[nodiscard]] std::int64_t padded_count() const { return (blocks() + 1) / 2 * 2 * block_size; }
 
+  /// Inside a kernel: a row's number from a list. It is limited, so that its launch needs no guard, and no wait.
+  [[nodiscard]] yoke::i32 as_row(const yoke::i32& number) const {
+    return clamp(number, 0, static_cast<int>(count) - 1);
+  }
+
   /// Inside a kernel: one value, from where a row's values lie together, or from where a block's rows do.
   [[nodiscard]] yoke::f32 at(const yoke::i64& row, const yoke::i64& column) const {
     return by_row[row * columns + column];

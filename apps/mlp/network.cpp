@@ -9,6 +9,16 @@ using yoke::f32;
 using yoke::for_;
 using yoke::i64;
 
+namespace {
+
+/// The example in a row of the batch, of `count` in all. The last one fills the batch. A kernel whose indices are all
+/// limited needs no guard, and so no wait.
+i64 example_in(const yoke::span<const int>& rows, const i64& row, const i64& count) {
+  return clamp(i64(rows[min(row, rows.size() - 1)]), i64(0), count - 1);
+}
+
+}  // namespace
+
 pass::pass(const examples& from, const tabular::indices& chosen)
     : source(from),
       rows(std::vector<int>(chosen.begin(), chosen.end())),
@@ -76,8 +86,9 @@ network::gathering network::trace_gathering(const model& from) {
   input_sources_.write(0, sources);
   const bool has_words = std::ranges::any_of(features, &tabular::column::is_nominal);
   return gathering([&](i64 row, i64 input, numbers rows, floats values) {
-    const i64 start = rows[min(row, rows.size() - 1)] * std::ssize(features);
-    f32 value = values[start + (has_words ? i64(input_sources_[input]) : input)];
+    const std::int64_t columns = std::ssize(features);
+    const i64 column = has_words ? clamp(i64(input_sources_[input]), i64(0), i64(columns - 1)) : input;
+    f32 value = values[example_in(rows, row, values.size() / columns) * columns + column];
     if (has_words)
       value = select(input_sources_[inputs_ + input] < 0, value, f32(value == input_sources_[inputs_ + input]));
     // A row to predict may lie far outside the training rows. A missing number is their mean.
@@ -93,7 +104,7 @@ network::judging network::trace_judging(const model& from) {
   return judging([&](i64 row, numbers rows, floats labels, yoke::span<float> losses, yoke::span<float> guesses) {
     const yoke::boolean is_real = row < rows.size();
     const f32 share = select(is_real, 1.0F / rows.size(), 0.0F);
-    const f32 label = labels[rows[min(row, rows.size() - 1)]];
+    const f32 label = labels[example_in(rows, row, labels.size())];
     f32 loss;
     f32 guess;
     if (from.is_regression()) {
@@ -138,7 +149,9 @@ void network::forward(pass& over, std::int64_t first) {
 }
 
 void network::forward_all(pass& over) {
-  for (std::int64_t first = 0; first < over.size(); first += batch) forward(over, first);
+  yoke::batch([&] {
+    for (std::int64_t first = 0; first < over.size(); first += batch) forward(over, first);
+  });
 }
 
 }  // namespace mlp

@@ -108,13 +108,16 @@ class trainer {
                        {.name = "shuffle"});
     yoke::sort_by_key(keys_, learning_.rows);
     const double rate = settings_.rate.value_or(settings_.by == optimiser::adam ? 0.002 : 0.02);
-    for (std::int64_t k = 0; k < batches_; ++k) {
-      if (settings_.is_interrupted && settings_.is_interrupted()) return false;
-      const double passed = static_cast<double>((number - 1) * batches_ + k) / static_cast<double>(epochs_ * batches_);
-      network_.forward(learning_, k * network_.batch);
-      descent_.step(settings_.decays ? rate * (1 - passed) : rate);
-    }
-    return true;
+    std::int64_t k = 0;
+    yoke::batch([&] {
+      for (; k < batches_ && !(settings_.is_interrupted && settings_.is_interrupted()); ++k) {
+        const double passed =
+            static_cast<double>((number - 1) * batches_ + k) / static_cast<double>(epochs_ * batches_);
+        network_.forward(learning_, k * network_.batch);
+        descent_.step(settings_.decays ? rate * (1 - passed) : rate);
+      }
+    });
+    return k == batches_;
   }
 
   void require_finite(const epoch& done) const {
@@ -131,9 +134,10 @@ class trainer {
   }
 
   void keep(int number) {
-    for (std::size_t own = 0; own < kept_.size(); ++own)
-      yoke::parallel_for(kept_[own].size(), [&](auto k) { kept_[own][k] = network_.weights[own][k]; },
-                         {.name = "keep"});
+    yoke::batch([&] {
+      for (std::size_t own = 0; own < kept_.size(); ++own)
+        yoke::copy(network_.weights[own], kept_[own], {.name = "keep"});
+    });
     result_.kept_epoch = number;
   }
 
