@@ -68,14 +68,17 @@ class traced_module final : public opencl_module {
     for (const std::uint32_t slot : source_.slots) words_.push_back(static_cast<cl_long>(bound.values[slot]));
   }
 
-  /// A kernel keeps its arguments, and from one launch to the next most are the same.
-  void set_words(entry_point& entry, cl_uint first_position) const {
-    for (cl_uint k = 0; k < words_.size(); ++k) {
-      if (k < entry.words.size() && entry.words[k] == words_[k]) continue;
-      set(entry, first_position + k, words_[k]);
-      entry.words.resize(std::max<std::size_t>(entry.words.size(), k + 1));
-      entry.words[k] = words_[k];
+  /// A kernel keeps its arguments, and from one launch to the next they are often the same.
+  void set_words(entry_point& entry, cl_uint position) {
+    std::array<cl_long, ir::opencl_source::words_in_vector> vector{};
+    words_.resize((words_.size() + vector.size() - 1) / vector.size() * vector.size());
+    if (words_ == entry.words) return;
+    entry.words.clear();
+    for (std::size_t first = 0; first < words_.size(); first += vector.size()) {
+      std::copy_n(&words_[first], vector.size(), vector.begin());
+      set(entry, position++, vector);
     }
+    entry.words = words_;
   }
 
   void pack_words() {

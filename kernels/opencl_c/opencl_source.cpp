@@ -19,7 +19,7 @@ namespace {
 
 using opencl::type_name;
 
-/// OpenCL guarantees only 1024 bytes of arguments.
+/// OpenCL guarantees only 1024 bytes of arguments, and vectors leave gaps.
 constexpr std::size_t most_arguments = 96;
 
 class printer {
@@ -79,6 +79,7 @@ class printer {
     for (const std::uint32_t slot : out_.slots) words.push_back(fmt::format("value{}", slot));
     out_.packed = out_.aliases.size() + words.size() > most_arguments;
 
+    constexpr std::size_t each = opencl_source::words_in_vector;
     std::vector<std::string> parameters;
     parameters.reserve(out_.aliases.size() + words.size());
     for (const std::uint32_t alias : out_.aliases) {
@@ -89,11 +90,18 @@ class printer {
     if (out_.packed) {
       parameters.emplace_back("__global const long* restrict words");
     } else {
-      for (const std::string& word : words) parameters.push_back("long " + word);
+      for (std::size_t k = 0; k * each < words.size(); ++k)
+        parameters.push_back(fmt::format("long{} words{}", each, k));
     }
     if (kernel_.has_teams()) line("__attribute__((reqd_work_group_size({}, 1, 1)))", out_.team_workers);
     line("__kernel void {}({}) {{", name, fmt::join(parameters, ", "));
-    for (std::size_t k = 0; out_.packed && k < words.size(); ++k) line("const long {} = words[{}];", words[k], k);
+    for (std::size_t k = 0; k < words.size(); ++k) {
+      if (out_.packed) {
+        line("const long {} = words[{}];", words[k], k);
+      } else {
+        line("const long {} = words{}.s{:x};", words[k], k / each, k % each);
+      }
+    }
   }
 
   /// Where one memory is written under several types, C's aliasing rules would let the compiler reorder the accesses.

@@ -10,9 +10,11 @@ namespace yoke::ir {
 ///   - for each of `aliases`, a buffer that holds part of that alias set's memory;
 ///   - words of 64 bits: the box's first index and extent in each dimension; for each of `arrays`, where its element 0
 ///     is (or would be) in its alias set's buffer, in bytes; and the launch's value for each of `slots`.
-/// The words are separate arguments, or one buffer if `packed`. Columns are OpenCL's dimension 0, so that neighbouring
-/// work-items touch neighbouring elements.
+/// The words come in vectors, since a driver pays for each argument of each launch, or in one buffer if `packed`.
+/// Columns are OpenCL's dimension 0, so that neighbouring work-items touch neighbouring elements.
 struct opencl_source : kernel_inputs {
+  static constexpr std::size_t words_in_vector = 16;
+
   std::string text;
   bool packed = false;
   std::int64_t team_workers = 0;  ///< For teams: the work-items of a group, all in dimension 0.
