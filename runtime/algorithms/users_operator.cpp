@@ -195,19 +195,21 @@ void refuse_broken_laws(operator_kernel& combine, const value_bits& identity, co
 operator_form examine_operator(const item_function& combine, std::span<const detail::operand> identity,
                                const ir::origin& source) {
   // Hashes of this thread's recent operators that passed, with the answer in the lowest two bits.
-  thread_local std::array<std::uint64_t, 16> passed{};
+  thread_local std::array<std::uint64_t, 64> passed{};
+  thread_local std::size_t count = 0;
   std::uint64_t hash = combine.hash();
   for (const detail::operand& leaf : identity) support::mix(hash, leaf.type, leaf.payload);
-  std::uint64_t& remembered = passed[hash / 4 % passed.size()];
-  if (remembered / 4 != hash / 4) {
+  auto* remembered = std::ranges::find(passed, hash / 4, [](std::uint64_t known) { return known / 4; });
+  if (remembered == passed.end()) {
     const ir::standard_float_mode mode;
     operator_kernel kernel(combine, identity.size(), source);
     value_bits bits(identity.size());
     std::ranges::transform(identity, bits.begin(), &detail::operand::payload);
     refuse_broken_laws(kernel, bits, source);
-    remembered = hash / 4 * 4 + static_cast<std::uint64_t>(kernel.form());
+    remembered = &passed[count++ % passed.size()];
+    *remembered = hash / 4 * 4 + static_cast<std::uint64_t>(kernel.form());
   }
-  return static_cast<operator_form>(remembered % 4);
+  return static_cast<operator_form>(*remembered % 4);
 }
 
 }  // namespace yoke::runtime

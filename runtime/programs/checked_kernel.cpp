@@ -86,13 +86,20 @@ std::size_t checked_kernel::variant_guarding(std::vector<bool> needed, bool has_
 
 std::shared_ptr<kernel_state> checked_kernel::variant_for(const launch_request& call, const users_checks* users) {
   const std::uint64_t hash = hash_of(call, users) / most_variants;
-  std::atomic<std::uint64_t>& remembered = passed_[hash % passed_.size()];
-  std::uint64_t verdict = remembered.load(std::memory_order_acquire);
+  // A hash has a few places, so that launches that take turns do not drive each other out.
+  constexpr std::size_t ways = 4;
+  const std::span places = std::span(passed_).subspan(hash % (passed_.size() / ways) * ways, ways);
+  std::uint64_t verdict = 0;
+  for (const std::atomic<std::uint64_t>& place : places) {
+    verdict = place.load(std::memory_order_acquire);
+    if (verdict / most_variants == hash) break;
+  }
   if (verdict / most_variants != hash) {
     const auto positions = std::max<ir::wide>(ir::wide{call.range.items()} * ir::positions_per_item(kernel_),
                                               users != nullptr ? users->items.range.items() : 0);
     verdict = hash * most_variants + variant_guarding(examine(call, users), ir::needs_long_faults(positions));
-    remembered.store(verdict, std::memory_order_release);
+    for (std::uint64_t newer = verdict; std::atomic<std::uint64_t> & place : places)
+      newer = place.exchange(newer, std::memory_order_acq_rel);
   }
   return variants_[verdict % most_variants].state;
 }
