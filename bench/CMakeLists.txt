@@ -55,6 +55,13 @@ target_compile_options(host_algorithms_bench PRIVATE -O3 -march=native)
 add_executable(reductions_bench reductions.cpp)
 target_link_libraries(reductions_bench PRIVATE one_core_each)
 
+add_executable(programs_bench programs/fluid.cpp programs/gradients.cpp programs/light_paths.cpp programs/main.cpp
+  programs/molecules.cpp programs/search.cpp programs/shortest_paths.cpp)
+target_include_directories(programs_bench PRIVATE .)
+target_link_libraries(programs_bench PRIVATE one_core_each TBB::tbb)
+target_compile_options(programs_bench PRIVATE -O3 -march=native -fopenmp-simd -fno-math-errno -fno-trapping-math
+  -ffp-contract=fast)
+
 add_executable(teams_bench teams.cpp)
 target_link_libraries(teams_bench PRIVATE one_core_each TBB::tbb)
 target_compile_options(teams_bench PRIVATE -O3 -march=native -ffp-contract=off)
