@@ -64,7 +64,7 @@ yoke_layer(yoke_runtime
   execution/share_account.cpp
   execution/share_out.cpp
   execution/tasks.cpp
-  execution/tiling.cpp
+  execution/bands.cpp
   execution/workers.cpp
   launch/device_choice.cpp
   launch/launch.cpp
@@ -77,7 +77,7 @@ yoke_layer(yoke_runtime
   planning/memory_plan.cpp
   planning/sequence_plan.cpp
   planning/survey.cpp
-  planning/tile_plan.cpp
+  planning/band_plan.cpp
   programs/checked_kernel.cpp
   programs/compiled_code.cpp
   programs/device_rating.cpp

@@ -10,7 +10,7 @@
 namespace yoke::ir {
 
 /// How positions are divided into tiles. Those that do not fill a row are a last tile of their own.
-struct tiling {
+struct fold_tiling {
   std::int64_t tile_size = 1;  ///< Whole rows.
   std::int64_t row_length = 1;
 
@@ -30,7 +30,7 @@ struct tiling {
 };
 
 struct tiled_items {
-  tiled_items(function of_items, tiling how, std::size_t own_arrays)
+  tiled_items(function of_items, fold_tiling how, std::size_t own_arrays)
       : kernel(std::move(of_items)), shape(kernel), tiles(how), arrays(own_arrays) {}
 
   /// The launch's values hold the box of the items from this slot on: each dimension's first index, and then its
@@ -50,7 +50,7 @@ struct tiled_items {
   /// What one of those items does. It takes the launch's values and arrays, and has no guards.
   const function kernel;
   const outline shape;
-  const tiling tiles;
+  const fold_tiling tiles;
   /// So many of the launch's arrays, from the first, are touched by those items alone.
   const std::size_t arrays;
 };

@@ -80,7 +80,8 @@ function narrow_integers(const function& kernel);
 
 // The rest are for the host, where a masked or scattered access costs many times a plain one.
 
-/// Drops each load whose element an earlier load, in or around its block, still holds.
+/// Drops each load whose element an earlier load or store, in or around its block, still holds, and each store that is
+/// overwritten before anything can read it.
 function share_loads(const function& kernel);
 
 /// Where both sides of a branch end by storing to one element, stores once after the branch.

@@ -23,7 +23,7 @@ struct fold_level {
   fold_level(std::span<const fold_operator> folds, std::int64_t values, std::int32_t tile_rows);
 
   [[nodiscard]] std::int64_t tile_size() const { return std::int64_t{rows} * columns; }
-  [[nodiscard]] ir::tiling tiling() const { return {tile_size(), is_in_order ? 1 : columns}; }
+  [[nodiscard]] ir::fold_tiling tiling() const { return {tile_size(), is_in_order ? 1 : columns}; }
   /// At least one.
   [[nodiscard]] std::int64_t tiles() const { return tiling().tiles(count); }
   /// A tile's result has each operator's leaves, and after those of an argmin or argmax its position in the level.

@@ -3,8 +3,8 @@
 #include <yoke/error.hpp>
 
 #include "api/fusion.hpp"
+#include "execution/bands.hpp"
 #include "execution/sequence.hpp"
-#include "execution/tiling.hpp"
 
 namespace yoke::runtime {
 
@@ -57,7 +57,7 @@ void batch_run::run(std::span<const std::unique_ptr<batched_launch>> all) {
   find_units(all);
   for (std::size_t next = 0; next < units_.size();) {
     const launch_list rest = launch_list(ready_).subspan(next);
-    const std::size_t tiled = run_in_tiles(rest);
+    const std::size_t tiled = run_in_bands(rest);
     const std::size_t together = tiled > 0 ? tiled : run_as_sequence(rest);
     for (const unit& each : std::span(units_).subspan(next, std::max<std::size_t>(together, 1))) {
       total.batch.tiled += tiled > 0 ? each.count() : 0;

@@ -14,7 +14,7 @@ namespace yoke::runtime {
 struct trace_in_tiles {
   ir::trace recorded;
   unsigned rank;
-  ir::tiling tiles;
+  ir::fold_tiling tiles;
   std::size_t arrays;
 };
 

@@ -1,4 +1,4 @@
-#include "execution/tiling.hpp"
+#include "execution/bands.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,13 +8,13 @@
 #include "hashing.hpp"
 #include "host/host_device.hpp"
 #include "host/threads.hpp"
-#include "planning/tile_plan.hpp"
+#include "planning/band_plan.hpp"
 
 namespace yoke::runtime {
 namespace {
 
 /// What one core can count on, of its own caches and of those that it shares.
-constexpr std::int64_t cache_bytes = std::int64_t{2} << 20;
+constexpr std::int64_t near_bytes = std::int64_t{2} << 20;
 constexpr std::int64_t bytes_of_band = std::int64_t{128} << 10;
 constexpr std::int64_t most_bands = 4096;
 constexpr std::int64_t fewest_bands_for_thread = 16;
@@ -36,7 +36,7 @@ bool waits_on_memory(const ready_launch& own) {
   constexpr double most_operations_for_byte = 32;
   const characteristics& traits = own.code->traits;
   const std::int64_t bytes = bytes_moved(own);
-  return bytes > cache_bytes * devices::host_thread_count() && !traits.uses_atomics &&
+  return bytes > near_bytes * devices::host_thread_count() && !traits.uses_atomics &&
          traits.operations_per_item * static_cast<double>(own.call->range.items()) <
              most_operations_for_byte * static_cast<double>(bytes);
 }
@@ -119,7 +119,7 @@ class tiled_chain {
 
   std::size_t run() {
     if (launches_.size() < 2) return 0;
-    const std::shared_ptr<const tile_plan> plan = find_plan();
+    const std::shared_ptr<const band_plan> plan = find_plan();
     if (plan->launches < 2) return 0;
     launches_.resize(plan->launches);
     const support::clock::time_point began = support::clock::now();
@@ -143,8 +143,8 @@ class tiled_chain {
     return static_cast<std::int32_t>(std::bit_floor(static_cast<std::uint64_t>(bands)));
   }
 
-  [[nodiscard]] std::shared_ptr<const tile_plan> find_plan() const {
-    auto& known = memo<tile_plan>::only();
+  [[nodiscard]] std::shared_ptr<const band_plan> find_plan() const {
+    auto& known = memo<band_plan>::only();
     if (const auto found = known.find(key_)) return *found;
     // Several stretches for each thread even out their speeds, but leave more wedges.
     constexpr std::int32_t long_stretch = 256;
@@ -153,11 +153,11 @@ class tiled_chain {
     std::vector<const band_regions*> regions;
     regions.reserve(regions_.size());
     for (const auto& own : regions_) regions.push_back(own.get());
-    return known.keep(key_, std::make_shared<tile_plan>(plan_tiles(regions, stretches, cache_bytes)));
+    return known.keep(key_, std::make_shared<band_plan>(plan_bands(regions, stretches, near_bytes)));
   }
 
-  void run_steps(const std::vector<tile_step>& steps) const {
-    for (const tile_step& step : steps) {
+  void run_steps(const std::vector<band_step>& steps) const {
+    for (const band_step& step : steps) {
       const auto k = static_cast<std::size_t>(step.launch);
       const std::span cuts = std::span(regions_[k]->cuts).subspan(static_cast<std::size_t>(step.band));
       compiled_[k]->run({launches_[k]->call->bound, launches_[k]->call->range, cuts[0], cuts[1]});
@@ -181,7 +181,7 @@ class tiled_chain {
 
 }  // namespace
 
-std::size_t run_in_tiles(launch_list all) {
+std::size_t run_in_bands(launch_list all) {
   if (all.size() < 2 || !suits_tiles(*all[0]) || !suits_tiles(*all[1])) return 0;
   tiled_chain chain(*all[0]);
   for (ready_launch* next : all.first(std::min(all.size(), longest_chain))) {

@@ -1,4 +1,4 @@
-#include "planning/tile_plan.hpp"
+#include "planning/band_plan.hpp"
 
 #include <algorithm>
 #include <map>
@@ -34,9 +34,9 @@ bool add_conflicts(const band_pieces& earlier, const band_pieces& later, band_co
   return true;
 }
 
-class tile_planner {
+class band_planner {
  public:
-  tile_planner(std::span<const band_regions* const> launches, std::int32_t stretches)
+  band_planner(std::span<const band_regions* const> launches, std::int32_t stretches)
       : launches_(launches), bands_(launches[0]->cuts.size() - 1), stretches_(static_cast<std::size_t>(stretches)) {}
 
   /// Adds the next launch, unless too many of its bands would find their data gone.
@@ -63,8 +63,8 @@ class tile_planner {
     return false;
   }
 
-  tile_plan finish() {
-    tile_plan plan{nodes_.size() / bands_, {}};
+  band_plan finish() {
+    band_plan plan{nodes_.size() / bands_, {}};
     std::vector<std::size_t> wedge(nodes_.size());
     std::iota(wedge.begin(), wedge.end(), 0);
     const auto root_of = [&](std::size_t at) {
@@ -79,7 +79,7 @@ class tile_planner {
     }
     std::ranges::stable_sort(order, {}, [&](std::size_t at) { return nodes_[at].turn; });
     plan.phases[0].resize(stretches_);
-    std::map<std::size_t, std::vector<tile_step>> wedges;
+    std::map<std::size_t, std::vector<band_step>> wedges;
     for (const std::size_t at : order) {
       auto& list = nodes_[at].is_left ? wedges[root_of(at)] : plan.phases[0][stretch_of(at)];
       list.push_back({static_cast<std::int32_t>(at / bands_), static_cast<std::int32_t>(at % bands_)});
@@ -161,8 +161,8 @@ band_regions::band_regions(const variant& code, const launch_request& call, std:
   }
 }
 
-tile_plan plan_tiles(std::span<const band_regions* const> launches, std::int32_t stretches, std::int64_t cache_bytes) {
-  tile_planner planner(launches, stretches);
+band_plan plan_bands(std::span<const band_regions* const> launches, std::int32_t stretches, std::int64_t cache_bytes) {
+  band_planner planner(launches, stretches);
   for (std::size_t count = 0; count < launches.size() && planner.add_launch(cache_bytes);) ++count;
   return planner.finish();
 }

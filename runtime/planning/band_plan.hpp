@@ -30,18 +30,18 @@ struct band_regions {
   ir::interval_set all;
 };
 
-struct tile_step {
+struct band_step {
   std::int32_t launch;
   std::int32_t band;
 };
 
-struct tile_plan {
+struct band_plan {
   std::size_t launches = 0;  ///< How many of the first it is for.
   /// Each list runs in order, and the lists of one phase may run at once.
-  std::array<std::vector<std::vector<tile_step>>, 2> phases;
+  std::array<std::vector<std::vector<band_step>>, 2> phases;
 };
 
 /// For as many of the first launches as mostly find their data among the last `cache_bytes` that their thread touched.
-tile_plan plan_tiles(std::span<const band_regions* const> launches, std::int32_t stretches, std::int64_t cache_bytes);
+band_plan plan_bands(std::span<const band_regions* const> launches, std::int32_t stretches, std::int64_t cache_bytes);
 
 }  // namespace yoke::runtime
