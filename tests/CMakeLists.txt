@@ -54,8 +54,8 @@ yoke_test(devices disk_cache_test.cpp drivers_test.cpp environment_test.cpp host
   tuner_test.cpp)
 yoke_test(data async_test.cpp buffers_test.cpp copy_test.cpp interval_set_test.cpp lifetimes_test.cpp
   stencils_test.cpp)
-yoke_test(accelerator contract_test.cpp lean_launch_test.cpp planning_test.cpp programs_test.cpp setbacks_test.cpp
-  staging_test.cpp)
+yoke_test(accelerator contract_test.cpp groupings_test.cpp lean_launch_test.cpp planning_test.cpp programs_test.cpp
+  setbacks_test.cpp staging_test.cpp)
 target_link_libraries(accelerator_tests PRIVATE yoke_simulated_gpu nlohmann_json::nlohmann_json)
 yoke_test(batch fusion_test.cpp order_test.cpp random_batches_test.cpp sequences_test.cpp)
 target_link_libraries(batch_tests PRIVATE yoke_simulated_gpu)

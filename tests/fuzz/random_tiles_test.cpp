@@ -87,14 +87,14 @@ class tileable_kernel {
   sum_var term(std::int64_t which, const i64& row, const i64& col, const i64& k) {
     const view picks{picks_};
     switch (which) {
-      case 0: return cast<Sum>(view{by_row_}[row * passes_ + k]);
-      case 1: return cast<Sum>(view{by_row_}[k * range.last[1] + row]);
-      case 2: return cast<Sum>(view{by_column_}[k * range.last[2] + col]);
-      case 3: return cast<Sum>(view{by_column_}[col * passes_ + k]);
-      case 4: return cast<Sum>(view{by_pass_}[passes_ - 1 - k]);
-      case 5: return cast<Sum>(view{by_row_}[picks[row] % range.last[1] * passes_ + picks[k] % passes_]);
-      case 6: return cast<Sum>(view{by_item_}[(row + col + k) % range.items()]);
-      default: return cast<Sum>(view{by_pass_}[picks[row + col] / 19'000 + k]);  // Some items leave the array.
+      case 0: return yoke::cast<Sum>(view{by_row_}[row * passes_ + k]);
+      case 1: return yoke::cast<Sum>(view{by_row_}[k * range.last[1] + row]);
+      case 2: return yoke::cast<Sum>(view{by_column_}[k * range.last[2] + col]);
+      case 3: return yoke::cast<Sum>(view{by_column_}[col * passes_ + k]);
+      case 4: return yoke::cast<Sum>(view{by_pass_}[passes_ - 1 - k]);
+      case 5: return yoke::cast<Sum>(view{by_row_}[picks[row] % range.last[1] * passes_ + picks[k] % passes_]);
+      case 6: return yoke::cast<Sum>(view{by_item_}[(row + col + k) % range.items()]);
+      default: return yoke::cast<Sum>(view{by_pass_}[picks[row + col] / 19'000 + k]);  // Some items leave the array.
     }
   }
 
@@ -113,7 +113,7 @@ class tileable_kernel {
       if (chance(24, 2)) other += term(4 + pick(25, 4), row, col, k);
       if (chance(26, 5)) if_(a < b, [&] { other += 1; });
       if (chance(27, 5)) if_(k % 3 == 1, [&] { other = other + term(pick(28, 5), row, col, k); });
-      if (chance(29, 8)) atomic_add(view{results.bins}[0], 1U);
+      if (chance(29, 8)) yoke::atomic_add(view{results.bins}[0], 1U);
     };
     const auto all_passes = [&] {
       if (chance(30, 2)) return for_(pick(31, 3), passes_, 1 + pick(32, 5) / 4, [&](const i64& k) { pass(k); });
@@ -128,39 +128,39 @@ class tileable_kernel {
     if (chance(34, 3)) {
       i64 from = -100'000;
       if_(sum < other, [&] { from = 0; }).else_([&] { from = passes_ - 1; });
-      other += cast<Sum>(view{by_pass_}[from]);
+      other += yoke::cast<Sum>(view{by_pass_}[from]);
     }
-    if (chance(35, 4)) for_(0, col % 3, [&](const auto& k) { other += cast<Sum>(k); });
+    if (chance(35, 4)) for_(0, col % 3, [&](const auto& k) { other += yoke::cast<Sum>(k); });
     sums[position] += sum + other;
   }
 
   // Sums of small whole numbers are exact in any order.
   void accumulate(const i64& position) {
     const view bins{results.bins};
-    const auto key = cast<std::int64_t>(view{picks_}[position]);
+    const auto key = yoke::cast<std::int64_t>(view{picks_}[position]);
     if (chance(40, 3)) if_(key % 7 == 0, [] { return_(); });
     const auto count = [&](const i64& k) {
       if (chance(41, 3)) if_((key + k) % 5 == 0, [] { return_(); });
       // With the 1, some items leave the array.
-      atomic_add(bins[(key * 31 + k) % (bins.size() + (chance(42, 4) ? 1 : 0))], cast<std::uint32_t>(k + 1));
+      yoke::atomic_add(bins[(key * 31 + k) % (bins.size() + (chance(42, 4) ? 1 : 0))], yoke::cast<std::uint32_t>(k + 1));
     };
     if (chance(43, 2)) {
       for_(0, key % 3, [&](const i64& j) { for_(0, 2, [&](const i64& k) { count(j + k); }); });
     } else {
       count(0);
     }
-    if (chance(44, 2)) atomic_max(view{results.extremes}[2 + key % 3], cast<std::int32_t>(key) - 19'000);
-    if (chance(45, 2)) if_(key % 2 == 0, [&] { atomic_add(view{results.totals}[1], cast<Sum>(key % 5)); });
-    if (chance(46, 2)) view{results.sums}[position] += cast<Sum>(key);
+    if (chance(44, 2)) yoke::atomic_max(view{results.extremes}[2 + key % 3], yoke::cast<std::int32_t>(key) - 19'000);
+    if (chance(45, 2)) if_(key % 2 == 0, [&] { yoke::atomic_add(view{results.totals}[1], yoke::cast<Sum>(key % 5)); });
+    if (chance(46, 2)) view{results.sums}[position] += yoke::cast<Sum>(key);
   }
 
   void stream(const i64& row, const i64& position) {
     const view sums{results.sums};
     const std::int64_t shift = chance(50, 4) ? pick(51, 4) : 0;
-    sum_var value = cast<Sum>(view{by_item_}[position + shift]) + cast<Sum>(view{by_row_}[row]);
-    if (chance(52, 2)) value += cast<Sum>(view{by_item_}[position + shift + 4]) * sums[position];
+    sum_var value = yoke::cast<Sum>(view{by_item_}[position + shift]) + yoke::cast<Sum>(view{by_row_}[row]);
+    if (chance(52, 2)) value += yoke::cast<Sum>(view{by_item_}[position + shift + 4]) * sums[position];
     if (chance(53, 3)) if_(value > 100, [&] { value -= 50; });
-    if (chance(54, 3)) value += cast<Sum>(view{by_item_}[view{picks_}[position] % 1200]);
+    if (chance(54, 3)) value += yoke::cast<Sum>(view{by_item_}[view{picks_}[position] % 1200]);
     sums[position] = value;
   }
 

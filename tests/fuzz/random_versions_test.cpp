@@ -15,8 +15,8 @@ class forced_version final : public devices::executable {
         kernel_(t.kernel.guards && t.kernel.guards->hasty ? *t.kernel.guards->hasty : t.kernel),
         legal_(ir::prepare_for_host(kernel_)),
         first_("", legal_, {}, simd::this_cpu(), {}) {
-    const devices::chunk_kind kind = devices::chunk_sorter(kernel_, {}).kind_of({t.bound, t.tree.range});
-    const std::vector<devices::version> all = devices::versions_for(kernel_, kind, simd::this_cpu().vector_bits, 1e9);
+    const devices::chunk_kind sorted = devices::chunk_sorter(kernel_, {}).kind_of({t.bound, t.tree.range});
+    const std::vector<devices::version> all = devices::versions_for(kernel_, sorted, simd::this_cpu().vector_bits, 1e9);
     chosen = all[seed % all.size()];
     const auto jams = [](const devices::version& each) {
       return std::ranges::count(each.foldings, devices::folding::jam) > 0;
