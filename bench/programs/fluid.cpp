@@ -58,10 +58,12 @@ void with_yoke(yoke::buffer<float>& now, yoke::buffer<float>& next, const yoke::
           next[k * cells + y * side + x] = select(is_solid[y * side + x] != 0, bounced, relaxed);
         });
   };
-  for (int done = 0; done < steps; ++done) {
-    yoke::parallel_for(yoke::range2{side, side}, step);
-    std::swap(now, next);
-  }
+  yoke::batch([&] {
+    for (int done = 0; done < steps; ++done) {
+      yoke::parallel_for(yoke::range2{side, side}, step);
+      std::swap(now, next);
+    }
+  });
 }
 
 /// The row's two ends are apart, so that the rest vectorises.

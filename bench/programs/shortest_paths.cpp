@@ -10,12 +10,14 @@ namespace shortest {
 constexpr int towns = 1000;
 
 void with_yoke(yoke::buffer<float>& known, yoke::buffer<float>& better) {
-  for (int via = 0; via < towns; ++via) {
-    yoke::parallel_for(yoke::range2{towns, towns}, [&](auto from, auto to) {
-      better[from * towns + to] = min(known[from * towns + to], known[from * towns + via] + known[via * towns + to]);
-    });
-    std::swap(known, better);
-  }
+  yoke::batch([&] {
+    for (int via = 0; via < towns; ++via) {
+      yoke::parallel_for(yoke::range2{towns, towns}, [&](auto from, auto to) {
+        better[from * towns + to] = min(known[from * towns + to], known[from * towns + via] + known[via * towns + to]);
+      });
+      std::swap(known, better);
+    }
+  });
 }
 
 void with_cpp(std::vector<float>& known, std::vector<float>& better) {

@@ -90,7 +90,7 @@ struct box_copy {
 };
 
 /// A launch as a graph's node has it, in the first version.
-struct kernel_call {
+struct launch_call {
   CUfunc_st* function;
   std::array<unsigned, 3> blocks, threads;
   unsigned shared_bytes;
@@ -152,10 +152,10 @@ using uuid = std::array<std::uint8_t, 16>;
   X(cuFuncSetAttribute, , (CUfunc_st*, function_attribute, int))                                                      \
   X(cuGraphCreate, , (CUgraph_st**, unsigned))                                                                        \
   X(cuGraphDestroy, , (CUgraph_st*))                                                                                  \
-  X(cuGraphAddKernelNode, , (CUgraphNode_st**, CUgraph_st*, CUgraphNode_st* const*, std::size_t, const kernel_call*)) \
+  X(cuGraphAddKernelNode, , (CUgraphNode_st**, CUgraph_st*, CUgraphNode_st* const*, std::size_t, const launch_call*)) \
   X(cuGraphInstantiateWithFlags, , (CUgraphExec_st**, CUgraph_st*, unsigned long long))                               \
   X(cuGraphExecDestroy, , (CUgraphExec_st*))                                                                          \
-  X(cuGraphExecKernelNodeSetParams, , (CUgraphExec_st*, CUgraphNode_st*, const kernel_call*))                         \
+  X(cuGraphExecKernelNodeSetParams, , (CUgraphExec_st*, CUgraphNode_st*, const launch_call*))                         \
   X(cuGraphLaunch, , (CUgraphExec_st*, CUstream_st*))                                                                 \
   X(cuLaunchKernel, ,                                                                                                 \
     (CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream_st*, void**, void**))

@@ -107,7 +107,7 @@ void cuda_module::send_further_words(CUstream_st* on) {
   further_words_sent_.assign(further.begin(), further.end());
 }
 
-kernel_call cuda_module::call_for(const launch_shape& shape, const ir::bindings& bound,
+launch_call cuda_module::call_for(const launch_shape& shape, const ir::bindings& bound,
                                   std::span<const array_place> places) {
   const auto value_of = [&](const ptx::word& wanted) -> std::uint64_t {
     using kind = ptx::word::kind;
@@ -122,7 +122,7 @@ kernel_call cuda_module::call_for(const launch_shape& shape, const ir::bindings&
   };
   std::ranges::transform(plan_.words, words_.begin(), value_of);
 
-  kernel_call call{function_, {}, {}, static_cast<unsigned>(plan_.shared_bytes), parameters_.data(), nullptr};
+  launch_call call{function_, {}, {}, static_cast<unsigned>(plan_.shared_bytes), parameters_.data(), nullptr};
   for (unsigned d = 0; d < ir::dimensions; ++d) {
     call.blocks[d] = static_cast<unsigned>(shape.groups(d, plan_.team_workers != 0));
     call.threads[d] = static_cast<unsigned>(shape.group[d]);

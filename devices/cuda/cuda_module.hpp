@@ -16,7 +16,7 @@ class cuda_module final : public kernel_module {
               std::span<const array_place> places);
 
   /// What that launch would give the driver. Its parameters point to `words()`, which the next call changes.
-  kernel_call call_for(const launch_shape& shape, const ir::bindings& bound, std::span<const array_place> places);
+  launch_call call_for(const launch_shape& shape, const ir::bindings& bound, std::span<const array_place> places);
   [[nodiscard]] const std::vector<std::uint64_t>& words() const { return words_; }
   /// Whether it has more than fit its parameters, so that a launch must first copy the rest.
   [[nodiscard]] bool has_further_words() const { return further_words_ != 0; }

@@ -45,7 +45,7 @@ void launch_graphs::prepare(graph& own, std::span<const queued_launch> list) con
   }
   for (std::size_t k = 0; k < list.size(); ++k) {
     cuda_module& code = module_of(list[k]);
-    const kernel_call call = code.call_for(list[k].shape, list[k].bound, list[k].places);
+    const launch_call call = code.call_for(list[k].shape, list[k].bound, list[k].places);
     node& at = own.nodes[k];
     if (!own.ready) {
       api.cuGraphAddKernelNode(&at.handle, own.plan.get(), k == 0 ? nullptr : &own.nodes[k - 1].handle,

@@ -113,7 +113,9 @@ void vector_team::for_each_part(const output& to, support::function_ref<std::str
 std::string vector_team::expression(id at, unsigned part) const {
   const instruction& in = kernel_[at];
   const std::string type = vector_of(in.type);
-  const auto operand = [&](id which) { return which == none ? std::string() : "(" + all_lanes(which, part) + ")"; };
+  const auto operand = [&](id which) {
+    return which == none ? std::string() : fmt::format("({})", all_lanes(which, part));
+  };
   const std::string a = operand(in.a);
   const std::string b = operand(in.b);
   const auto wrapping = [&](const std::string& left, std::string_view sign, const std::string& right) {

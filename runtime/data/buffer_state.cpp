@@ -7,6 +7,7 @@
 #include <yoke/error.hpp>
 
 #include "launch/launch.hpp"
+#include "launch/timeline.hpp"
 #include "process_hooks.hpp"
 
 namespace yoke::runtime {
@@ -44,12 +45,15 @@ void buffer_state::fetch(replica& from, const interval_set& wanted, fetch_count&
   constexpr int attempts = 2;
   const interval_set parts = (wanted - on_host_) & from.valid;
   for (int attempt = 0; attempt < attempts && !parts.empty(); ++attempt) {
+    const support::clock::time_point began = support::clock::now();
     try {
       from.memory->owner->fetch(from.memory->memory, bytes.first, parts);
     } catch (const device_error& failure) {
       why_lost_ = fmt::format("{} has the only copy, and {}", from.device->id(), failure.what());
       continue;
     }
+    if (timeline_is_open())
+      add_to_timeline("fetch from " + from.device->id(), "", began, support::clock::now(), {{"bytes", parts.total()}});
     on_host_ |= parts;
     count_fetch(fetched, *from.device, parts);
     bytes_away_ = bytes.size() - on_host_.total();

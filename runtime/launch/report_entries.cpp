@@ -34,7 +34,13 @@ void add_share(report& outcome, const share& part) {
 
 void add_report(report& all, const report& more) {
   constexpr std::size_t most_entries = 64;
-  for (const share& part : more.shares) add_share(all, part);
+  for (const share& part : more.shares) {
+    const auto own = [&] { return std::ranges::find(all.shares, part.device, &share::device); };
+    const bool has_gaps = part.predicted_seconds == 0 || (own() != all.shares.end() && own()->predicted_seconds == 0);
+    add_share(all, part);
+    // A prediction for only some of the items would mislead.
+    if (has_gaps) own()->predicted_seconds = 0;
+  }
   for (const omission& left : more.left_out) leave_out(all, left.device, left.reason);
   for (const std::string& note : more.notes) {
     if (all.notes.size() < most_entries && std::ranges::count(all.notes, note) == 0) all.notes.push_back(note);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -28,7 +29,8 @@ class timeline {
       file_ << R"({"displayTimeUnit":"ms","otherData":{"format_version":1},"traceEvents":[)";
       append({{"ph", "M"}, {"name", "process_name"}, {"args", {{"name", "Yoke"}}}}, "\n");
     }
-    if (file_) return;
+    is_open = file_.good();
+    if (is_open) return;
     path_.clear();
     throw usage_error(fmt::format("cannot write {}.\nSet YOKE_TRACE to a writable file, or unset it.", path));
   }
@@ -40,6 +42,8 @@ class timeline {
     slice["tid"] = known->second;
     append(std::move(slice));
   }
+
+  std::atomic<bool> is_open = false;
 
  private:
   void append(json event, std::string_view separator = ",\n") {
@@ -66,6 +70,8 @@ double microseconds(support::clock::duration time) { return std::chrono::duratio
 }  // namespace
 
 void open_timeline(std::string_view file) { the_timeline().open(file); }
+
+bool timeline_is_open() { return the_timeline().is_open; }
 
 void add_to_timeline(std::string_view name, const std::string& track, support::clock::time_point began,
                      support::clock::time_point ended, trace_details details) {

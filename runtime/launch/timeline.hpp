@@ -15,6 +15,8 @@ using trace_details = std::initializer_list<std::pair<const char*, std::int64_t>
 /// Begins the file anew, unless it is the one in use. Throws usage_error if it cannot be written.
 void open_timeline(std::string_view file);
 
+bool timeline_is_open();
+
 /// Adds a slice to the open file, on the named track, or on this thread's if the name is empty.
 void add_to_timeline(std::string_view name, const std::string& track, support::clock::time_point began,
                      support::clock::time_point ended, trace_details details);

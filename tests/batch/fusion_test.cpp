@@ -134,7 +134,10 @@ TEST_P(tiles, a_chain_of_stencils_gives_the_bits_of_its_launches) {
     return std::pair(now.to_vector(), total);
   };
   const auto expected = run([](const auto& steps) { steps(); });
-  EXPECT_TRUE(run([](const auto& steps) { EXPECT_GE(batch(steps).batch.tiled, 10); }) == expected);
+  report done;
+  EXPECT_TRUE(run([&](const auto& steps) { done = batch(steps); }) == expected);
+  EXPECT_GE(done.batch.tiled, 10);
+  EXPECT_EQ(done.shares.at(0).predicted_seconds, 0) << "Nothing was predicted for the bands.";
 }
 
 TEST_P(tiles, launches_whose_items_depend_on_all_others_run_one_by_one) {

@@ -126,7 +126,18 @@ TEST(sequences, auto_queues_them_once_it_has_chosen_the_device) {
   if (simulate(ready_gpu(), "YOKE_BUILD_AFTER=0 OCL_ICD_VENDORS=none.icd") == nullptr) return;
   set_host_speed(0.01);
   ring data;
-  for (int k = 0; batch([&] { data.run(100, {}); }).batch.queued < 90; ++k) ASSERT_LT(k, 2000);
+  const auto steps = [&] {
+    for (int k = 0; k < 100; ++k) {
+      // The roots leave the host no chance, and stay below 2.
+      parallel_for(ring::size, [&](auto i) {
+        f32 root = cast<float>(i + 1);
+        for_(0, 100, [&](auto /*pass*/) { root = sqrt(root); });
+        data.next[i] = data.now[(i + 1) % ring::size] + cast<int>(root);
+      });
+      data.turn();
+    }
+  };
+  for (int k = 0; batch(steps).batch.queued < 90; ++k) ASSERT_LT(k, 500);
   data.expect_all_steps();
 }
 

@@ -23,7 +23,7 @@ class forced_version final : public devices::executable {
     };
     if (seed % 2 == 0 && std::ranges::any_of(all, jams)) chosen = *std::find_if(all.rbegin(), all.rend(), jams);
     if (seed % 3 == 0 && !chosen.choices.is_scalar) chosen.choices.registers = 1;
-    code_.emplace("", kernel_, kind, chosen, simd::this_cpu());
+    code_.emplace("", kernel_, sorted, chosen, simd::this_cpu());
   }
 
   [[nodiscard]] devices::grain grain_for(const ir::box& /*range*/) const override { return {}; }

@@ -47,6 +47,21 @@ TEST(trace, it_is_whole_json_with_a_track_for_each_stage_whatever_the_names) {
   EXPECT_EQ(events.back().at("name"), "outer \uFFFD");
 }
 
+TEST(trace, it_shows_a_buffer_coming_home) {
+  if (!in_new_process("YOKE_FORCE_COPIES=1")) return;
+  const scratch_folder folder;
+  const scoped_variable setting("YOKE_TRACE", folder.path / "trace.json");
+  buffer<int> values(100);
+  parallel_for(100, [&](auto i) { values[i] = 1; }, {.devices = "opencl:0"});
+  parallel_for(100, [&](auto i) { values[i] += 1; }, {.devices = "host"});
+  std::int64_t fetched = 0;
+  const auto events = nlohmann::json::parse(std::ifstream(folder.path / "trace.json")).at("traceEvents");
+  for (const nlohmann::json& event : events) {
+    if (event.at("name") == "fetch from opencl:0") fetched += event.at("args").at("bytes").get<std::int64_t>();
+  }
+  EXPECT_EQ(fetched, 400);
+}
+
 TEST(trace, a_file_that_cannot_be_written_is_refused) {
   const scratch_folder folder;
   const scoped_variable setting("YOKE_TRACE", folder.path / "nowhere/trace.json");

@@ -62,7 +62,7 @@ status cuGraphCreate(CUgraph_st** made, unsigned flags) {
 status cuGraphDestroy(CUgraph_st* graph) { return graphs().remove(graph); }
 
 status cuGraphAddKernelNode(CUgraphNode_st** made, CUgraph_st* graph, CUgraphNode_st* const* earlier, std::size_t count,
-                            const kernel_call* call) {
+                            const launch_call* call) {
   return in_current_context(__func__, [&](CUctx_st&) {
     CUgraphNode_st node{{}, copy_launch(*call)};
     for (const CUgraphNode_st* each : std::span(earlier, count)) node.follows.push_back(position_in(graph, each));
@@ -83,7 +83,7 @@ status cuGraphInstantiateWithFlags(CUgraphExec_st** made, CUgraph_st* graph, uns
 
 status cuGraphExecDestroy(CUgraphExec_st* graph) { return ready_graphs().remove(graph); }
 
-status cuGraphExecKernelNodeSetParams(CUgraphExec_st* graph, CUgraphNode_st* node, const kernel_call* call) {
+status cuGraphExecKernelNodeSetParams(CUgraphExec_st* graph, CUgraphNode_st* node, const launch_call* call) {
   return in_current_context(__func__, [&](CUctx_st&) {
     graph->nodes[position_in(ready_graphs()[graph].original, node)].launch = copy_launch(*call);
     ++control().nodes_set;

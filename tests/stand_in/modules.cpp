@@ -166,7 +166,7 @@ status cuFuncSetAttribute(CUfunc_st* function, function_attribute which, int val
   });
 }
 
-copied_launch copy_launch(const kernel_call& call) {
+copied_launch copy_launch(const launch_call& call) {
   const auto& [function, blocks, threads, shared_bytes, parameters, extra] = call;
   const CUmod_st& module = modules()[function->module];
   const auto within = [](std::uint64_t count, std::uint64_t most) { return count >= 1 && count <= most; };

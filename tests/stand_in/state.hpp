@@ -117,7 +117,7 @@ struct copied_launch {
   ptx::grid grid;
 };
 
-copied_launch copy_launch(const kernel_call& call);
+copied_launch copy_launch(const launch_call& call);
 void enqueue_launch(CUstream_st* on, const copied_launch& launch);
 
 /// Once a context is lost, its commands never run.

@@ -125,7 +125,7 @@ TEST(declarations, a_box_is_laid_out_as_cuda_h_has_it) {
 TEST(declarations, a_graphs_launch_is_laid_out_as_cuda_h_has_it) {
   std::array<void*, 2> words{};
   const auto theirs = std::bit_cast<CUDA_KERNEL_NODE_PARAMS_v1>(
-      own::kernel_call{nullptr, {1, 2, 3}, {4, 5, 6}, 7, words.data(), &words[1]});
+      own::launch_call{nullptr, {1, 2, 3}, {4, 5, 6}, 7, words.data(), &words[1]});
   EXPECT_EQ((std::vector{theirs.gridDimX, theirs.gridDimY, theirs.gridDimZ, theirs.blockDimX, theirs.blockDimY,
                          theirs.blockDimZ, theirs.sharedMemBytes}),
             counting(7, 1U));
