@@ -14,6 +14,7 @@ class array {
   static_assert(N > 0, "a yoke::array needs at least one element");
 
  public:
+  /// N zeros.
   array(detail::site where = detail::site::here())
       : array_(detail::declare_array<T>(N, detail::record_private_array, where)) {}
 
@@ -24,6 +25,7 @@ class array {
     for (const auto& value : values) (*this)[k++] = value;
   }
 
+  /// A copy has elements of its own.
   array(const array& other) : array() { *this = other; }
   ~array() = default;
 
@@ -32,8 +34,10 @@ class array {
     return *this;
   }
 
+  /// The element, to read or assign.
   auto& operator[](const detail::subscript& at) { return detail::element<T>(array_, at); }
   auto& operator[](const detail::subscript& at) const { return detail::element<const T>(array_, at); }
+  /// The number of elements.
   [[nodiscard]] static constexpr std::size_t size() { return N; }
 
   /// For passing to a function.

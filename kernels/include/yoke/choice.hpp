@@ -92,8 +92,8 @@ boolean operator||(const detail::left_side& a, B&& b) {
   return detail::lazy_logic(a, false, b, "||");
 }
 
-/// `condition ? a : b`. A parameter that converts its argument cannot also deduce its type, so there is an overload for
-/// each type of `a`.
+/// `condition ? a : b`, for numbers.
+// A parameter that converts its argument cannot also deduce its type, so there is an overload for each type of `a`.
 template <detail::value B>
 auto select(const detail::choice_condition& condition, const detail::first_choice<bool>& a, const B& b,
             const detail::choice_end& end = detail::choice_end::here()) {

@@ -49,6 +49,7 @@ class var<std::complex<T>> {  // NOLINT(bugprone-exception-escape): as any var.
  public:
   using value_type = T;
 
+  /// Zero, a number from its parts, or a real number.
   var() = default;
   var(const var<T>& real, const var<T>& imag) : real_(real), imag_(imag) {}
   template <detail::value Real>
@@ -58,11 +59,13 @@ class var<std::complex<T>> {  // NOLINT(bugprone-exception-escape): as any var.
   explicit(sizeof(detail::plain_t<Other>) > 2 * sizeof(T)) var(const Other& other)
       : real_(other.real()), imag_(other.imag()) {}
 
+  /// These read and assign the parts.
   [[nodiscard]] var<T> real() const { return real_; }
   [[nodiscard]] var<T> imag() const { return imag_; }
   void real(const var<T>& value) { real_ = value; }
   void imag(const var<T>& value) { imag_ = value; }
 
+  /// `a += b` is `a = a + b`, and so on.
   template <class Other>
   var& operator+=(const Other& other) {
     return *this = *this + other;
@@ -113,7 +116,7 @@ complex<T> quotient(const complex<T>& a, const complex<T>& b) {
 
 }  // namespace detail
 
-// A real operand is converted to the type of the parts, and touches only those that it must.
+/// Arithmetic. A real operand is converted to the type of the parts, and touches only those that it must.
 template <class A, class B>
   requires detail::complex_operands<A, B>
 detail::complex_for<A, B> operator+(const A& a, const B& b) {
@@ -169,6 +172,7 @@ complex<T> operator-(const complex<T>& z) {
   return {-z.real(), -z.imag()};
 }
 
+/// Whether both parts are equal, or not.
 template <class A, class B>
   requires detail::complex_operands<A, B>
 boolean operator==(const A& a, const B& b) {
@@ -182,7 +186,7 @@ boolean operator!=(const A& a, const B& b) {
   return !(a == b);
 }
 
-/// The parts.
+/// The real and the imaginary part.
 template <class T>
 var<T> real(const complex<T>& z) {
   return z.real();

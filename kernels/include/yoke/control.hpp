@@ -46,6 +46,7 @@ using counter = var<arithmetic<First, Last>>;
 /// An `if_` that `else_if_` and `else_` can continue.
 class branch {
  public:
+  /// Internal.
   template <class Condition, detail::statement Body>
   branch(Condition& condition, Body& body, detail::site where) {
     detail::test(detail::op::if_begin, condition);

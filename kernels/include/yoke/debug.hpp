@@ -39,6 +39,7 @@ void assert_(const Condition& condition, detail::literal message) {
   detail::record_assertion(detail::operand_of(condition), message);
 }
 
+/// The same, with no message of your own.
 template <detail::value Condition>
 void assert_(const Condition& condition, detail::site where = detail::site::here()) {
   detail::literal message("its condition is false");

@@ -13,12 +13,14 @@ template <unsigned ExponentBits>
 struct narrow_float {
   static_assert(ExponentBits == 5 || ExponentBits == 8, "use yoke::half or yoke::bfloat16");
 
+  /// Zero, or the nearest to a plain number.
   constexpr narrow_float() = default;
   template <detail::value U>
     requires(!detail::traced<U>)
   constexpr narrow_float(const U& number)
       : bits(detail::narrowed<ExponentBits>(static_cast<detail::value_t<U>>(number))) {}
 
+  /// The number that has those bits.
   [[nodiscard]] static constexpr narrow_float from_bits(std::uint16_t bits) {
     return std::bit_cast<narrow_float>(bits);
   }
@@ -44,7 +46,7 @@ struct narrow_float {
     return *this = static_cast<float>(*this) / other;
   }
 
-  std::uint16_t bits = 0;
+  std::uint16_t bits = 0;  ///< The sign, the exponent and the fraction.
 };
 
 /// IEEE 754's binary16.
@@ -86,15 +88,17 @@ class var<narrow_float<ExponentBits>>
  public:
   using value_type = narrow_float<ExponentBits>;
 
+  /// Zero, or the nearest to a number.
   var() = default;
   template <detail::value U>
   var(const U& number) : bits(rounded(number)) {}
+  /// Internal.
   explicit var(detail::operand handle) : bits(handle) {}
 
-  /// Records the conversion to float.
+  /// Internal. Records the conversion to float.
   [[nodiscard]] detail::operand handle() const { return detail::record_widening(ExponentBits, bits.handle()); }
 
-  u16 bits;
+  u16 bits;  ///< As in the plain type.
 
  private:
   template <class U>
@@ -107,7 +111,7 @@ class var<narrow_float<ExponentBits>>
   }
 };
 
-/// The traced counterparts.
+/// The traced counterparts of half and bfloat16.
 using f16 = var<half>;
 using bf16 = var<bfloat16>;
 

@@ -25,7 +25,7 @@ concept integer_operands = operands<A, B> && integer<A> && integer<B>;
 
 }  // namespace detail
 
-// Integer results wrap. x / 0 is 0, and x % 0 is x.
+/// Arithmetic and bitwise operators. Integer results wrap. x / 0 is 0, and x % 0 is x.
 template <class A, class B>
   requires detail::operands<A, B>
 auto operator+(const A& a, const B& b) {
@@ -67,7 +67,7 @@ auto operator^(const A& a, const B& b) {
   return detail::apply<detail::arithmetic<A, B>>(detail::op::bit_xor, a, b);
 }
 
-// A shift count is taken modulo the width of the promoted left operand.
+/// A shift count is taken modulo the width of the promoted left operand.
 template <class A, class B>
   requires detail::integer_operands<A, B>
 auto operator<<(const A& a, const B& b) {
@@ -79,6 +79,7 @@ auto operator>>(const A& a, const B& b) {
   return detail::apply<detail::promoted<A>>(detail::op::shift_right, a, b);
 }
 
+/// Comparisons give a yoke::boolean.
 template <class A, class B>
   requires detail::operands<A, B>
 auto operator==(const A& a, const B& b) {
@@ -110,8 +111,8 @@ auto operator>=(const A& a, const B& b) {
   return detail::apply<bool, detail::arithmetic<A, B>>(detail::op::less_equal, b, a);
 }
 
-// The right side runs only for the items whose left side does not decide. One that stores, updates atomically, assigns
-// or jumps is refused: write it as a lambda.
+/// The right side runs only for the items whose left side does not decide. One that stores, updates atomically, assigns
+/// or jumps is refused: write it as a lambda.
 template <detail::traced B>
 boolean operator&&(const detail::left_side& a, const B& b) {
   return boolean(detail::record_logic(detail::op::logical_and, a, b.handle()));
@@ -131,6 +132,7 @@ boolean operator||(const A& a, const B& b) {
   return boolean(detail::record_mixed_logic(detail::op::logical_or, detail::operand_of(a), detail::operand_of(b)));
 }
 
+/// Unary operators.
 template <detail::value T>
 boolean operator!(const var<T>& a) {
   return detail::apply<bool>(detail::op::logical_not, a);
@@ -148,6 +150,7 @@ auto operator~(const var<T>& a) {
   return detail::apply<detail::promoted<T>>(detail::op::bit_not, a);
 }
 
+/// `a += b` is `a = a + b`, and so on.
 template <detail::value T, detail::value B>
 var<T>& operator+=(var<T>& a, const B& b) {
   return a = a + b;
@@ -189,6 +192,7 @@ var<T>& operator>>=(var<T>& a, const B& b) {
   return a = a >> b;
 }
 
+/// Increment and decrement, before and after.
 template <detail::value T>
 var<T>& operator++(var<T>& a) {
   return a += 1;

@@ -5,12 +5,12 @@
 #include <cstddef>
 #include <yoke/detail/array_member.hpp>
 
-/// As a template's argument, it makes lookup search the global namespace too.
+/// Internal. As a template's argument, it makes lookup search the global namespace too.
 struct yoke_global_namespace;
 
 namespace yoke {
 
-/// The argument by which YOKE_STRUCT's function is found: in T's namespace, in this one or in the global one.
+/// Internal. The argument by which YOKE_STRUCT's function is found: in T's namespace, in this one or in the global one.
 template <class T, class = yoke_global_namespace>
 struct struct_tag {};
 

@@ -14,6 +14,7 @@ class table {
   static_assert(!std::is_same_v<T, bool>, "store a table's flags as std::uint8_t");
 
  public:
+  /// Copies the values of a list or a range.
   table(std::initializer_list<T> values) : table(std::span<const T>(values.begin(), values.size())) {}
   template <std::ranges::range Range>
   explicit table(const Range& values) {
@@ -26,6 +27,7 @@ class table {
     }
   }
 
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// Inside a kernel: the element.

@@ -42,8 +42,10 @@ class team_array {
   team_array& operator=(const team_array&) = delete;
   ~team_array() = default;
 
+  /// The element, to read or assign.
   auto& operator[](const detail::subscript& at) { return detail::element<T>(array_, at); }
   auto& operator[](const detail::subscript& at) const { return detail::element<const T>(array_, at); }
+  /// The number of elements.
   [[nodiscard]] static constexpr std::size_t size() { return N; }
 
   /// For passing to a function.

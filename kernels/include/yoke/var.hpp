@@ -71,7 +71,7 @@ struct comparable {};
 }  // namespace detail
 
 /// A variable of a kernel: each item has its own. It converts, copies and assigns as a T does, and starts at zero.
-/// This is the one for numbers. Other headers have those for structs, vectors and the like.
+/// Here T is a number. Structs, vectors and the like have specialisations of their own.
 template <class T>
 class var : public detail::extremes::comparable {
   static_assert(detail::storable<T>,
@@ -85,9 +85,11 @@ class var : public detail::extremes::comparable {
   var(const var& other) : handle_(detail::record_variable(detail::scalar_of<T>(), other.handle_)) {}
   template <detail::value U>
   var(const U& value) : handle_(detail::record_variable(detail::scalar_of<T>(), detail::operand_of(value))) {}
+  /// Internal.
   explicit var(detail::operand handle) : handle_(handle) {}
   ~var() = default;
 
+  /// Assigns for each item, converting as C++ does.
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the kernel assigns the value to itself, which is harmless.
   var& operator=(const var& other) {
     detail::record_assignment(handle_, other.handle_);
@@ -99,7 +101,7 @@ class var : public detail::extremes::comparable {
     return *this;
   }
 
-  /// Does not compile: the value is unknown while the kernel is traced.
+  /// Internal. Does not compile: the value is unknown while the kernel is traced.
   explicit operator bool() const {
     static_assert(detail::never<T>,
                   "a traced value cannot steer a C++ if, while, for or ?: - use yoke::if_, yoke::while_, yoke::for_ or "
@@ -107,7 +109,7 @@ class var : public detail::extremes::comparable {
     return false;
   }
 
-  /// These do not compile either. They are what a container's operator[], a function of <cmath> and a cast would call,
+  /// Internal. These do not compile either. A container's operator[], a function of <cmath> and a cast would call them,
   /// so that the first error says what to write. Only two are implicit, since each of those makes a `?:` ambiguous.
   template <std::same_as<std::size_t> U>
   __attribute__((
@@ -122,6 +124,7 @@ class var : public detail::extremes::comparable {
   __attribute__((unavailable("a traced value has no plain number - use yoke::cast<T>(value)"))) explicit operator U()
       const;
 
+  /// Internal.
   [[nodiscard]] detail::operand handle() const { return handle_; }
 
  private:

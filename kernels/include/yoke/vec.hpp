@@ -54,6 +54,7 @@ struct vec : detail::components<T, N>, detail::extremes::comparable {
   template <std::convertible_to<T> U>
   constexpr vec(const vec<U, N>& other) : vec(detail::generated(), [&](std::size_t k) -> auto& { return other[k]; }) {}
 
+  /// Internal.
   template <class Component>
   constexpr vec(detail::generated /*tag*/, const Component& component)
       : vec(std::make_index_sequence<N>(), component) {}
@@ -61,12 +62,14 @@ struct vec : detail::components<T, N>, detail::extremes::comparable {
   /// Component `k`, which is below N.
   constexpr T& operator[](std::size_t k) { return this->*vec::in_order.at(k); }
   constexpr const T& operator[](std::size_t k) const { return this->*vec::in_order.at(k); }
+  /// Internal.
   template <detail::traced Index>
   auto& operator[](const Index& /*k*/) const {
     static_assert(detail::never<Index>,
                   "a traced value cannot index a yoke::vec - use a C++ loop or yoke::select, or a std::array member");
     return this->x;
   }
+  /// The number of components.
   [[nodiscard]] static constexpr std::size_t size() { return N; }
 
  private:

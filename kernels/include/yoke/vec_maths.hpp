@@ -78,7 +78,7 @@ auto square_root(const X& x) {
 
 }  // namespace detail
 
-// Each works on the components. Either operand may be a number.
+/// Each works on the components. Either operand may be a number.
 template <class A, class B>
   requires detail::vec_operands<A, B>
 constexpr auto operator+(const A& a, const B& b) {
@@ -104,7 +104,7 @@ constexpr auto operator-(const vec<T, N>& a) {
   return componentwise([](const T& x) { return -x; }, a);
 }
 
-// The whole result is computed before any component changes, so `v /= v.x` divides all by the same number.
+/// The whole result is computed before any component changes, so `v /= v.x` divides all by the same number.
 template <class T, std::size_t N, class B>
   requires detail::vec_operands<vec<T, N>, B>
 constexpr vec<T, N>& operator+=(vec<T, N>& a, const B& b) {
@@ -153,6 +153,7 @@ constexpr auto max(const A& a, const B& b) {
 
 }  // namespace detail::extremes
 
+/// As for numbers, on each component. `min` and `max` take vecs too.
 template <class T, std::size_t N, class Low, class High>
   requires detail::vec_operands<vec<T, N>, Low, High>
 constexpr auto clamp(const vec<T, N>& v, const Low& low, const High& high) {

@@ -30,7 +30,9 @@ class view {
  public:
   using element_type = T;
 
+  /// An empty view.
   view() = default;
+  /// Views `count` elements from `data` on.
   template <std::integral Count>
   view(T* data, Count count, detail::site where = detail::site::here())
       : view(data, static_cast<std::size_t>(count), sizeof(T), {}) {
@@ -53,13 +55,15 @@ class view {
       : view(span.data_handle(), static_cast<std::size_t>(span.extent(0)),
              detail::stride_in_bytes(detail::grid_of(span, where), sizeof(T), where), {}) {}
 
-  /// Of a buffer's elements.
+  /// Internal. Of a buffer's elements.
   view(T* data, std::size_t count, detail::lifetime life) : view(data, count, sizeof(T), {life}) {}
 
+  /// A read-only view of the same elements.
   template <class U>
     requires std::is_same_v<const U, T>
   view(const view<U>& other) : view(other.data_, other.count_, other.stride_, other.notes_) {}
 
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const { return count_; }
 
   /// Inside a kernel: the element, to read or assign.
@@ -97,9 +101,9 @@ class view {
     return view<result>(at_byte<result>(0), count_ * sizeof(T) / sizeof(U), sizeof(U), notes_).aligned(where);
   }
 
-  /// Of numbers.
+  /// Internal. Of numbers.
   [[nodiscard]] detail::memory memory() const { return memory_as(detail::scalar_of<T>()); }
-  /// Of any elements, as if a number of `type` were all of each.
+  /// Internal. Of any elements, as if a number of `type` were all of each.
   [[nodiscard]] detail::memory memory_as(detail::scalar type) const {
     return {.data = const_cast<std::remove_const_t<T>*>(data_),
             .count = static_cast<std::int64_t>(count_),
@@ -111,7 +115,7 @@ class view {
             .life = notes_.life};
   }
 
-  /// Inside a kernel: the elements as the trace knows them.
+  /// Internal. Inside a kernel: the elements as the trace knows them.
   [[nodiscard]] auto handle(detail::site where) const {
     if constexpr (detail::storable<T>) {
       return detail::record_array(memory(), where);
@@ -182,10 +186,13 @@ class span {
  public:
   using element_type = T;
 
+  /// Internal.
   explicit span(detail::handle_of<T> array) : array_(array) {}
+  /// Of a view, a buffer or a container.
   template <class Elements>
     requires std::is_convertible_v<Elements&, view<T>>
   span(Elements&& elements, detail::site where = detail::site::here()) : array_(view<T>(elements).handle(where)) {}
+  /// A read-only span of the same elements.
   template <class U>
     requires std::is_same_v<const U, T>
   span(const span<U>& other) : array_(other.handle()) {}
@@ -195,6 +202,7 @@ class span {
   /// The number of elements in this launch.
   [[nodiscard]] i64 size() const { return i64(detail::record_array_size(array_)); }
 
+  /// Internal.
   [[nodiscard]] detail::handle_of<T> handle() const { return array_; }
 
  private:

@@ -21,7 +21,9 @@ class view2 {
  public:
   using element_type = T;
 
+  /// An empty matrix.
   view2() = default;
+  /// Throws usage_error if the shape does not fit in `elements`.
   template <std::integral Rows, std::integral Cols, std::integral Pitch>
   view2(const view<T>& elements, Rows rows, Cols cols, Pitch pitch, detail::site where = detail::site::here())
       : rows_(static_cast<std::int64_t>(rows)),
@@ -36,10 +38,12 @@ class view2 {
   template <detail::mdspan_of<T, 2> Span>
   view2(const Span& span, detail::site where = detail::site::here())
       : view2(span.data_handle(), detail::row_major(detail::grid_of(span, where), where)) {}
+  /// A read-only view of the same matrix.
   template <class U>
     requires std::is_same_v<const U, T>
   view2(const view2<U>& other) : view2(other.elements(), other.rows(), other.cols(), other.pitch()) {}
 
+  /// The shape, in elements.
   [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] std::int64_t cols() const { return cols_; }
   [[nodiscard]] std::int64_t pitch() const { return pitch_; }
@@ -75,13 +79,13 @@ view2(Elements&&, Extents...) -> view2<typename decltype(view(std::declval<Eleme
 template <detail::mdspan<2> Span>
 view2(const Span&) -> view2<typename Span::element_type>;
 
-/// As for a view.
+/// As for a view: vouches that no item touches an element that another writes.
 template <class T>
 view2<T> disjoint(const view2<T>& matrix) {
   return {disjoint(matrix.elements()), matrix.rows(), matrix.cols(), matrix.pitch()};
 }
 
-/// As for a view.
+/// As for a view: vouches that races are meant.
 template <class T>
 view2<T> racy(const view2<T>& matrix) {
   return {racy(matrix.elements()), matrix.rows(), matrix.cols(), matrix.pitch()};
@@ -93,6 +97,7 @@ class span2 {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
  public:
   using element_type = T;
 
+  /// From elements and a shape, or from a view2 or another span2.
   span2(span<T> elements, const i64& rows, const i64& cols, const i64& pitch)
       : elements_(elements), rows_(rows), cols_(cols), pitch_(pitch) {}
   template <class U>
@@ -102,6 +107,7 @@ class span2 {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
     requires std::is_same_v<const U, T>
   span2(const span2<U>& other) : span2(other.elements(), other.rows(), other.cols(), other.pitch()) {}
 
+  /// As for a view2, but the shape is traced.
   [[nodiscard]] i64 rows() const { return rows_; }
   [[nodiscard]] i64 cols() const { return cols_; }
   [[nodiscard]] i64 pitch() const { return pitch_; }

@@ -32,7 +32,9 @@ class view3 {
  public:
   using element_type = T;
 
+  /// An empty volume.
   view3() = default;
+  /// Throws usage_error if the shape does not fit in `elements`.
   view3(const view<T>& elements, std::integral auto planes, std::integral auto rows, std::integral auto cols,
         std::integral auto pitch, std::integral auto plane_pitch, detail::site where = detail::site::here())
       : view3(elements, {{wide(planes), wide(rows), wide(cols)}, {wide(plane_pitch), wide(pitch), 1}}, where) {}
@@ -46,10 +48,12 @@ class view3 {
       : shape_(detail::row_major(detail::grid_of(span, where), where)), elements_(span.data_handle(), shape_.reach()) {
     elements_.notes_.is_composite = true;
   }
+  /// A read-only view of the same volume.
   template <class U>
     requires std::is_same_v<const U, T>
   view3(const view3<U>& other) : shape_(other.shape_), elements_(other.elements_) {}
 
+  /// The shape, in elements.
   [[nodiscard]] std::int64_t planes() const { return shape_.extents[0]; }
   [[nodiscard]] std::int64_t rows() const { return shape_.extents[1]; }
   [[nodiscard]] std::int64_t cols() const { return shape_.extents[2]; }
@@ -104,14 +108,14 @@ view3(Elements&&, Extents...) -> view3<typename decltype(view(std::declval<Eleme
 template <detail::mdspan<3> Span>
 view3(const Span&) -> view3<typename Span::element_type>;
 
-/// As for a view.
+/// As for a view: vouches that no item touches an element that another writes.
 template <class T>
 view3<T> disjoint(const view3<T>& volume) {
   return {disjoint(volume.elements()), volume.planes(), volume.rows(), volume.cols(), volume.pitch(),
           volume.plane_pitch()};
 }
 
-/// As for a view.
+/// As for a view: vouches that races are meant.
 template <class T>
 view3<T> racy(const view3<T>& volume) {
   return {racy(volume.elements()), volume.planes(), volume.rows(), volume.cols(), volume.pitch(), volume.plane_pitch()};
@@ -123,6 +127,7 @@ class span3 {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
  public:
   using element_type = T;
 
+  /// From elements and a shape, or from a view3 or another span3.
   span3(span<T> elements, const i64& planes, const i64& rows, const i64& cols, const i64& pitch, const i64& plane_pitch)
       : elements_(elements), planes_(planes), rows_(rows), cols_(cols), pitch_(pitch), plane_pitch_(plane_pitch) {}
   template <class U>
@@ -134,6 +139,7 @@ class span3 {  // NOLINT(bugprone-exception-escape): its moves are not noexcept.
   span3(const span3<U>& other)
       : span3(other.elements(), other.planes(), other.rows(), other.cols(), other.pitch(), other.plane_pitch()) {}
 
+  /// As for a view3, but the shape is traced.
   [[nodiscard]] i64 planes() const { return planes_; }
   [[nodiscard]] i64 rows() const { return rows_; }
   [[nodiscard]] i64 cols() const { return cols_; }

@@ -23,7 +23,9 @@ class segments {
     return {static_cast<std::int64_t>(count), static_cast<std::int64_t>(length), where};
   }
 
+  /// The number of segments.
   [[nodiscard]] std::size_t size() const { return offsets_.empty() ? 0 : offsets_.size() - 1; }
+  /// Where each segment begins, and then where the last ends.
   [[nodiscard]] std::span<const std::int64_t> offsets() const { return offsets_; }
 
  private:
@@ -129,7 +131,7 @@ void inclusive_scan(Input&& in, Out&& out, Operator op, const options& settings 
   detail::scan(in, out, op, true, settings, where);
 }
 
-/// As above, of `in[0]` to `in[i - 1]`. So `out[0]` is the operator's result for no values.
+/// As inclusive_scan, of `in[0]` to `in[i - 1]`. So `out[0]` is the operator's result for no values.
 template <class Input, class Out, class Operator>
   requires detail::scannable_into<Input, Out>
 void exclusive_scan(Input&& in, Out&& out, Operator op, const options& settings = {},
@@ -137,7 +139,7 @@ void exclusive_scan(Input&& in, Out&& out, Operator op, const options& settings 
   detail::scan(in, out, op, false, settings, where);
 }
 
-/// The same two for the values that the kernel `body` returns for a range or a count of items. It runs once for each.
+/// These scan the values that the kernel `body` returns for a range or a count of items. It runs once for each.
 template <detail::range_or_count Range, class Body, class Out, class Operator>
 void inclusive_scan(const Range& items, Body&& body, Out&& out, Operator op, const options& settings = {},
                     detail::site where = detail::site::here()) {

@@ -25,6 +25,7 @@ class buffer {
  public:
   using value_type = T;
 
+  /// An empty buffer.
   buffer() = default;
 
   /// `count` zeros.
@@ -46,6 +47,7 @@ class buffer {
     return made;
   }
 
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const { return storage_.count(); }
 
   /// Inside a kernel: the element.
@@ -56,6 +58,7 @@ class buffer {
   /// elements when the buffer is moved or swapped. A launch that uses it after they are freed throws usage_error.
   [[nodiscard]] view<T> all(detail::site where = detail::site::here()) { return elements(where); }
   [[nodiscard]] view<const T> all(detail::site where = detail::site::here()) const { return elements(where); }
+  /// The same as all().
   operator view<T>() & { return all(); }
   operator view<const T>() const& { return all(); }
 
@@ -126,7 +129,7 @@ view(buffer<T>&) -> view<T>;
 template <class T>
 view(const buffer<T>&) -> view<const T>;
 
-/// As for a view.
+/// As for a view: `disjoint` vouches that no item touches what another writes, and `racy` that races are meant.
 template <class T>
 view<T> disjoint(buffer<T>& elements) {
   return disjoint(elements.all());

@@ -15,10 +15,12 @@ namespace yoke {
 template <class T>
 class device_span {
  public:
+  /// Internal.
   device_span(detail::device_loan loan, std::size_t count) : loan_(std::move(loan)), count_(count) {}
 
   /// A device pointer, which the host must not follow.
   [[nodiscard]] T* data() const { return static_cast<T*>(loan_.elements.get()); }
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const { return loan_.elements ? count_ : 0; }
   /// A stream on that card for the program's work. Any other will do too.
   [[nodiscard]] CUstream_st* stream() const { return static_cast<CUstream_st*>(loan_.stream); }

@@ -14,6 +14,7 @@ class event {
  public:
   /// One that has ended, with an empty report.
   event() = default;
+  /// Internal.
   explicit event(std::shared_ptr<detail::task> launch) : task_(std::move(launch)) {}
 
   /// Sleeps until the launch has ended. Returns its report, or throws its error.
@@ -25,6 +26,7 @@ class event {
   /// Stops the launch after the chunks that are running. Unless they were its last, wait() throws cancelled_error.
   void cancel() const;
 
+  /// Internal.
   [[nodiscard]] const std::shared_ptr<detail::task>& task() const { return task_; }
 
  private:

@@ -32,8 +32,8 @@ inline constexpr detail::builtin_fold<detail::fold_kind::argmax> argmax;
 /// type of the identity and the items' values, and structs in the identity's type.
 template <detail::element_type T, class Combine>
 struct reduction {
-  T identity;
-  Combine combine;
+  T identity;       ///< Such as 0 for a sum.
+  Combine combine;  ///< The lambda.
 };
 template <class T, class Combine>
 reduction(T, Combine) -> reduction<T, Combine>;
@@ -41,8 +41,8 @@ reduction(T, Combine) -> reduction<T, Combine>;
 /// The result of argmin and argmax. In a range of several dimensions, `index` is the position in row-major order.
 template <class T>
 struct extremum {
-  T value;
-  std::int64_t index;
+  T value;             ///< The smallest or the largest.
+  std::int64_t index;  ///< The first item that has it.
 };
 
 namespace detail {

@@ -11,8 +11,10 @@ namespace yoke {
 template <class T>
 class host_span {
  public:
+  /// Internal.
   host_span(std::shared_ptr<void> loan, std::size_t count) : loan_(std::move(loan)), count_(count) {}
 
+  /// As for a std::span.
   [[nodiscard]] T* data() const { return static_cast<T*>(loan_.get()); }
   [[nodiscard]] std::size_t size() const { return loan_ ? count_ : 0; }
   [[nodiscard]] T* begin() const { return data(); }

@@ -13,8 +13,9 @@ namespace yoke {
 /// numbers and as many arrays of numbers.
 template <unsigned Rank, std::size_t Slots>
 struct kernel_call {
-  static constexpr unsigned rank = Rank;
+  static constexpr unsigned rank = Rank;  ///< The number of indices.
 
+  /// Internal.
   std::shared_ptr<detail::traced_kernel> traced;
   std::array<std::uint64_t, Slots> scalars{};
   std::array<detail::memory, Slots> arrays{};
@@ -159,6 +160,7 @@ class kernel;
 template <class... Parameters>
 class kernel<void(Parameters...)> {
  public:
+  /// Traces `body`, which is a lambda or a function.
   template <class Body>
     requires(!std::same_as<Body, kernel> && std::invocable<Body, Parameters&...>)
   explicit kernel(Body body, detail::site where = detail::site::here()) {

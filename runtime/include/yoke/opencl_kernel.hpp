@@ -17,25 +17,28 @@ namespace yoke {
 /// How an opencl_kernel's arguments are marked.
 namespace arg {
 
-/// Which elements of an array a work-item may touch. Those past the array's ends do not count.
+/// Which elements of an array a work-item may touch. Those past the array's ends do not count. Make one with `whole`,
+/// `per_item`, `per_row`, `per_group` or `strided`.
 struct split {
+  /// Internal.
   enum class unit : std::uint8_t { whole, item, row, group };
 
+  /// Internal.
   unit per = unit::whole;
   std::int64_t elements = 0;
   std::int64_t halo = 0;
   std::optional<std::int64_t> stride{};
 };
 
-/// Any of them. If the kernel writes the array, it runs on one device, unless the view is yoke::disjoint.
+/// An item may touch any element. If the kernel writes the array, it runs on one device, unless that is yoke::disjoint.
 inline constexpr split whole{};
-/// Item number i, in row-major order, has those from `i * elements` on. It also reads `halo` more on each side.
+/// Item number i, in row-major order, has the elements from `i * elements` on, and reads `halo` more on each side.
 constexpr split per_item(std::int64_t elements = 1, std::int64_t halo = 0) {
   return {split::unit::item, elements, halo};
 }
-/// The same for each value of the range's first index, such as for a matrix with a pitch.
+/// As per_item, for each value of the range's first index, such as for a matrix with a pitch.
 constexpr split per_row(std::int64_t elements, std::int64_t halo = 0) { return {split::unit::row, elements, halo}; }
-/// The same for each work-group.
+/// As per_item, for each work-group.
 constexpr split per_group(std::int64_t elements = 1, std::int64_t halo = 0) {
   return {split::unit::group, elements, halo};
 }
@@ -196,7 +199,7 @@ auto in(Elements&& elements, split how = whole, detail::site where = detail::sit
   return detail::mark(detail::foreign_parameter::role::in, all, how, where);
 }
 
-/// One that it only writes. Unless the split is `whole`, it writes every element of each part.
+/// An array that the kernel only writes. Unless the split is `whole`, it writes every element of each part.
 template <class Elements>
 auto out(Elements&& elements, split how = whole, detail::site where = detail::site::here()) {
   static_assert(!std::is_const_v<detail::element_of<Elements>>, "yoke::arg::out needs elements that can be written");
@@ -204,7 +207,7 @@ auto out(Elements&& elements, split how = whole, detail::site where = detail::si
                       where);
 }
 
-/// One that it reads and writes, or of which it writes only some elements.
+/// An array that the kernel reads and writes, or of which it writes only some elements.
 template <class Elements>
 auto in_out(Elements&& elements, split how = whole, detail::site where = detail::site::here()) {
   static_assert(!std::is_const_v<detail::element_of<Elements>>, "yoke::arg::in_out needs elements that can be written");
@@ -224,6 +227,7 @@ detail::foreign_local local(std::size_t count) {
 /// An opencl_kernel with its arguments, ready for parallel_for. The range's last dimension is OpenCL's dimension 0.
 template <class Host, class... Arguments>
 struct opencl_call {
+  /// Internal.
   using written_in_opencl_c = void;
 
   /// With work-groups of these extents, in the range's order. They must divide the range's.
@@ -241,6 +245,7 @@ struct opencl_call {
     return {call, arguments, std::move(lambda)};
   }
 
+  /// Internal.
   template <unsigned Rank>
   [[nodiscard]] detail::foreign_call bound() const {
     detail::foreign_call result = call;
@@ -256,6 +261,7 @@ struct opencl_call {
     return result;
   }
 
+  /// Internal.
   detail::foreign_call call;
   std::tuple<Arguments...> arguments;
   Host host;
@@ -265,6 +271,7 @@ struct opencl_call {
 /// share their code, and any thread may launch it.
 class opencl_kernel {
  public:
+  /// `name` is that of a kernel function in `source`. The build options go to each device's compiler.
   opencl_kernel(std::string source, std::string name, std::string build_options = {},
                 detail::site where = detail::site::here())
       : program_(detail::make_foreign_program(std::move(source), std::move(name), std::move(build_options), where)) {}

@@ -155,7 +155,7 @@ report parallel_for(Count count, Body&& body, const options& settings = {}, deta
   return parallel_for(range(0, count, where), std::forward<Body>(body), settings, where);
 }
 
-/// The OpenCL C that a GPU would be given for that launch, for people to read. Nothing runs, and no driver is needed.
+/// The OpenCL C that a GPU would be given for a launch, for people to read. Nothing runs, and no driver is needed.
 template <index_range Range, class Body>
   requires detail::takes_traced_indices<Body, Range::rank>
 [[nodiscard]] std::string opencl_c(const Range& items, Body&& body, detail::site where = detail::site::here()) {
@@ -163,7 +163,7 @@ template <index_range Range, class Body>
   return detail::print_lambda(items.space(), detail::body_of(call, body), where);
 }
 
-/// Runs one item of that launch in the interpreter, and returns a line for each of its accesses, operations and
+/// Runs one item of a launch in the interpreter, and returns a line for each of its accesses, operations and
 /// decisions, with their values. It ends with the item's fault, if it has one. No array is changed.
 template <detail::range_or_count Range, class Body>
 [[nodiscard]] std::string inspect_item(const Range& items, const item_indices& item, Body&& body,

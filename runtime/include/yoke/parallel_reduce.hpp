@@ -10,6 +10,7 @@ namespace yoke {
 /// An element that takes a reduction's result. See yoke::into.
 template <class T>
 struct destination {
+  /// Internal.
   view<T> element;
 };
 

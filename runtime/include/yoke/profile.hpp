@@ -24,10 +24,11 @@ class scoped_timer {
 
 /// All timers of one name, or all launches of one kernel.
 struct profile_entry {
-  std::string name{};
-  bool is_launch = false;
-  std::int64_t calls = 0;
-  double seconds = 0;
+  std::string name{};      ///< The timer's or the kernel's.
+  bool is_launch = false;  ///< False for a timer.
+  std::int64_t calls = 0;  ///< How often it ran.
+  double seconds = 0;      ///< The time of all calls together.
+  /// The seconds of the quickest call, and of the slowest.
   double shortest = 0;
   double longest = 0;
 };
@@ -35,10 +36,10 @@ struct profile_entry {
 /// Empties the profile. Timers always count in it, and launches from now on.
 void start_profile();
 
-/// The entries, from the longest in all to the shortest.
+/// The profile's entries, from the longest total time to the shortest.
 std::vector<profile_entry> profile();
 
-/// Those as a table for people to read.
+/// The profile as a table for people to read.
 std::string profile_table();
 
 }  // namespace yoke

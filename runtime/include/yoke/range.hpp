@@ -30,14 +30,16 @@ struct index_space {
 
 /// The indices from `first` up to but not including `last`. It is empty unless first < last.
 struct range {
-  static constexpr unsigned rank = 1;
+  static constexpr unsigned rank = 1;  ///< The number of dimensions.
 
   template <std::integral First, std::integral Last>
   range(First from, Last to, detail::site where = detail::site::here())
       : first(detail::to_index(from, where)), last(detail::to_index(to, where)) {}
 
+  /// Internal.
   [[nodiscard]] detail::index_space space() const { return {rank, {0, 0, first}, {1, 1, last}}; }
 
+  /// The bounds.
   std::int64_t first;
   std::int64_t last;
 };
@@ -45,7 +47,7 @@ struct range {
 /// Every (row, col) from (0, 0), or within two ranges. Neighbouring columns run side by side, so they should be
 /// neighbours in memory.
 struct range2 {
-  static constexpr unsigned rank = 2;
+  static constexpr unsigned rank = 2;  ///< The number of dimensions.
 
   template <std::integral Rows, std::integral Cols>
   range2(Rows row_count, Cols col_count, detail::site where = detail::site::here())
@@ -54,18 +56,20 @@ struct range2 {
   range2(const range& of_rows, const range& of_cols)
       : rows(of_rows.last), cols(of_cols.last), first_row(of_rows.first), first_col(of_cols.first) {}
 
+  /// Internal.
   [[nodiscard]] detail::index_space space() const { return {rank, {0, first_row, first_col}, {1, rows, cols}}; }
 
   /// Where each dimension ends.
   std::int64_t rows;
   std::int64_t cols;
+  /// Where each begins.
   std::int64_t first_row = 0;
   std::int64_t first_col = 0;
 };
 
 /// Every (plane, row, col) from (0, 0, 0), or within three ranges.
 struct range3 {
-  static constexpr unsigned rank = 3;
+  static constexpr unsigned rank = 3;  ///< The number of dimensions.
 
   template <std::integral Planes, std::integral Rows, std::integral Cols>
   range3(Planes plane_count, Rows row_count, Cols col_count, detail::site where = detail::site::here())
@@ -81,6 +85,7 @@ struct range3 {
         first_row(of_rows.first),
         first_col(of_cols.first) {}
 
+  /// Internal.
   [[nodiscard]] detail::index_space space() const {
     return {rank, {first_plane, first_row, first_col}, {planes, rows, cols}};
   }
@@ -89,12 +94,13 @@ struct range3 {
   std::int64_t planes;
   std::int64_t rows;
   std::int64_t cols;
+  /// Where each begins.
   std::int64_t first_plane = 0;
   std::int64_t first_row = 0;
   std::int64_t first_col = 0;
 };
 
-/// One item of a range: `7`, or `{2, 3}`.
+/// One item of a range, for inspect_item: `7`, or `{2, 3}`.
 struct item_indices {
   template <std::integral... Index>
     requires(sizeof...(Index) >= 1 && sizeof...(Index) <= 3)
@@ -103,11 +109,11 @@ struct item_indices {
     ((indices[d++] = static_cast<std::int64_t>(index)), ...);
   }
 
-  unsigned rank;
+  unsigned rank;                          ///< How many indices it has.
   std::array<std::int64_t, 3> indices{};  ///< In the last `rank` places.
 };
 
-/// One of the ranges above.
+/// A range, a range2 or a range3.
 template <class T>
 concept index_range = std::same_as<T, range> || std::same_as<T, range2> || std::same_as<T, range3>;
 

@@ -83,6 +83,7 @@ class team_fold {
 template <unsigned Rank>
 class team {
  public:
+  /// Internal.
   explicit team(const detail::team_extents& extents) : extents_(extents) {}
 
   /// The number of members.

@@ -17,6 +17,7 @@ struct teams {
       detail::refuse(where, "a team's members do not start at 0.\nGive their counts, and add the offset inside each.");
   }
 
+  /// Internal.
   detail::index_space items;
   detail::team_extents members;
 };
@@ -53,7 +54,7 @@ report parallel_for(const teams<Rank, MemberRank>& all, Body&& body, const optio
   return detail::launch_lambda(all.items, detail::body_of(call, body), settings, where);
 }
 
-/// As for other ranges.
+/// As for other ranges: returns once the kernel is traced.
 template <unsigned Rank, unsigned MemberRank, class Body>
 event parallel_for_async(const teams<Rank, MemberRank>& all, Body&& body, const options& settings = {},
                          detail::site where = detail::site::here()) {
@@ -68,6 +69,7 @@ event parallel_for_async(const teams<Rank, MemberRank>& all, Body&& body, const 
   }
 }
 
+/// The OpenCL C that a GPU would be given for a launch of teams.
 template <unsigned Rank, unsigned MemberRank, class Body>
 [[nodiscard]] std::string opencl_c(const teams<Rank, MemberRank>& all, Body&& body,
                                    detail::site where = detail::site::here()) {
@@ -75,7 +77,7 @@ template <unsigned Rank, unsigned MemberRank, class Body>
   return detail::print_lambda(all.items, detail::body_of(call, body), where);
 }
 
-/// Of one team, with each of its members in turn.
+/// As for other ranges. It runs one team, with each of its members in turn.
 template <unsigned Rank, unsigned MemberRank, class Body>
 [[nodiscard]] std::string inspect_item(const teams<Rank, MemberRank>& all, const item_indices& item, Body&& body,
                                        detail::site where = detail::site::here()) {

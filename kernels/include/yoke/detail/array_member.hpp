@@ -49,6 +49,7 @@ class var<std::array<T, N>> {  // NOLINT(bugprone-exception-escape): its moves a
  public:
   using value_type = T;
 
+  /// Elements that start as `T{}`, or copies of those of another array.
   var() : var(std::array<T, N>{}) {}
   var(const var& other) : var(detail::declare_array_member(detail::layout_of<var>)) { *this = other; }
   var(const std::array<T, N>& values) : var(detail::traced_from<var>(detail::leaves_of(values)).elements()) {}
@@ -58,25 +59,31 @@ class var<std::array<T, N>> {  // NOLINT(bugprone-exception-escape): its moves a
     std::size_t k = 0;
     for (const auto& value : values) (*this)[k++] = value;
   }
+  /// Internal.
   template <std::same_as<const detail::compound_array*> Handle>
   explicit var(Handle elements) : elements_(elements) {}
   ~var() = default;
 
+  /// Assigns every element.
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the kernel assigns the values to themselves.
   var& operator=(const var& other) {
     detail::copy_elements(elements_, other.elements_);
     return *this;
   }
 
+  /// The element, to read or assign.
   auto& operator[](const detail::subscript& at) { return element(at); }
   const auto& operator[](const detail::subscript& at) const { return element(at); }
+  /// The number of elements.
   [[nodiscard]] static constexpr std::size_t size() { return N; }
 
+  /// For a range-based `for`, which unrolls.
   [[nodiscard]] detail::member_iterator<var> begin() { return {this, 0}; }
   [[nodiscard]] detail::member_iterator<var> end() { return {this, N}; }
   [[nodiscard]] detail::member_iterator<const var> begin() const { return {this, 0}; }
   [[nodiscard]] detail::member_iterator<const var> end() const { return {this, N}; }
 
+  /// Internal.
   [[nodiscard]] const detail::compound_array* elements() const { return elements_; }
 
  private:

@@ -39,6 +39,7 @@ constexpr auto use_a_traced_variable() {
 
 namespace yoke {
 
+/// Internal.
 template <detail::storable A, class T>
 auto operator+=(A& /*a*/, const var<T>& /*b*/) {
   return detail::use_a_traced_variable<T>();
