@@ -15,7 +15,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from clang.cindex import AccessSpecifier, Cursor, CursorKind, Diagnostic, Index, SourceLocation, SourceRange, TranslationUnit
+from clang.cindex import (
+    AccessSpecifier,
+    Cursor,
+    CursorKind,
+    Diagnostic,
+    Index,
+    SourceLocation,
+    SourceRange,
+    TranslationUnit,
+)
 
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE_FOLDERS = sorted(ROOT.glob("*/include"))
@@ -221,7 +230,8 @@ def describe(prefix: str, cursor: Cursor) -> Declaration:
         members = groups_of(
             ("", each)
             for each in cursor.get_children()
-            if is_declaration(each) and each.access_specifier not in (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED)
+            if is_declaration(each)
+            and each.access_specifier not in (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED)
         )
     is_conventional = is_member and (CONVENTIONAL.fullmatch(name) or name.split("<")[0] == owner.spelling)
     place = f"{Path(cursor.location.file.name).relative_to(ROOT)}:{cursor.location.line}"
