@@ -12,7 +12,7 @@ elseif(PROJECT_IS_TOP_LEVEL)
   find_package(yoke REQUIRED OPTIONAL_COMPONENTS mpi)
 endif()
 
-foreach(example breadth_first dice heat mandelbrot path_tracer tiled_product)
+foreach(example breadth_first dice heat mandelbrot path_tracer plate tiled_product)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE yoke::yoke)
 endforeach()
