@@ -147,6 +147,17 @@ foreach(setting YOKE_CHECK=1 YOKE_DEVICES=host YOKE_DEVICES=all)
   set_tests_properties(manual.examples_hold/${setting} PROPERTIES
     ENVIRONMENT "${setting};OCL_ICD_VENDORS=pocl.icd;YOKE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
+foreach(devices host all)
+  add_test(NAME manual.the_tutorials_versions_agree/${devices} COMMAND plate)
+  set_tests_properties(manual.the_tutorials_versions_agree/${devices} PROPERTIES
+    ENVIRONMENT "YOKE_DEVICES=${devices};OCL_ICD_VENDORS=pocl.icd;YOKE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endforeach()
+set(check_manual python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_manual.py)
+add_test(NAME manual.links_and_quoted_code_hold COMMAND ${check_manual} Text)
+add_test(NAME manual.errors_are_as_quoted
+  COMMAND ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} YOKE_LIBRARY=$<TARGET_FILE:yoke> OCL_ICD_VENDORS=pocl.icd
+          YOKE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache ${check_manual} Errors)
+add_test(NAME manual.the_chart_is_up_to_date COMMAND python3 -B ${PROJECT_SOURCE_DIR}/scripts/docs/chart.py --check)
 
 yoke_test(package package_test.cpp)
 add_dependencies(package_tests manual_examples yoke_command)
