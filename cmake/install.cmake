@@ -17,7 +17,7 @@ endfunction()
 yoke_install(yoke yoke main "")
 install(TARGETS yoke_probe DESTINATION ${CMAKE_INSTALL_LIBDIR}/yoke COMPONENT main)
 install(DIRECTORY kernels/include/ devices/include/ runtime/include/ TYPE INCLUDE COMPONENT main)
-install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT main)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC COMPONENT main)
 install(DIRECTORY docs examples TYPE DOC COMPONENT main)
 write_basic_package_version_file(yoke-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/yoke-config.cmake ${PROJECT_BINARY_DIR}/yoke-config-version.cmake DESTINATION ${package_dir}
