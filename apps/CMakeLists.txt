@@ -3,7 +3,8 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(CURL REQUIRED)
 find_package(pugixml REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET stb libexif libjpeg libpng libturbojpeg)
+pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET libexif libjpeg libpng libturbojpeg)
+pkg_check_modules(stb IMPORTED_TARGET stb)
 pkg_check_modules(unicode REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(spreadsheet_parts REQUIRED IMPORTED_TARGET expat icu-i18n icu-uc libzip)
 
@@ -48,6 +49,11 @@ target_link_libraries(yoke_mlp PUBLIC yoke::yoke yoke_tabular PRIVATE nlohmann_j
 yoke_app_library(find best_finder.cpp edges.cpp finder.cpp fragment.cpp image.cpp orientation.cpp outlines.cpp png.cpp
   ppm.cpp)
 target_link_libraries(yoke_find PUBLIC yoke::yoke PRIVATE yoke_files PkgConfig::image_codecs)
+# It reads BMP, and conda-forge does not have it.
+if(stb_FOUND)
+  target_link_libraries(yoke_find PRIVATE PkgConfig::stb)
+  target_compile_definitions(yoke_find PUBLIC YOKE_READS_BMP)
+endif()
 
 yoke_app_library(mine http.cpp miner.cpp nonces.cpp overlaps.cpp plot_file.cpp plotter.cpp round.cpp scan.cpp
   server.cpp shabal.cpp verify.cpp)

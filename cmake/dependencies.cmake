@@ -1,5 +1,13 @@
-# What the library needs. scripts/packages.txt lists the Debian packages.
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+# What the library needs. scripts/packages.txt lists the Debian packages, and scripts/conda-packages.txt conda-forge's.
+
+# LLVM's own version check takes no range. Of several that Debian or Ubuntu has installed, 19 is preferred.
+find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19 /usr/lib/llvm-22 /usr/lib/llvm-21 /usr/lib/llvm-20 /usr/lib/llvm-18)
+if(LLVM_VERSION_MAJOR LESS 18 OR LLVM_VERSION_MAJOR GREATER 22)
+  set(found "${LLVM_PACKAGE_VERSION} in ${LLVM_DIR}")
+  unset(LLVM_DIR CACHE)
+  message(FATAL_ERROR "Yoke needs LLVM 18 to 22, and found ${found}. Install one of those, or name its folder with "
+                      "-DLLVM_DIR=PREFIX/lib/cmake/llvm.")
+endif()
 find_package(TBB REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
@@ -11,6 +19,14 @@ pkg_check_modules(opencl REQUIRED IMPORTED_TARGET OpenCL)
 set_property(TARGET PkgConfig::opencl APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
   CL_HPP_TARGET_OPENCL_VERSION=120 CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_ENABLE_EXCEPTIONS)
 
+# Before glibc 2.34, these are libraries of their own.
+string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -pthread -l${CMAKE_DL_LIBS}")
+
 add_library(yoke_llvm INTERFACE)
 target_include_directories(yoke_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(yoke_llvm INTERFACE LLVM)
+if(YOKE_STATIC_LLVM)
+  llvm_map_components_to_libnames(llvm_parts OrcJIT Passes ${LLVM_NATIVE_ARCH}CodeGen NVPTXCodeGen)
+  target_link_libraries(yoke_llvm INTERFACE ${llvm_parts})
+else()
+  target_link_libraries(yoke_llvm INTERFACE LLVM)
+endif()

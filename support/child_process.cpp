@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,16 +33,22 @@ std::vector<char*> null_ended(std::vector<std::string>& texts) {
   return pointers;
 }
 
+/// Linux has a call for this since 5.9, and glibc a function since 2.34.
+void close_from(int first) {
+  if (syscall(SYS_close_range, first, ~0U, 0) == 0) return;
+  rlimit most{};
+  getrlimit(RLIMIT_NOFILE, &most);
+  for (auto each = static_cast<rlim_t>(first); each < most.rlim_cur; ++each) syscall(SYS_close, each);
+}
+
 class spawning {
  public:
   spawning(std::vector<std::string>& arguments, std::vector<std::string>& variables)
       : arguments_(null_ended(arguments)), variables_(null_ended(variables)) {
     if (pipe2(pipe_.data(), O_CLOEXEC | O_NONBLOCK) != 0) throw std::system_error(errno, std::generic_category());
     posix_spawn_file_actions_init(&files_);
-    posix_spawn_file_actions_adddup2(&files_, pipe_[1], answer_descriptor);
     for (int standard = 0; standard < answer_descriptor; ++standard)
       posix_spawn_file_actions_addopen(&files_, standard, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addclosefrom_np(&files_, answer_descriptor + 1);
     // In a group of its own, it is spared a Ctrl-C that the user's program handles.
     const sigset_t none{};
     posix_spawnattr_init(&attributes_);
@@ -89,13 +96,17 @@ class spawning {
     // change of that program's own.
     const std::array<std::uint64_t, 4> by_default{};
     syscall(SYS_rt_sigaction, SIGCHLD, by_default.data(), nullptr, sizeof(std::uint64_t));
+    // The go-between's descriptors are copies, of which sanitizers must not hear either.
+    syscall(SYS_dup3, self.pipe_[1], answer_descriptor, 0);
+    syscall(SYS_fcntl, answer_descriptor, F_SETFD, 0);
+    close_from(answer_descriptor + 1);
     pid_t started = 0;
     self.error_ = posix_spawn(&started, self.arguments_[0], &self.files_, &self.attributes_, self.arguments_.data(),
                               self.variables_.data());
     if (self.error_ != 0) return 0;
     self.program_ = started;
     // Its copies would keep open what the user's program closes meanwhile.
-    close_range(0, ~0U, 0);
+    close_from(0);
     // The program is not reaped before its id is forgotten, so that kill_program() cannot hit another.
     siginfo_t end{};
     waitid(P_PID, static_cast<id_t>(started), &end, WEXITED | WNOWAIT);

@@ -1,6 +1,7 @@
 #include "process_hooks.hpp"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -26,7 +27,7 @@ void shut_down() {
 /// A build that is running makes static objects that are newer than any handler of ours. But exit() destroys the
 /// calling thread's own objects before it turns to those.
 [[maybe_unused]] const bool main_thread_is_watched = [] {
-  if (gettid() != getpid()) return false;
+  if (syscall(SYS_gettid) != getpid()) return false;
   thread_local const struct watcher {
     ~watcher() { shut_down(); }
   } at_exit;

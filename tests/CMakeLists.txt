@@ -8,6 +8,9 @@ target_include_directories(yoke_test_support PUBLIC . ../support ../kernels ../d
 target_link_libraries(yoke_test_support PUBLIC GTest::gmock fmt::fmt)
 target_include_directories(yoke_test_support PUBLIC $<TARGET_PROPERTY:yoke,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(yoke_test_support PRIVATE YOKE_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
+# The OpenCL loader of a conda environment reads that environment's list of drivers.
+string(REGEX REPLACE "^/usr$" "" loader_root "${opencl_PREFIX}")
+target_compile_definitions(yoke_test_support PRIVATE YOKE_TEST_VENDORS="${loader_root}/etc/OpenCL/vendors")
 # Plain C++ is the reference for kernels' results, so it must not fuse. Optimising tests further only slows the build.
 target_compile_options(yoke_test_support PUBLIC -ffp-contract=off $<$<CONFIG:Release>:-O1>)
 
@@ -47,6 +50,12 @@ yoke_test(algorithms compound_folds_test.cpp operators_test.cpp reduce_test.cpp 
 add_test(NAME oclgrind.algorithms_have_no_race_and_stay_in_their_buffers
   COMMAND oclgrind --check-api --data-races $<TARGET_FILE:algorithms_tests>
           --gtest_filter=*/scans.*/opencl:*/sorts.*/opencl)
+find_program(oclgrind oclgrind HINTS ${opencl_PREFIX}/bin NO_DEFAULT_PATH NO_CACHE)
+if(NOT oclgrind)
+  get_directory_property(under_oclgrind TESTS)
+  list(FILTER under_oclgrind INCLUDE REGEX "^oclgrind")
+  set_tests_properties(${under_oclgrind} PROPERTIES DISABLED ON)
+endif()
 
 yoke_test(scheduler policy_test.cpp programs_test.cpp rank_split_test.cpp scheduler_test.cpp simulation_test.cpp
   simulator.cpp)
@@ -89,11 +98,14 @@ yoke_test(knn command_test.cpp neighbours_test.cpp reference_test.cpp search_tes
 target_compile_definitions(knn_tests PRIVATE REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data/knn")
 yoke_test(mlp command_test.cpp learning_test.cpp model_file_test.cpp)
 yoke_test(find command_test.cpp icons_test.cpp images_test.cpp search_test.cpp)
-pkg_check_modules(encoders REQUIRED IMPORTED_TARGET libpng libturbojpeg stb zlib)
+pkg_check_modules(encoders REQUIRED IMPORTED_TARGET libpng libturbojpeg zlib)
 target_link_libraries(find_tests PRIVATE yoke_files PkgConfig::encoders)
 yoke_test(mine hashing_test.cpp miner_test.cpp overlaps_test.cpp plots_test.cpp pool.cpp)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib openssl)
-target_link_libraries(mine_tests PRIVATE yoke_files PkgConfig::httplib)
+pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
+# Debian's is a library. Elsewhere it is a header alone.
+pkg_check_modules(httplib IMPORTED_TARGET cpp-httplib)
+target_link_libraries(mine_tests PRIVATE yoke_files PkgConfig::openssl $<TARGET_NAME_IF_EXISTS:PkgConfig::httplib>)
+target_compile_definitions(mine_tests PRIVATE CPPHTTPLIB_OPENSSL_SUPPORT=1)
 target_compile_definitions(mine_tests PRIVATE REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data/mining")
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 yoke_test(calc answers_test.cpp functions_test.cpp indexes_test.cpp
@@ -151,4 +163,5 @@ endforeach()
 yoke_test(package package_test.cpp)
 add_dependencies(package_tests manual_examples yoke_command)
 target_compile_definitions(package_tests PRIVATE CMAKE_COMMAND="${CMAKE_COMMAND}" CMAKE_GENERATOR="${CMAKE_GENERATOR}"
-  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}" MANUAL_EXAMPLES="${manual_examples}")
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}" MANUAL_EXAMPLES="${manual_examples}"
+  COMPILER="${CMAKE_CXX_COMPILER}")

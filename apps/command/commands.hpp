@@ -15,7 +15,7 @@ void print_device_json();
 int run_self_test(bool as_json);
 
 struct demo_settings {
-  std::filesystem::path folder = "/usr/share/datasets/fashion-mnist";
+  std::filesystem::path folder;  ///< Empty for Debian's Fashion-MNIST, or generated images if that is not installed.
   std::int64_t queries = 1000;
 };
 

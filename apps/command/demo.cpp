@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <numeric>
+#include <random>
 #include <yoke/machine.hpp>
 #include <yoke/profile.hpp>
 
@@ -41,6 +42,27 @@ labelled_images read_set(const fs::path& folder, const std::string& prefix) {
   return set;
 }
 
+/// Images of Fashion-MNIST's size. Each is noise over one of ten faint patterns, which is its label.
+labelled_images generate_set(std::int64_t count, unsigned seed) {
+  labelled_images set{{.count = count, .rows = 28, .cols = 28}, {}};
+  std::mt19937 noise(seed);
+  for (std::int64_t image = 0; image < count; ++image) {
+    set.labels.push_back(static_cast<std::uint8_t>(noise() % 10));
+    std::minstd_rand pattern(set.labels.back() + 1U);
+    for (std::int64_t pixel = 0; pixel < set.images.pixels(); ++pixel)
+      set.images.bytes.push_back(static_cast<std::uint8_t>(pattern() % 64 + noise() % 192));
+  }
+  return set;
+}
+
+/// The images to train on, and those to test.
+std::pair<labelled_images, labelled_images> sets_for(const demo_settings& settings) {
+  const fs::path folder = settings.folder.empty() ? "/usr/share/datasets/fashion-mnist" : settings.folder;
+  if (!settings.folder.empty() || fs::exists(folder)) return {read_set(folder, "train"), read_set(folder, "t10k")};
+  fmt::print("Fashion-MNIST is not installed, so the images are generated. --data names a folder of real ones.\n");
+  return {generate_set(60'000, 1), generate_set(10'000, 2)};
+}
+
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -69,8 +91,7 @@ void print_shares(const yoke::report& launch) {
 }  // namespace
 
 void run_demo(const demo_settings& settings) {
-  const labelled_images train = read_set(settings.folder, "train");
-  labelled_images test = read_set(settings.folder, "t10k");
+  auto [train, test] = sets_for(settings);
   test.images.count = std::min(test.images.count, settings.queries);
   test.images.bytes.resize(static_cast<std::size_t>(test.images.count * test.images.pixels()));
   fmt::print("The nearest of {} training images to each of {} test images, with {} host threads\n\n",

@@ -32,7 +32,8 @@ void add_demo(CLI::App& app) {
   const auto [demo, settings] = add_command<command::demo_settings>(
       app, "demo", "Classify Fashion-MNIST by nearest neighbour, beside a plain oneTBB loop", command::run_demo);
   demo->footer("Example: yoke demo --queries 10000");
-  demo->add_option("--data", settings->folder, "A folder with MNIST's four IDX files")->capture_default_str();
+  demo->add_option("--data", settings->folder,
+                   "A folder with MNIST's four IDX files; by default Debian's Fashion-MNIST, or else generated images");
   demo->add_option("--queries", settings->queries, "Classify at most this many test images")
       ->check(CLI::Range(1, std::numeric_limits<int>::max()))
       ->capture_default_str();

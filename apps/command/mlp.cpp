@@ -1,6 +1,7 @@
 #include "command/mlp.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <atomic>
 #include <csignal>

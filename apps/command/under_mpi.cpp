@@ -10,8 +10,11 @@
 namespace command {
 namespace {
 
-/// Null unless Open MPI's mpirun started this process, or a batch system by the same means.
-const char* launched_rank() { return std::getenv("PMIX_RANK"); }
+/// Null unless the mpirun of Open MPI or of MPICH started this process, or a batch system by the same means.
+const char* launched_rank() {
+  const char* const by_pmix = std::getenv("PMIX_RANK");
+  return by_pmix != nullptr ? by_pmix : std::getenv("PMI_RANK");
+}
 
 bool is_other_rank() { return launched_rank() != nullptr && std::string_view(launched_rank()) != "0"; }
 

@@ -1,9 +1,10 @@
 #include "find/image.hpp"
 
 #include <fmt/format.h>
-#include <stb_image.h>
-#include <stb_image_write.h>
 #include <turbojpeg.h>
+#ifdef YOKE_READS_BMP
+#include <stb_image.h>
+#endif
 
 #include <algorithm>
 #include <cstring>
@@ -44,6 +45,7 @@ void decode_jpeg(const std::string& name, std::string_view file, image& into) {
   turn_upright(into, orientation_in_jpeg(file));
 }
 
+#ifdef YOKE_READS_BMP
 /// stb_image reads zeros past the end of a file, so it gets the bytes through this, which notices.
 struct watched_bytes {
   static int read(void* self, char* to, int count) {
@@ -81,6 +83,11 @@ void decode_bmp(const std::string& name, std::string_view file, image& into) {
   into.resize(name, width, height);
   std::memcpy(into.bytes.data(), pixels.get(), into.bytes.size());
 }
+#else
+void decode_bmp(const std::string& name, std::string_view /*file*/, image& /*into*/) {
+  throw std::runtime_error(name + " is a BMP image, and this build has no stb to read those. Convert it to PNG.");
+}
+#endif
 
 }  // namespace
 
@@ -118,17 +125,6 @@ image decode(const std::string& name, std::string_view file, int channels) {
 
 image read_image(const std::filesystem::path& path, int channels) {
   return decode(path.string(), files::read(path, std::size_t{1} << 30), channels);
-}
-
-std::string to_png(const image& picture) {
-  std::string file;
-  const auto append = [](void* to, void* bytes, int count) {
-    static_cast<std::string*>(to)->append(static_cast<char*>(bytes), static_cast<std::size_t>(count));
-  };
-  if (stbi_write_png_to_func(append, &file, static_cast<int>(picture.width), static_cast<int>(picture.height),
-                             static_cast<int>(picture.channels), picture.bytes.data(), 0) == 0)
-    throw std::bad_alloc();
-  return file;
 }
 
 }  // namespace find

@@ -3,6 +3,7 @@
 #include <png.h>
 
 #include <new>
+#include <stdexcept>
 
 #include "find/orientation.hpp"
 
@@ -99,5 +100,20 @@ class png_reader {
 }  // namespace
 
 void decode_png(const std::string& name, std::string_view file, image& into) { png_reader(name, file).read(into); }
+
+std::string to_png(const image& picture) {
+  png_image header{};
+  header.version = PNG_IMAGE_VERSION;
+  header.width = static_cast<png_uint_32>(picture.width);
+  header.height = static_cast<png_uint_32>(picture.height);
+  header.format = picture.channels == 4 ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB;
+  header.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
+  std::string file(size, '\0');
+  if (png_image_write_to_memory(&header, file.data(), &size, 0, picture.bytes.data(), 0, nullptr) == 0)
+    throw std::runtime_error(std::string("the image cannot be written as PNG: ") + header.message);
+  file.resize(size);
+  return file;
+}
 
 }  // namespace find

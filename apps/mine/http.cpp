@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 
+#include <filesystem>
 #include <memory>
 #include <stdexcept>
 
@@ -34,6 +35,19 @@ std::size_t append_to_body(char* bytes, std::size_t /*one*/, std::size_t count, 
   if (body.size() + count > largest_body) return 0;
   body.append(bytes, count);
   return count;
+}
+
+/// The system's certificates, if libcurl was built for a system that keeps them elsewhere, as the archive's was.
+const char* moved_certificates(CURL* transfer) {
+  char* expected = nullptr;
+  curl_easy_getinfo(transfer, CURLINFO_CAINFO, &expected);
+  std::error_code unreadable;
+  if (expected == nullptr || std::filesystem::exists(expected, unreadable)) return nullptr;
+  for (const char* file :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (std::filesystem::exists(file, unreadable)) return file;
+  }
+  return nullptr;
 }
 
 /// As curl_easy_perform, but a stop ends it at once.
@@ -103,6 +117,8 @@ http_reply fetch(const http_request& request, const std::stop_token& stop) {
   if (!request.ca_file.empty()) {
     set(CURLOPT_CAINFO, request.ca_file.c_str());
     set(CURLOPT_CAPATH, nullptr);
+  } else if (const char* file = moved_certificates(transfer.get())) {
+    set(CURLOPT_CAINFO, file);
   }
   const CURLcode result = perform(transfer.get(), stop);
   if (result != CURLE_OK)

@@ -1,6 +1,7 @@
 #include "tabular/idx.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <stdexcept>

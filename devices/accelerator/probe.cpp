@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <map>
 
 #include "accelerator/accelerator.hpp"
 #include "accelerator/exactness.hpp"
@@ -41,15 +42,16 @@ probe_result probe_apart(accelerator& target) {
   if (const std::string why = target.why_cramped(); !why.empty()) return nothing_known(why, true);
   const probe_answer answer = ask_probe_process(target, probe_question::results);
   if (answer.is_unavailable) return unavailable(answer.failure);
-  constexpr std::array crashes{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
-  const bool crashed = std::ranges::count(crashes, answer.signal) > 0 && !answer.findings.empty();
+  const std::map<int, const char*> crashes{{SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"},   {SIGILL, "SIGILL"},
+                                           {SIGFPE, "SIGFPE"},   {SIGABRT, "SIGABRT"}, {SIGTRAP, "SIGTRAP"}};
+  const bool crashed = crashes.contains(answer.signal) && !answer.findings.empty();
   if (answer.findings.size() < 3 && !crashed) return nothing_known(answer.failure, true);
 
   probe_result found{ir::float_operations().set(), "its driver crashed"};
   if (answer.findings.size() > 1) found = {ir::float_operations(answer.findings[1])};
   if (answer.findings.size() < 3) {
-    found.why_unsound = fmt::format("its driver crashed in a probe of {} (SIG{})",
-                                    found.failure.empty() ? "integers" : "floating point", sigabbrev_np(answer.signal));
+    found.why_unsound = fmt::format("its driver crashed in a probe of {} ({})",
+                                    found.failure.empty() ? "integers" : "floating point", crashes.at(answer.signal));
   } else {
     found.why_unsound = why_wrong(answer.findings[2]);
   }

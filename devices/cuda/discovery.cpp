@@ -1,6 +1,7 @@
 #include "cuda/discovery.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cuda/cuda_driver.hpp"
 #include "ptx/ptx_source.hpp"

@@ -1,6 +1,7 @@
 #include "opencl/discovery.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "environment.hpp"
 #include "opencl/errors.hpp"

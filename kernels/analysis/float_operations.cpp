@@ -1,6 +1,7 @@
 #include "analysis/float_operations.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ir/foreign.hpp"
 #include "passes/passes.hpp"

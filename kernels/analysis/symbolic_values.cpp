@@ -184,7 +184,7 @@ affine symbolic_values::extreme(const instruction& in, const path_facts& path) {
   symbol_info result{.range = lesser ? value_range{std::min(x.low, y.low), std::min(x.high, y.high)}
                                      : value_range{std::max(x.low, y.low), std::max(x.high, y.high)},
                      .traits = {.is_regular = traits_of(a).with(traits_of(b)).is_regular}};
-  (lesser ? result.at_most : result.at_least) = {std::move(a), std::move(b)};
+  (lesser ? result.at_most : result.at_least) = std::vector{std::move(a), std::move(b)};
   return affine::of(add_symbol(std::move(result)));
 }
 

@@ -1,6 +1,7 @@
 // What yoke::inspect_item tells of an item.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <cstring>

@@ -1,6 +1,7 @@
 #include "ir/foreign.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace yoke::ir {
 

@@ -1,6 +1,7 @@
 #include "ir/launch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <yoke/error.hpp>
 

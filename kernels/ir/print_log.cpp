@@ -115,8 +115,8 @@ print_log::output print_log::take_output() {
     printed.is_whole = words[used_words + page] <= page_words && records.size() <= most_shown;
   }
   std::ranges::sort(records, {}, &print_record::order);
-  records.resize(std::min(records.size(), most_shown));
-  for (const print_record& record : records) printed.text += record.format->applied_to(record.values);
+  for (const print_record& record : std::span(records).first(std::min(records.size(), most_shown)))
+    printed.text += record.format->applied_to(record.values);
   return printed;
 }
 

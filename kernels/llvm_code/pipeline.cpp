@@ -2,6 +2,7 @@
 
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -12,16 +13,26 @@
 #include <yoke/error.hpp>
 
 namespace yoke::llvm_code {
+namespace {
+
+#if LLVM_VERSION_MAJOR >= 21
+using triple_argument = llvm::Triple;
+#else
+using triple_argument = std::string;
+#endif
+
+}  // namespace
 
 std::unique_ptr<llvm::TargetMachine> machine_for(const std::string& triple, const std::string& processor,
                                                  const std::string& features) {
   std::string problem;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple_argument(triple), problem);
   if (target == nullptr) throw device_error("LLVM cannot generate code for " + triple + ": " + problem);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, processor, features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+  return std::unique_ptr<llvm::TargetMachine>(
+      target->createTargetMachine(triple_argument(triple), processor, features, options, llvm::Reloc::PIC_,
+                                  llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
 }
 
 void silence(llvm::LLVMContext& context) {
@@ -30,7 +41,7 @@ void silence(llvm::LLVMContext& context) {
 
 // LLVM's C interface runs the same passes as PassBuilder.h, which takes ten times as long to compile.
 void optimise(llvm::Module& module, llvm::TargetMachine& machine, const char* passes) {
-  module.setTargetTriple(machine.getTargetTriple().str());
+  module.setTargetTriple(triple_argument(machine.getTargetTriple().str()));
   module.setDataLayout(machine.createDataLayout());
   std::string complaint;
   llvm::raw_string_ostream complaints(complaint);

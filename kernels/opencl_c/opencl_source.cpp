@@ -1,6 +1,7 @@
 #include "opencl_c/opencl_source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

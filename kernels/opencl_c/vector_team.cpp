@@ -1,6 +1,7 @@
 #include "opencl_c/vector_team.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -32,10 +32,10 @@ constexpr const char* last_tile_passes = "function(sink)";
 /// Four passes at once share their addresses and have their loads in flight together, as in nvcc's code. LLVM does
 /// that by itself only for the shortest loops.
 void ask_to_unroll(llvm::Function& entry) {
+  const auto is_load = [](const llvm::Instruction& each) { return llvm::isa<llvm::LoadInst>(each); };
   for (llvm::BasicBlock& body : entry) {
     const bool is_loop = llvm::is_contained(llvm::successors(&body), &body);
-    if (!is_loop || body.size() < 24 || body.size() > 64 || llvm::none_of(body, llvm::IsaPred<llvm::LoadInst>))
-      continue;
+    if (!is_loop || body.size() < 24 || body.size() > 64 || llvm::none_of(body, is_load)) continue;
     llvm_code::advise_loop(body, "llvm.loop.unroll.count", 4);
   }
 }

@@ -1,5 +1,6 @@
 #include "ptx/thread_code.hpp"
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/MDBuilder.h>
@@ -37,6 +38,10 @@ llvm::Type* type_of(const word& argument, llvm::LLVMContext& context) {
 /// Two blocks on a multiprocessor cover each other's barriers. Unless it is told, the assembler may take a few
 /// registers too many for that.
 void ask_for_two_blocks(llvm::Function& entry, std::int64_t threads) {
+#if LLVM_VERSION_MAJOR >= 21
+  entry.addFnAttr("nvvm.maxntid", std::to_string(threads));
+  entry.addFnAttr("nvvm.minctasm", "2");
+#else
   llvm::LLVMContext& context = entry.getContext();
   const auto number = [&](std::int64_t value) {
     return llvm::ConstantAsMetadata::get(llvm::ConstantInt::getSigned(llvm::Type::getInt32Ty(context), value));
@@ -46,6 +51,7 @@ void ask_for_two_blocks(llvm::Function& entry, std::int64_t threads) {
       ->addOperand(
           llvm::MDNode::get(context, {llvm::ValueAsMetadata::get(&entry), llvm::MDString::get(context, "maxntidx"),
                                       number(threads), llvm::MDString::get(context, "minctasm"), number(2)}));
+#endif
 }
 
 llvm::Function* declare_entry(llvm::Module& module, const thread_plan& plan) {
@@ -124,8 +130,16 @@ class thread_writer {
     BasicBlock* head = nullptr;
   };
 
-  Value* special(llvm::Intrinsic::ID which) { return b_.CreateIntrinsic(which, {}, {}); }
+  Value* special(llvm::Intrinsic::ID which) { return b_.CreateIntrinsic(which, {}, llvm::ArrayRef<Value*>()); }
   Value* low(Value* number) { return b_.CreateTrunc(number, b_.getInt32Ty()); }
+
+  void barrier() {
+#if LLVM_VERSION_MAJOR >= 21
+    b_.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all, {}, {b_.getInt32(0)});
+#else
+    special(llvm::Intrinsic::nvvm_barrier0);
+#endif
+  }
 
   // One command has fewer than 2³¹ threads in each dimension, so only the box's first index may need 64 bits.
   void find_item() {
@@ -226,7 +240,7 @@ class thread_writer {
       case op::set: b_.CreateStore(of(in.b), of(in.a)); break;
       case op::store: memory_.store(in.immediate, as_index(in.a), of(in.b)); break;
       case op::clear: memory_.clear(in.immediate); break;
-      case op::barrier: special(llvm::Intrinsic::nvvm_barrier0); break;
+      case op::barrier: barrier(); break;
       default:
         if (!is_atomic(in.code)) throw std::logic_error("no PTX for " + std::string(name_of(in.code)));
         return memory_.atomic(in.code, in.immediate, as_index(in.a), of(in.b),

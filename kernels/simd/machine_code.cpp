@@ -1,5 +1,6 @@
 #include "simd/machine_code.hpp"
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/Host.h>
@@ -30,7 +31,12 @@ void register_native_target() {
 const cpu_target& this_cpu() {
   static const auto* const cpu = [] {
     auto* found = new cpu_target{llvm::sys::getHostCPUName().str(), "", 128};
+#if LLVM_VERSION_MAJOR >= 19
     const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+#else
+    llvm::StringMap<bool> features;
+    llvm::sys::getHostCPUFeatures(features);
+#endif
     for (const auto& feature : features) {
       found->features +=
           std::string(found->features.empty() ? "" : ",") + (feature.second ? "+" : "-") + feature.first().str();

@@ -1,6 +1,7 @@
 #include "algorithms/users_operator.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -39,9 +39,9 @@ timed_code time_on(accelerator& device, const ready_launch& next) {
   return found;
 }
 
-class sequence {
+class launch_sequence {
  public:
-  sequence(accelerator& device, const settings& wanted)
+  launch_sequence(accelerator& device, const settings& wanted)
       : device_(device), link_(device.connect()), copies_(needs_copies(device, wanted)) {}
 
   /// False if the launch must wait for those before it.
@@ -247,7 +247,7 @@ std::size_t run_as_sequence(launch_list all) {
   accelerator* const device = all.size() < 2 ? nullptr : device_to_lead(*all[0]);
   device_turn turn;
   if (device == nullptr || !take_turn(*device, *all[0]->call, turn).empty() || !device->is_connected()) return 0;
-  sequence together(*device, all[0]->call->wanted);
+  launch_sequence together(*device, all[0]->call->wanted);
   for (const ready_launch* next : all) {
     if (!together.admit(*next)) break;
   }

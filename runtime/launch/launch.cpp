@@ -1,6 +1,7 @@
 #include "launch/launch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 #include <yoke/error.hpp>

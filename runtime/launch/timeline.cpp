@@ -1,6 +1,7 @@
 #include "launch/timeline.hpp"
 
 #include <fmt/format.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -74,7 +75,7 @@ void add_to_timeline(std::string_view name, const std::string& track, support::c
              {"ts", microseconds(began.time_since_epoch())},
              {"dur", microseconds(ended - began)}};
   for (const auto& [key, value] : details) slice["args"][key] = value;
-  the_timeline().add(std::move(slice), track.empty() ? fmt::format("thread {}", gettid()) : track);
+  the_timeline().add(std::move(slice), track.empty() ? fmt::format("thread {}", syscall(SYS_gettid)) : track);
 }
 
 std::string title_of(const launch_request& call) {

@@ -4,6 +4,7 @@
 #include "ranks/shared_launch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

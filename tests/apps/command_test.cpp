@@ -19,6 +19,7 @@ TEST(devices_command, the_json_describes_the_platform) {
 }
 
 TEST(devices_command, the_tree_marks_what_a_device_lacks) {
+  if (!has_rusticl()) GTEST_SKIP() << "Rusticl is not installed";
   const command_result result = run_yoke("devices", "RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=rusticl.icd");
   EXPECT_EQ(result.status, 0);
   EXPECT_THAT(result.output,

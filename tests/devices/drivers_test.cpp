@@ -37,6 +37,7 @@ TEST(drivers, with_no_platform_the_host_carries_on) {
 }
 
 TEST(drivers, so_it_does_with_a_platform_that_has_no_device) {
+  if (!has_rusticl()) GTEST_SKIP() << "Rusticl is not installed";
   if (in_new_process(no_device)) expect_the_host_carries_on("has no device");
 }
 
@@ -71,6 +72,7 @@ TEST(drivers, a_device_that_cannot_build_the_kernel_is_left_out) {
 }
 
 TEST(drivers, a_device_without_double_precision_gets_none) {
+  if (!has_rusticl()) GTEST_SKIP() << "Rusticl is not installed";
   if (!in_new_process(weak_device)) return;
   const report done = squares<double>({.devices = "host,opencl:0"});
   EXPECT_TRUE(done.kernel.uses_double);
@@ -79,6 +81,7 @@ TEST(drivers, a_device_without_double_precision_gets_none) {
 }
 
 TEST(drivers, a_team_takes_turns_in_work_groups_that_are_too_small_for_it) {
+  if (!has_rusticl()) GTEST_SKIP() << "Rusticl is not installed";
   if (!in_new_process(weak_device)) return;
   report done;
   const auto distance = [](auto i) { return cast<int>(abs(i - 2735)); };
@@ -106,6 +109,7 @@ TEST(drivers, a_device_gets_an_operation_in_which_it_is_inexact_only_on_request)
 TEST(drivers, rusticl_22_is_only_used_by_its_id) {
   if (!run_command("dpkg-query -W -f '${Version}' mesa-opencl-icd").output.starts_with("22.3"))
     GTEST_SKIP() << "that version is not installed";
+  if (!has_rusticl()) GTEST_SKIP() << "Rusticl is not installed";
   if (!in_new_process(weak_device)) return;
   EXPECT_THAT(reason_for(squares<int>({.devices = "all"}), "opencl:0"), HasSubstr("in a probe"));
   EXPECT_THAT(discover_platform().devices.at(1).why_inexact, AllOf(HasSubstr("by its id"), HasSubstr("fma")));

@@ -1,4 +1,6 @@
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <set>
 
@@ -56,9 +58,9 @@ TEST(threads, their_count_respects_affinity) {
 
 TEST(threads, their_count_can_be_set) {
   if (!in_new_process("YOKE_HOST_THREADS=1")) return;
-  std::vector<pid_t> threads(100000);
-  parallel_for(threads.size(), [&](std::size_t i) { threads[i] = gettid(); });
-  EXPECT_THAT(std::set(threads.begin(), threads.end()), ElementsAre(gettid()));
+  std::vector<long> threads(100000);
+  parallel_for(threads.size(), [&](std::size_t i) { threads[i] = syscall(SYS_gettid); });
+  EXPECT_THAT(std::set(threads.begin(), threads.end()), ElementsAre(syscall(SYS_gettid)));
 }
 
 TEST(threads, a_bad_count_is_refused) {

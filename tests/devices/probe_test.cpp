@@ -128,7 +128,7 @@ TEST(file_size_limit, a_driver_that_compiles_through_files_is_left_out_while_it_
 }
 
 TEST(file_size_limit, one_that_can_do_without_files_is_still_used) {
-  if (!std::filesystem::exists("/etc/OpenCL/vendors/rusticl.icd")) GTEST_SKIP() << "Rusticl is not installed";
+  if (!has_rusticl()) GTEST_SKIP() << "Rusticl is not installed";
   const scratch_folder cache;
   if (!in_new_process("-u YOKE_CACHE_DIR RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=rusticl.icd XDG_CACHE_HOME=" +
                       quoted(cache.path)))

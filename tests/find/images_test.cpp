@@ -1,5 +1,4 @@
 #include <png.h>
-#include <stb_image_write.h>
 #include <turbojpeg.h>
 #include <zlib.h>
 
@@ -34,16 +33,6 @@ std::string png_of(std::uint32_t width, int depth, int type, std::vector<std::ui
   return file;
 }
 
-std::string bmp_of(const find::image& picture) {
-  std::string file;
-  const auto append = [](void* to, void* bytes, int count) {
-    static_cast<std::string*>(to)->append(static_cast<char*>(bytes), static_cast<std::size_t>(count));
-  };
-  stbi_write_bmp_to_func(append, &file, static_cast<int>(picture.width), static_cast<int>(picture.height), 3,
-                         picture.bytes.data());
-  return file;
-}
-
 std::string jpeg_of(const find::image& picture, int flags = 0) {
   tjhandle encoder = tjInitCompress();
   unsigned char* bytes = nullptr;
@@ -60,6 +49,30 @@ std::string number_of(std::size_t value, int bytes, bool is_big_endian = true) {
   std::string text;
   for (int k = 0; k < bytes; ++k) text += static_cast<char>(value >> 8 * (is_big_endian ? bytes - 1 - k : k));
   return text;
+}
+
+/// Of 24 bits, with the lowest row first.
+std::string bmp_of(const find::image& picture) {
+  const auto width = static_cast<std::size_t>(picture.width);
+  const auto height = static_cast<std::size_t>(picture.height);
+  std::string rows;
+  for (std::size_t y = height; y-- > 0; rows.append(width % 4, '\0')) {
+    for (std::size_t k = 0; k < 3 * width; ++k)
+      rows += static_cast<char>(picture.bytes[3 * (y * width + k / 3) + 2 - k % 3]);
+  }
+  std::string file = "BM";
+  for (const std::size_t field : std::initializer_list<std::size_t>{54 + rows.size(), 0, 54, 40, width, height,
+                                                                    (24U << 16U) + 1, 0, 0, 0, 0, 0, 0})
+    file += number_of(field, 4, false);
+  return file + rows;
+}
+
+/// Those of the files whose format this build reads.
+std::vector<std::string> readable(std::vector<std::string> files) {
+#ifndef YOKE_READS_BMP
+  std::erase_if(files, [](const std::string& file) { return file.starts_with("BM"); });
+#endif
+  return files;
 }
 
 std::string chunk_of(const std::string& type, const std::string& data) {
@@ -124,7 +137,8 @@ TEST(images, a_png_with_any_changed_byte_is_refused) {
 
 TEST(images, a_png_whose_compressed_data_has_the_wrong_checksum_is_refused_wherever_that_lies) {
   const std::string file = find::to_png(noise(5, 4, 256));
-  std::string data = file.substr(after_header + 8, files::big_endian(file.substr(after_header, 4)));
+  const std::size_t type = file.find("IDAT");
+  std::string data = file.substr(type + 4, files::big_endian(file.substr(type - 4, 4)));
   const auto split_at = [&](std::size_t tail) {
     return file.substr(0, after_header) + chunk_of("IDAT", data.substr(0, data.size() - tail)) +
            chunk_of("IDAT", data.substr(data.size() - tail)) + chunk_of("IEND", "");
@@ -169,7 +183,7 @@ TEST(images, each_exif_orientation_is_turned_upright) {
 
 TEST(images, the_other_formats_give_the_same_pixels) {
   const find::image picture = noise(7, 5, 256);
-  for (const std::string& file : {find::to_png(picture), bmp_of(picture), to_ppm(picture)}) {
+  for (const std::string& file : readable({find::to_png(picture), bmp_of(picture), to_ppm(picture)})) {
     EXPECT_EQ(pixels_of(file, 3), picture.bytes);
     EXPECT_EQ(pixels_of(file), cut_from(picture, 0, 0, 7, 5).bytes);
   }
@@ -197,11 +211,11 @@ TEST(images, one_beyond_the_limit_is_refused_by_its_header) {
   const std::string large("\0\0\x40\0", 4);
   std::string jpeg = jpeg_of(picture);
   for (const std::string& file :
-       {find::to_png(picture).replace(8, after_header - 8,
-                                      chunk_of("IHDR", large + large + std::string("\x08\x02\0\0\0", 5))),
-        bmp_of(picture).replace(17, 8, large + large),
-        jpeg.replace(jpeg.find("\xff\xc0") + 5, 4, large.substr(2) + large.substr(2)),
-        std::string("P6 16384 16384 255\n")}) {
+       readable({find::to_png(picture).replace(8, after_header - 8,
+                                               chunk_of("IHDR", large + large + std::string("\x08\x02\0\0\0", 5))),
+                 bmp_of(picture).replace(17, 8, large + large),
+                 jpeg.replace(jpeg.find("\xff\xc0") + 5, 4, large.substr(2) + large.substr(2)),
+                 std::string("P6 16384 16384 255\n")})) {
     EXPECT_THAT(refusal_for(file), HasSubstr("f is 16384 x 16384, and the limit is 67108864 pixels"));
   }
   EXPECT_THAT(refusal_for("GIF89a"), HasSubstr("not a PNG, JPEG, BMP or PPM"));

@@ -10,7 +10,9 @@ namespace yoke::testing {
 namespace {
 
 std::string mpirun(int ranks) {
-  return fmt::format("timeout 300 {} --allow-run-as-root --oversubscribe --bind-to none -n {} ", quoted(MPIRUN), ranks);
+  static const bool is_mpich = run_command(quoted(MPIRUN) + " --version").output.starts_with("HYDRA");
+  return fmt::format("timeout 300 {} {} -n {} ", quoted(MPIRUN),
+                     is_mpich ? "" : "--allow-run-as-root --oversubscribe --bind-to none", ranks);
 }
 
 class every_count : public ::testing::TestWithParam<int> {};

@@ -9,7 +9,12 @@ namespace {
 
 class installed : public ::testing::TestWithParam<std::string> {
  protected:
-  void SetUp() override { succeeds(fmt::format("{} --install {} --prefix {}", cmake, quoted(BUILD_FOLDER), prefix)); }
+  void SetUp() override {
+    // One from elsewhere may have an older standard library than Yoke was built with.
+    if (!exists(std::filesystem::path(COMPILER).replace_filename(GetParam())))
+      GTEST_SKIP() << GetParam() << " is not beside " COMPILER;
+    succeeds(fmt::format("{} --install {} --prefix {}", cmake, quoted(BUILD_FOLDER), prefix));
+  }
 
   static std::string succeeds(const std::string& command) {
     const command_result result = run_command(command);
@@ -105,13 +110,15 @@ TEST(library, it_exports_only_the_public_api_under_a_version) {
 }
 
 TEST(debian_package, it_depends_on_its_libraries_and_serves_pkg_config) {
+  if (run_command("dpkg-query --search " + quoted(std::filesystem::canonical(COMPILER))).status != 0)
+    GTEST_SKIP() << "this build is not from Debian's packages";
   const scratch_folder folder;
   const command_result packed = run_command(fmt::format(
       "cd {} && cpack --config {} && dpkg-deb --extract yoke_*.deb root && dpkg-deb --field yoke_*.deb Depends",
       quoted(folder.path), quoted(BUILD_FOLDER "/CPackConfig.cmake")));
   ASSERT_EQ(packed.status, 0) << packed.output;
   EXPECT_THAT(packed.output.substr(packed.output.rfind("generated")),
-              AllOf(HasSubstr("libllvm19"), HasSubstr("libtbb12"), HasSubstr("libopencl1"), Not(HasSubstr("mpi"))));
+              AllOf(HasSubstr("libllvm"), HasSubstr("libtbb12"), HasSubstr("libopencl1"), Not(HasSubstr("mpi"))));
   EXPECT_EQ(
       run_command(
           fmt::format("cd {} && export PKG_CONFIG_PATH=$(dirname $(find root -name yoke.pc)) && "

@@ -110,7 +110,11 @@ TEST(bookkeeping, it_does_not_grow_with_the_launches) {
         const int first = k * 37 % 4000;
         parallel_for(range{first, first + 1 + k % 64}, [&](auto i) { values[i] += k; }, settings);
       }
+#if __GLIBC_PREREQ(2, 33)
       return static_cast<std::int64_t>(mallinfo2().uordblks);
+#else
+      return std::int64_t{mallinfo().uordblks};
+#endif
     };
     const std::int64_t before = run(4000);
     return run(launches) - before;

@@ -1,6 +1,7 @@
 // The child of a fork launches on the host or throws, and ends.
 
 #include <dlfcn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,7 +21,7 @@ bool another_thread_is_awake() {
   return std::ranges::any_of(std::filesystem::directory_iterator("/proc/self/task"), [](const auto& task) {
     std::string line;
     std::getline(std::ifstream(task.path() / "stat"), line);
-    return task.path().filename() != std::to_string(gettid()) && line.find(") S ") == std::string::npos;
+    return task.path().filename() != std::to_string(syscall(SYS_gettid)) && line.find(") S ") == std::string::npos;
   });
 }
 

@@ -48,6 +48,7 @@ TEST(even_schedule, two_and_three_dimensions_are_shared_in_whole_rows) {
 }
 
 TEST(predicted_schedule, shares_follow_the_clock_model) {
+  if (!has_rusticl()) GTEST_SKIP() << "Rusticl is not installed";
   // Rusticl reports a clock of its own, so the proportions are not even.
   if (!in_new_process("RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=rusticl.icd")) return;
   const scoped_variable setting("YOKE_SCHEDULE", "predicted");

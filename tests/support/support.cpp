@@ -101,6 +101,8 @@ bool in_new_process(const std::string& prefix) {
   return false;
 }
 
+bool has_rusticl() { return std::filesystem::exists(YOKE_TEST_VENDORS "/rusticl.icd"); }
+
 std::string shares_of(const report& launch) {
   std::string text;
   for (const share& part : launch.shares)

@@ -22,6 +22,9 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
+/// Whether the OpenCL loader knows Mesa's driver, which conda-forge does not have.
+bool has_rusticl();
+
 /// Sets an environment variable for as long as it lives.
 class scoped_variable {
  public:

@@ -1,6 +1,7 @@
 #include "tabular/sheet.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/support.hpp"
 #include "tabular/grid.hpp"

@@ -72,7 +72,8 @@ struct value_traits<var<narrow_float<ExponentBits>>> : value_traits<narrow_float
 template <unsigned ExponentBits>
 struct kernel_type<narrow_float<ExponentBits>> {
   using traced = var<narrow_float<ExponentBits>>;
-  static constexpr layout shape{sizeof(std::uint16_t), scalar::u16};
+  // g++ 16 crashes if nothing here depends on the template's parameter.
+  static constexpr layout shape{sizeof(narrow_float<ExponentBits>), scalar::u16};
   static traced make(part_source& parts) { return traced(parts.number(scalar::u16)); }
   static void list(const traced& value, operand*& next) { *next++ = value.bits.handle(); }
 };
