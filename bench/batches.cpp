@@ -193,7 +193,7 @@ int run(int argc, char** argv) {
     jacobi(4096, 32, rounds);
   }
   if (only.empty() || only == "gradients") {
-    conjugate_gradients(4096, 5, rounds);
+    conjugate_gradients(4096, 20, rounds);
     conjugate_gradients(2048, 20, rounds);
   }
   return 0;

@@ -115,7 +115,7 @@ chunk_sorter::chunk_sorter(const ir::function& kernel, const simd::lane_plan& us
     }
   }
   factor_slots_.assign(slots.begin(), slots.end());
-  const bool can_stream = usual.aligned && !simd::read_arrays(kernel)[usual.aligned->array];
+  const bool can_stream = usual.aligned && usual.aligned->is_only_written;
   for (const std::uint32_t k : ir::inputs_of(kernel).arrays) {
     const ir::array_info& array = kernel.arrays[k];
     if (can_stream) streamed_bytes_per_item_ += ir::size_of(array.type);

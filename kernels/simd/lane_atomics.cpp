@@ -60,8 +60,13 @@ Value* lane_memory::exchange_element(const place& array, bool is_shared, Value* 
   } else if (expected == nullptr) {
     before = b_.CreateAtomicRMW(llvm::AtomicRMWInst::Xchg, pointer, bits(value), aligned, order);
   } else {
-    before =
-        b_.CreateExtractValue(b_.CreateAtomicCmpXchg(pointer, bits(expected), bits(value), aligned, order, order), 0);
+    // An exchange that fails is only a load, and a plain load leaves the line in the other cores' caches.
+    llvm::LoadInst* seen = b_.CreateAlignedLoad(bits(value)->getType(), pointer, aligned);
+    seen->setAtomic(order);
+    const auto exchange = [&] {
+      return b_.CreateExtractValue(b_.CreateAtomicCmpXchg(pointer, seen, bits(value), aligned, order, order), 0);
+    };
+    before = b_.either(b_.CreateICmpEQ(seen, bits(expected)), exchange, [&] { return seen; });
   }
   return b_.CreateBitCast(before, value->getType());
 }

@@ -16,9 +16,6 @@ namespace {
 
 llvm::Align alignment(scalar type) { return llvm::Align(size_of(type)); }
 
-/// Whether the CPU can be expected to have masked moves for the type. LLVM expands the others into a branch a lane.
-bool has_masked_moves(scalar type) { return size_of(type) >= 4; }
-
 /// By instruction: the loads that no other of their array is a fixed distance ahead of, as one of a stencil's is of the
 /// rest.
 std::vector<bool> foremost_loads(const function& kernel) {
@@ -181,7 +178,7 @@ Value* lane_memory::load_uniform(const place& array, Value* index, Value* wanted
 Value* lane_memory::load_spaced(const place& array, Value* first, std::int64_t stride, Value* mask) {
   llvm::VectorType* type = b_.vector_type(array.type);
   const auto step = static_cast<int>(stride * array.spacing);
-  if (step == 1 && mask != nullptr && has_masked_moves(array.type)) {
+  if (step == 1 && mask != nullptr && b_.has_masked_moves(array.type)) {
     return b_.CreateMaskedLoad(type, address(array, first), alignment(array.type), b_.to_bits(mask),
                                llvm::Constant::getNullValue(type));
   }
@@ -272,7 +269,7 @@ void lane_memory::store_consecutive(const place& array, Value* first, Value* val
     return nullptr;
   };
   const auto partial = [&]() -> Value* {
-    if (has_masked_moves(array.type)) {
+    if (b_.has_masked_moves(array.type)) {
       b_.CreateMaskedStore(value, address(array, first), alignment(array.type), b_.to_bits(mask));
     } else {
       scatter(array, b_.ramp(first, 1), value, mask);

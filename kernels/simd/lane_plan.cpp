@@ -49,7 +49,8 @@ void plan_alignment(lane_plan& plan, const ir::function& kernel, unsigned vector
   plan.aligned = store_to_align(kernel);
   if (!plan.aligned) return;
   const unsigned vector_bytes = plan.lanes * ir::size_of(kernel.arrays[plan.aligned->array].type);
-  plan.streams = may_stream && vector_bytes >= bytes_in_a_line && !read_arrays(kernel)[plan.aligned->array];
+  plan.aligned->is_only_written = !read_arrays(kernel)[plan.aligned->array];
+  plan.streams = may_stream && vector_bytes >= bytes_in_a_line && plan.aligned->is_only_written;
   plan.aligned->bytes = plan.streams ? bytes_in_a_line : std::min(vector_bits / 8, vector_bytes);
   plan.aligned->shortest_row = std::int64_t{plan.tail_lanes} * (is_repeatable(kernel) ? 16 : 64);
 }

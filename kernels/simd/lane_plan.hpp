@@ -14,6 +14,7 @@ struct aligned_store {
   ir::function index;  ///< As a formula.
   unsigned bytes = 0;
   std::int64_t shortest_row = 0;
+  bool is_only_written = false;
 };
 
 /// How a kernel's items map onto vectors.
@@ -74,7 +75,7 @@ double seconds_to_compile(const ir::function& kernel);
 /// The choices that are worth timing beside the `usual` plan of a kernel.
 std::vector<plan_choices> rival_choices(const ir::function& kernel, const lane_plan& usual);
 
-/// The first store that fills whole vectors at an index that is a formula. Its `bytes` and `shortest_row` are not set.
+/// The first store that fills whole vectors at an index that is a formula. Only its `array` and `index` are set.
 std::optional<aligned_store> store_to_align(const ir::function& kernel);
 
 /// For each array, whether the kernel reads any array of its alias set.

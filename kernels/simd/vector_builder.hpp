@@ -15,6 +15,10 @@ class vector_builder : public llvm_code::code_builder {
   vector_builder(llvm::BasicBlock* block, unsigned lanes, unsigned register_lanes, unsigned mask_bits);
 
   [[nodiscard]] unsigned lanes() const { return lanes_; }
+  /// Whether the CPU can be expected to have masked moves for the type. LLVM expands the others into a branch a lane.
+  [[nodiscard]] bool has_masked_moves(ir::scalar type) const {
+    return ir::size_of(type) >= 4 || register_lanes_ * mask_bits_ == 512;
+  }
   /// For a boolean, the type of masks.
   llvm::VectorType* vector_type(ir::scalar type);
 
