@@ -80,12 +80,13 @@ target_link_libraries(yoke_calc PUBLIC yoke::yoke yoke_tabular PRIVATE PkgConfig
 
 set(sources bench.cpp cache.cpp calc.cpp demo.cpp devices.cpp find.cpp knn.cpp knn_options.cpp main.cpp mine.cpp
   mine_options.cpp mlp.cpp mlp_options.cpp progress_line.cpp table_input.cpp table_options.cpp
-  table_output.cpp output_names.cpp self_test.cpp under_mpi.cpp)
+  table_output.cpp output_names.cpp report.cpp self_test.cpp under_mpi.cpp)
 list(TRANSFORM sources PREPEND command/)
 add_executable(yoke_command ${sources})
 target_link_libraries(yoke_command PRIVATE yoke_calc yoke_find yoke_knn yoke_mine yoke_mlp yoke_nearest yoke_plot yoke_self_test yoke_suite
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
 target_compile_definitions(yoke_command PRIVATE YOKE_VERSION="${PROJECT_VERSION}"
+  YOKE_COMPILER="${CMAKE_CXX_COMPILER_ID}" YOKE_COMPILER_VERSION="${CMAKE_CXX_COMPILER_VERSION}"
   MPI_LIBRARY="libyoke_mpi.so.${PROJECT_VERSION_MAJOR}")
 if(TARGET yoke_mpi)
   add_dependencies(yoke_command yoke_mpi)

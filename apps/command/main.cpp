@@ -28,6 +28,16 @@ void add_devices(CLI::App& app) {
                     "Compare each device's results with the interpreter's; the status is 1 if any differs");
 }
 
+void add_report(CLI::App& app) {
+  const auto [report, settings] = add_command<command::report_settings>(
+      app, "report", "Test and time every device, and write one file to attach to a bug", command::write_report);
+  report->footer("The exit status is 1 if a part failed.\nExample: yoke report -o h100.md");
+  report->add_option("-o,--output", settings->file, "The file to write")->capture_default_str();
+  report->add_option("--timeout", settings->seconds, "Seconds after which a part counts as hung")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
+}
+
 void add_demo(CLI::App& app) {
   const auto [demo, settings] = add_command<command::demo_settings>(
       app, "demo", "Classify Fashion-MNIST by nearest neighbour, beside a plain oneTBB loop", command::run_demo);
@@ -123,7 +133,7 @@ int run(int argc, char** argv) {
       "YOKE_EXPLAIN=1 prints what each launch did, and YOKE_TRACE=FILE writes a timeline.\n"
       "Example: yoke devices");
   app.require_subcommand(0, 1);
-  for (const auto add : {add_devices, add_demo, add_bench, add_cache, command::add_knn, command::add_mlp,
+  for (const auto add : {add_devices, add_report, add_demo, add_bench, add_cache, command::add_knn, command::add_mlp,
                          command::add_mine, add_calc, add_find})
     add(app);
 

@@ -175,6 +175,50 @@ std::string sorts(const options& settings) {
   return bytes_of(lowest) + bytes_of(keys) + bytes_of(values);
 }
 
+/// Large enough that the device with the most units runs them in tiles.
+std::string tiles(const options& settings) {
+  constexpr std::int64_t depth = 67;
+  constexpr std::int64_t rows = 131;
+  std::size_t units = 1;
+  for (const yoke::device_info& device : yoke::discover_platform().devices) {
+    if (device.id != "host") units = std::max(units, device.units.size());
+  }
+  const auto columns = static_cast<std::int64_t>(128 * units + 3);
+  const yoke::buffer<std::uint32_t> given(samples<std::uint32_t>(depth * (rows + columns)));
+  yoke::buffer<std::uint32_t> product(rows * columns);
+  const auto multiply = [&](const i64& row, const i64& col) {
+    yoke::u32 total;
+    yoke::for_(0, depth,
+               [&](const i64& k) { total += given[row * depth + k] * given[rows * depth + k * columns + col]; });
+    product[row * columns + col] = total;
+  };
+  yoke::parallel_for(yoke::range2{rows, columns}, multiply, settings);
+  yoke::buffer<std::uint32_t> bins(256);
+  yoke::parallel_for(product.size(), [&](const i64& i) { atomic_add(bins[product[i] >> 24], 1U); }, settings);
+  return bytes_of(product.to_vector()) + bytes_of(bins.to_vector());
+}
+
+/// So many short launches are queued, and on CUDA become a graph whose constants change.
+std::string batches(const options& settings) {
+  options unreported = settings;
+  unreported.report_to = nullptr;
+  yoke::buffer<std::uint32_t> now(samples<std::uint32_t>(257));
+  yoke::buffer<std::uint32_t> next(now.size());
+  std::uint32_t step = 0;
+  const auto steps = [&] {
+    for (int k = 0; k < 8; ++k, ++step, std::swap(now, next)) {
+      yoke::parallel_for(now.size() - 1, [&](const i64& i) { next[i] = now[i + 1] + step; }, unreported);
+      yoke::parallel_for(now.size() - 1, [&](const i64& i) { next[i] *= 3U; }, unreported);
+    }
+  };
+  for (int round = 0; round < 8; ++round) {
+    yoke::report done = yoke::batch(steps);
+    // A failure in any round must be seen.
+    if (settings.report_to != nullptr && settings.report_to->failures.empty()) *settings.report_to = std::move(done);
+  }
+  return bytes_of(now.to_vector());
+}
+
 }  // namespace
 
 std::span<const check> all_checks() {
@@ -188,7 +232,9 @@ std::span<const check> all_checks() {
                                       {"teams", teams},
                                       {"reductions", reductions, true},
                                       {"scans", scans},
-                                      {"sorts", sorts}};
+                                      {"sorts", sorts},
+                                      {"tiles", tiles, false, true},
+                                      {"batches", batches}};
   return all;
 }
 

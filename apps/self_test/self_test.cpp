@@ -10,7 +10,8 @@ namespace self_test {
 verdict try_on(const yoke::device_info& device, const check& wanted) {
   using enum verdict::kind;
   if (!device.why_unusable.empty()) return {skipped, device.why_unusable};
-  const std::string expected = wanted.run({.devices = "auto", .is_slight = true});
+  const std::string expected =
+      wanted.run({.devices = wanted.is_large ? "host" : "auto", .is_slight = !wanted.is_large});
   for (const std::string& devices : {device.id, "host," + device.id}) {
     yoke::report last;
     std::string got;

@@ -15,7 +15,8 @@ struct check {
   std::string_view name;
   /// Returns the bytes of its results.
   std::string (*run)(const yoke::options& settings);
-  bool rounds = false;  ///< So that an inexact device may differ.
+  bool rounds = false;    ///< So that an inexact device may differ.
+  bool is_large = false;  ///< Too large for the interpreter, so the host's code gives the right results.
 };
 
 std::span<const check> all_checks();

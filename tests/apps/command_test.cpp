@@ -30,12 +30,34 @@ TEST(devices_command, the_tree_marks_what_a_device_lacks) {
 TEST(devices_command, the_self_test_passes_and_names_a_device_that_fails) {
   const nlohmann::json found =
       nlohmann::json::parse(run_yoke("devices --self-test --json 2>/dev/null", "POCL_DEVICES=pthread").output);
-  EXPECT_EQ(found.at("results").size(), 22);
+  EXPECT_EQ(found.at("results").size(), 26);
   for (const nlohmann::json& each : found.at("results")) EXPECT_EQ(each.at("outcome"), "passed") << each;
   const command_result faulty =
       run_yoke("devices --self-test", "POCL_DEVICES=pthread YOKE_CACHE_MB=0 POCL_EXTRA_BUILD_FLAGS=-no-such-flag");
   EXPECT_THAT(faulty.output, ::testing::ContainsRegex("atomics +FAILED: "));
   EXPECT_EQ(faulty.status, 1);
+}
+
+TEST(report_command, it_writes_the_devices_the_self_test_and_the_benchmark) {
+  const scratch_folder folder;
+  const std::filesystem::path file = folder.path / "report.md";
+  const std::string home = "HOME=/home/someone YOKE_ELSEWHERE=/home/someone/x SECRET=1 ";
+  EXPECT_EQ(run_yoke("report -o " + quoted(file), home + "OCL_ICD_VENDORS=none.icd").status, 0);
+  EXPECT_THAT(run_command("cat " + quoted(file)).output,
+              AllOf(HasSubstr("    YOKE_ELSEWHERE=~/x\n"), HasSubstr("compute unit"), HasSubstr("    No check failed."),
+                    HasSubstr("    mandelbrot"), Not(HasSubstr("SECRET")), Not(HasSubstr("**"))));
+}
+
+TEST(report_command, it_is_written_also_if_a_part_crashes_or_hangs) {
+  const scratch_folder folder;
+  const std::filesystem::path file = folder.path / "report.md";
+  // The parts run under `timeout`, so this one stands in for a driver that crashes or hangs.
+  folder.write("timeout", "#!/bin/sh\necho last words\ncase $* in *bench*) exit 124;; *self*) kill -KILL $$;; esac\n");
+  permissions(folder.path / "timeout", std::filesystem::perms::owner_all);
+  EXPECT_EQ(run_yoke("report --timeout 7 -o " + quoted(file), "PATH=" + quoted(folder.path)).status, 1);
+  EXPECT_THAT(run_command("cat " + quoted(file)).output,
+              AllOf(HasSubstr("    last words\n\n**It was ended by signal 9"), HasSubstr("stopped after 7 s")));
+  EXPECT_THAT(run_yoke("report -o /nowhere/report.md").output, HasSubstr("cannot write /nowhere/report.md"));
 }
 
 TEST(cache_command, it_shows_and_clears_the_cache) {
