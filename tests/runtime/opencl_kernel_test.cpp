@@ -323,7 +323,8 @@ TEST(opencl_c, columns_are_split_and_only_they_are_copied) {
     const report done = parallel_for((columns / group + 1) * group, call.in_groups(group));
     ASSERT_EQ(done.shares.size(), 2);
     if (rows == 3) {
-      EXPECT_LE(done.shares[0].bytes_to_device, 3 * 513 * 4);
+      // Each chunk has its own neighbours.
+      EXPECT_LE(done.shares[0].bytes_to_device, 3 * (511 + 2 * done.shares[0].chunks) * 4);
     }
     EXPECT_EQ(out.to_vector(), tabulate<int>(std::ssize(in), [width = columns](std::int64_t k) {
                 const std::int64_t row = k / width;
