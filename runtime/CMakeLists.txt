@@ -87,6 +87,7 @@ yoke_layer(yoke_runtime
   programs/program.cpp
   programs/variant.cpp
   ranks/access.cpp
+  ranks/card_dealing.cpp
   ranks/communicator.cpp
   ranks/division.cpp
   ranks/holdings.cpp

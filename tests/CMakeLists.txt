@@ -136,9 +136,10 @@ if(TARGET yoke_mpi)
   target_link_libraries(ranks_tests PRIVATE yoke_test_support yoke::mpi)
   set_target_properties(ranks_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   yoke_test(mpi jobs_test.cpp)
-  add_dependencies(mpi_tests ranks_tests yoke_command)
+  add_dependencies(mpi_tests ranks_tests yoke_command yoke_stand_in)
   target_link_libraries(mpi_tests PRIVATE nlohmann_json::nlohmann_json)
   target_compile_definitions(mpi_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>"
+    STAND_IN_FOLDER="$<TARGET_FILE_DIR:yoke_stand_in>"
     RANKS_TESTS="$<TARGET_FILE:ranks_tests>" MPIRUN="${MPIEXEC_EXECUTABLE}")
 endif()
 

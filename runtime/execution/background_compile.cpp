@@ -8,6 +8,7 @@
 #include "execution/program_time.hpp"
 #include "helper_threads.hpp"
 #include "host/threads.hpp"
+#include "launch/device_choice.hpp"
 #include "process_hooks.hpp"
 
 namespace yoke::runtime {
@@ -20,6 +21,9 @@ constinit std::atomic<bool> has_devices = false;
 constinit std::atomic<bool> is_compiling = false;
 /// The child of a fork has no helper, and perhaps a lock that one held.
 constinit std::atomic<bool> is_forked = false;
+
+/// Once the drivers are loaded, the next steps depend on which cards are this rank's.
+bool waits_for_cards() { return cards_await_dealing() && devices::is_discovered(); }
 
 class compile_queue {
  public:
@@ -85,6 +89,7 @@ class compile_queue {
   due_step find_due_step() {
     const scheduler::program_times program = program_times();
     due_step best;
+    if (waits_for_cards()) return best;
     for (auto each = requests_.begin(); each != requests_.end();) {
       const std::shared_ptr<kernel_state> kernel = each->kernel.lock();
       const bool is_wanted = kernel && each->slot->now != stage::ready;
@@ -155,7 +160,7 @@ const ready_devices* look_for_devices_urgently(kernel_state& code, const launch_
   compile_queue::only().ask(code, call);
   const double wasted = code.usage.count_detour(penalty);
   preparation here(call);
-  while (slot.now != stage::ready) {
+  while (slot.now != stage::ready && !waits_for_cards()) {
     const std::optional<planned_step> step = here.next_step(code);
     if (step && step->cost.seconds > wasted) break;
     if (step) {

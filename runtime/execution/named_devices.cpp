@@ -76,9 +76,9 @@ std::vector<chosen_device> choose_without_host(kernel_state& code, launch& call)
     leave_out(call.outcome, "host", "the kernel is OpenCL C, and has no on_host lambda");
   if (chosen.empty()) chosen = choose_devices(call.wanted, call.source);
   // A rank that has no device of its own must share one.
-  const rank_position own = own_rank_position();
-  if (chosen.empty() && !all.empty() && own.card_sharers > 1 && asks_for_a_kind(call.wanted))
-    chosen.push_back({all[static_cast<std::size_t>(own.rank) % all.size()].get(), false});
+  if (chosen.empty() && asks_for_a_kind(call.wanted) &&
+      std::ranges::any_of(all, [](const auto& device) { return is_another_ranks(*device); }))
+    chosen.push_back({all[static_cast<std::size_t>(own_rank_position().rank) % all.size()].get(), false});
   return with_able_drivers(std::move(chosen), code);
 }
 

@@ -12,8 +12,8 @@ namespace {
 
 constinit std::atomic<int> own_rank = 0;
 constinit std::atomic<int> all_ranks = 1;
-constinit std::atomic<std::size_t> own_turn = 0;
-constinit std::atomic<std::size_t> all_turns = 1;
+constinit std::atomic<bool> awaits_dealing = false;
+constinit std::atomic<std::uint64_t> others_cards = 0;
 
 bool is_id_of(const device_word& word, const devices::accelerator& device) {
   return word.backend == device.backend_name() && word.position == device.position();
@@ -103,18 +103,24 @@ std::vector<omission> absent_backends(const settings& wanted) {
   return absent;
 }
 
-rank_position own_rank_position() { return {own_rank, all_ranks, own_turn, all_turns}; }
+rank_position own_rank_position() { return {own_rank, all_ranks}; }
 
-void set_rank_position(const rank_position& own) {
+void set_rank_position(const rank_position& own, bool shares_machine) {
   own_rank = own.rank;
   all_ranks = own.ranks;
-  own_turn = own.turn;
-  all_turns = own.card_sharers;
+  others_cards = 0;
+  awaits_dealing = shares_machine;
+}
+
+bool cards_await_dealing() { return awaits_dealing; }
+
+void leave_cards_to_others(std::uint64_t cards) {
+  others_cards = cards;
+  awaits_dealing = false;
 }
 
 bool is_another_ranks(const devices::accelerator& device) {
-  const std::size_t turns = all_turns;
-  return turns > 1 && device.card() % turns != own_turn;
+  return device.card() < most_dealt_cards && (others_cards >> device.card()) % 2 == 1;
 }
 
 }  // namespace yoke::runtime

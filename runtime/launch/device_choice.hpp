@@ -32,13 +32,16 @@ std::vector<omission> absent_backends(const settings& wanted);
 struct rank_position {
   int rank = 0;
   int ranks = 1;
-  /// Ranks that see the same cards take them in turn. These are this rank's turn, and how many take turns.
-  std::size_t turn = 0;
-  std::size_t card_sharers = 1;
 };
 
 rank_position own_rank_position();
-void set_rank_position(const rank_position& own);
+void set_rank_position(const rank_position& own, bool shares_machine);
+
+/// Whether other ranks are on this machine, and it is not yet known which cards are theirs.
+bool cards_await_dealing();
+/// Ends that, with a bit for each card that is not this rank's.
+void leave_cards_to_others(std::uint64_t cards);
+inline constexpr std::size_t most_dealt_cards = 64;
 
 /// Whether `auto`, `all`, `gpu` and a back end's name leave the device to another rank on this machine.
 bool is_another_ranks(const devices::accelerator& device);

@@ -25,7 +25,9 @@ struct ballot {
   kind about;
   std::array<std::uint64_t, 5> terms{};
   /// The numbers of spread buffers that this rank's program no longer has, or 0.
-  std::array<std::uint64_t, 6> let_go{};
+  std::array<std::uint64_t, 5> let_go{};
+  /// With a launch: 1 if this rank needs its machine's cards dealt. It may differ.
+  std::uint64_t wants_cards = 0;
 };
 
 /// What a rank is doing, for a message, such as "is at main.cpp:7".

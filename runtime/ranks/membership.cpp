@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "environment.hpp"
 #include "host/threads.hpp"
 #include "launch/device_choice.hpp"
 #include "process_hooks.hpp"
@@ -37,16 +36,11 @@ membership& the_membership() {
 
 struct seat {
   std::uint64_t node;
-  std::uint64_t visible_devices;
   cpu_set_t cpus;
 };
 
 seat own_seat(const std::string& node) {
-  std::string visible = node;
-  for (const char* name :
-       {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK", "OCL_ICD_VENDORS"})
-    visible.append(1, '\0').append(support::variable(name));
-  seat own{XXH3_64bits(node.data(), node.size()), XXH3_64bits(visible.data(), visible.size()), {}};
+  seat own{XXH3_64bits(node.data(), node.size()), {}};
   sched_getaffinity(0, sizeof own.cpus, &own.cpus);
   return own;
 }
@@ -71,11 +65,7 @@ void divide_machine(const communicator& all) {
   const auto neighbours = static_cast<unsigned>(std::ranges::count(seats, own->node, &seat::node));
   if (neighbours > 1)
     devices::limit_host_threads(std::min(cpus_dealt_to(*own, seats), devices::cpu_quota().value_or(~0U) / neighbours));
-  const auto sharers = [&](auto end) {
-    return static_cast<std::size_t>(
-        std::ranges::count(seats.begin(), end, own->visible_devices, &seat::visible_devices));
-  };
-  set_rank_position({all.link.rank, all.link.ranks, sharers(own), sharers(seats.end())});
+  set_rank_position({all.link.rank, all.link.ranks}, neighbours > 1);
 }
 
 }  // namespace
@@ -117,7 +107,7 @@ void detail::leave_ranks() noexcept {
   current_communicator()->leave();
   own_role = role::alone;
   is_joined = false;
-  runtime::set_rank_position({});
+  runtime::set_rank_position({}, false);
   const std::lock_guard lock(the_membership().mutex);
   the_membership().joined = nullptr;
 }

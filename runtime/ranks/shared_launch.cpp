@@ -17,6 +17,7 @@
 #include "host/threads.hpp"
 #include "ir/accumulate.hpp"
 #include "rank_split.hpp"
+#include "ranks/card_dealing.hpp"
 #include "ranks/division.hpp"
 #include "ranks/input_sample.hpp"
 #include "ranks/merging.hpp"
@@ -76,7 +77,8 @@ class shared_launch {
     const ballot own{ballot::kind::launch,
                      {hash_of_range(call_), code_.identity + (call_.wanted.check ? 1 : 0), hash_of_arrays(),
                       hash_of(call_.bound.values), hash_of_inputs()}};
-    all_.agree(own, [&] { return describe(call_); });
+    agree_on_launch(all_, own, call_.wanted.accelerators || code_.kernel.foreign != nullptr,
+                    [&] { return describe(call_); });
 
     constexpr std::size_t most_kernels = 1024;
     if (known().splits.size() > most_kernels) known().splits.clear();
@@ -279,7 +281,9 @@ void run_on_each(launch& call, const std::function<void()>& run) {
   if (thread_role() != role::shared) return run();
   const std::shared_ptr<communicator> all = current_communicator();
   const auto doing = [&] { return describe(call); };
-  all->agree({ballot::kind::launch, {hash_of_range(call), static_cast<std::uint64_t>(call.source.where.line)}}, doing);
+  agree_on_launch(*all,
+                  {ballot::kind::launch, {hash_of_range(call), static_cast<std::uint64_t>(call.source.where.line)}},
+                  call.wanted.accelerators, doing);
   {
     const scoped_role inside(role::alone);
     run();

@@ -24,6 +24,30 @@ TEST_P(every_count, the_tests_of_ranks_pass) {
   EXPECT_THAT(job.output, HasSubstr("PASSED"));
 }
 
+TEST(cards_of_ranks, they_are_divided_by_identity_whatever_each_rank_is_shown) {
+  struct seat {
+    const char* visible;
+    int hidden_cards;  ///< As by Slurm's control groups, which also renumber the cards.
+    const char* expected;
+  };
+  for (const auto& [first, second] : {std::pair<seat, seat>{{"0,1,2", 0, "cuda:0cuda:2"}, {"0,1,2", 0, "cuda:1"}},
+                                      {{"0", 0, "cuda:0"}, {"0", 1, "cuda:0"}},
+                                      {{"0,1", 0, "cuda:0"}, {"1,0", 0, "cuda:0"}},
+                                      {{"0,1", 0, "cuda:1"}, {"0", 0, "cuda:0"}},
+                                      {{"1", 0, "cuda:0"}, {"0", 1, "host"}}}) {
+    const auto rank = [](const seat& own) {
+      return fmt::format(
+          "env LD_LIBRARY_PATH={} CUDA_VISIBLE_DEVICES={} STAND_IN_CUDA='cards=3 hidden_cards={}' YOKE_TEST_CARDS={} "
+          "{} "
+          "--gtest_also_run_disabled_tests --gtest_filter='*each_gets_its_cards' --gtest_brief=1",
+          quoted(STAND_IN_FOLDER), own.visible, own.hidden_cards, own.expected, quoted(RANKS_TESTS));
+    };
+    const command_result job = run_command(mpirun(1) + rank(first) + " : -n 1 " + rank(second));
+    EXPECT_EQ(job.status, 0) << job.output;
+    EXPECT_THAT(job.output, HasSubstr("PASSED  ] 1 test"));
+  }
+}
+
 class jobs : public ::testing::Test {
  protected:
   jobs() {

@@ -1,5 +1,6 @@
 // Runs under mpirun, with any number of ranks. A failed expectation must not end a test, or the ranks would part.
 
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -271,6 +272,21 @@ TEST_F(ranks, they_divide_the_machines_cores_and_devices) {
   MPI_Allreduce(own.data(), all.data(), 3, MPI_UNSIGNED, MPI_SUM, MPI_COMM_WORLD);
   EXPECT_LE(all[0], std::max(std::thread::hardware_concurrency(), static_cast<unsigned>(rank_count())));
   EXPECT_EQ(std::pair(all[1], all[2]), std::pair(1U, 1U));
+}
+
+// jobs_test.cpp gives each rank its cards, and says what it should get.
+TEST_F(ranks, DISABLED_each_gets_its_cards) {
+  const char* const expected = std::getenv("YOKE_TEST_CARDS");
+  buffer<int> numbers(100'000);
+  const auto devices_of = [&](const options& settings) {
+    std::string used;
+    for (const share& part : parallel_for(numbers.size(), [&](auto i) { numbers[i] = 1; }, settings).shares)
+      used += part.device;
+    return used;
+  };
+  EXPECT_EQ(devices_of({}), "host");
+  EXPECT_EQ(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), nullptr) << "A short program loads no driver.";
+  EXPECT_STREQ(devices_of({.devices = "cuda", .schedule = schedule::even}).c_str(), expected);
 }
 
 TEST_F(ranks, a_communicator_keeps_its_ranks_to_themselves) {

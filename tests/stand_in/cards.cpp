@@ -146,7 +146,7 @@ status cuDeviceGetName(char* name, int room, int device) {
 
 status cuDeviceGetUuid_v2(uuid* identity, int device) {
   return about_card(__func__, device, [&](CUctx_st& own) {
-    identity->fill(static_cast<std::uint8_t>(0xa0 + own.card));
+    identity->fill(static_cast<std::uint8_t>(0xa0 + own.card + setting("hidden_cards", 0)));
     if (setting("counting_uuid", 0) != 0) std::iota(identity->begin(), identity->end(), 0);
   });
 }

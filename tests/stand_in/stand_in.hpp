@@ -9,6 +9,7 @@
 //   mode                                      CUDA's number of the compute mode
 //   start, context                            What cuInit and the making of a context return
 //   peers                                     0 if the cards cannot reach each other
+//   hidden_cards                              so many of the machine's first cards are kept from the process
 //   counting_uuid                             1 for the UUID that the OpenCL layer gives a device
 //   pitch                                     The longest that a copy may have
 //
