@@ -119,6 +119,8 @@ foreach(application knn mlp find mine calc)
   target_compile_definitions(${application}_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 endforeach()
 
+add_subdirectory(parsers)
+
 yoke_test(cuda cards_test.cpp commands_test.cpp faults_test.cpp graphs_test.cpp interop_test.cpp ptx_test.cpp)
 target_link_libraries(cuda_tests PRIVATE yoke_stand_in yoke_test_layer)
 target_compile_definitions(cuda_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")

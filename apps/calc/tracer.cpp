@@ -3,8 +3,11 @@
 #include "calc/tracer.hpp"
 
 namespace calc {
+namespace {
 
 using form = expression::form;
+
+}  // namespace
 
 const range_index* preparations::index_of(const expression& member) const {
   const auto found = indexes.find(&member);
