@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <ctime>
 
 #include "command/json_output.hpp"
 #include "command/progress_line.hpp"
@@ -171,7 +172,10 @@ void run_miner(const mining_request& request) {
   mine::miner_settings settings = request.settings;
   settings.warn = warn;
   settings.tell = [](const std::string& message) {
-    log_line(stdout, fmt::format("{:%T} {}", fmt::localtime(std::time(nullptr)), message));
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    localtime_r(&now, &local);
+    log_line(stdout, fmt::format("{:%T} {}", local, message));
   };
   mine::mine_plots(request.paths, node, settings);
 }

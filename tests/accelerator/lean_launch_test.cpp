@@ -124,9 +124,9 @@ TEST(lean_launch, a_saved_copy_is_skipped_only_where_a_failure_would_take_it_too
   if (!in_fresh_process()) return;
   gpu_model forgiving = ready_gpu();
   forgiving.traits.failures_take_the_context = false;
-  const simulated_gpu& fatal = add_simulated_gpu(ready_gpu(), "fatal");
+  simulated_gpu& fatal = add_simulated_gpu(ready_gpu(), "fatal");
   simulated_gpu& other = add_simulated_gpu(forgiving, "other");
-  for (const simulated_gpu* gpu : {&fatal, &std::as_const(other)}) {
+  for (const simulated_gpu* gpu : {&fatal, &other}) {
     buffer<int> values(1000);
     const options there{.devices = gpu == &fatal ? "fatal" : "other"};
     add_one(values, there);

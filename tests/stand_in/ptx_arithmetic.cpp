@@ -50,6 +50,7 @@ std::optional<meaning> on_floats(const std::string& name) {
   if (name == "sqrt.rn") return of(1, [](T a, T, T) { return std::sqrt(a); });
   if (name == "neg") return of(1, [](T a, T, T) { return std::isnan(a) ? a : -a; });
   if (name == "abs") return of(1, [](T a, T, T) { return std::isnan(a) ? a : std::abs(a); });
+  if (name == "copysign") return of(2, [](T sign, T size, T) { return std::copysign(size, sign); });
   // A NaN gives way to the other operand, and -0 is less than +0.
   if (name == "min")
     return of(2, [](T a, T b, T) { return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b; });

@@ -136,6 +136,10 @@ class parser {
     expect("(");
     for (; out_.parameters == 0 || accept(","); ++out_.parameters) {
       expect(".param .u64");
+      if (accept(".ptr")) {
+        expect(".global .align");
+        number();
+      }
       scopes_[0][next()] = {zero_slot, 8 * out_.parameters};
     }
     if (8 * out_.parameters > 4096) throw error("the parameters take more than 4 KiB");
