@@ -22,11 +22,20 @@ set_property(TARGET PkgConfig::opencl APPEND PROPERTY INTERFACE_COMPILE_DEFINITI
 # Before glibc 2.34, these are libraries of their own.
 string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -pthread -l${CMAKE_DL_LIBS}")
 
+# A shared LLVM lends some of its symbols to an OpenCL driver that is built on another version, which may crash it. So
+# LLVM is linked in and hidden, but for Debian's 19, which is tested with Debian's drivers.
+set(hides_llvm OFF)
+if(TARGET LLVMOrcJIT AND NOT LLVM_INSTALL_PREFIX STREQUAL /usr/lib/llvm-19)
+  set(hides_llvm ON)
+endif()
+option(YOKE_STATIC_LLVM "Link LLVM into the library" ${hides_llvm})
+
 add_library(yoke_llvm INTERFACE)
 target_include_directories(yoke_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 if(YOKE_STATIC_LLVM)
   llvm_map_components_to_libnames(llvm_parts OrcJIT Passes ${LLVM_NATIVE_ARCH}CodeGen NVPTXCodeGen)
   target_link_libraries(yoke_llvm INTERFACE ${llvm_parts})
+  target_link_options(yoke_llvm INTERFACE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
 else()
   target_link_libraries(yoke_llvm INTERFACE LLVM)
 endif()
