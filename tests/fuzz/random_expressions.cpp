@@ -53,6 +53,11 @@ random_expressions::random_expressions(random_kernel& kernel, std::uint64_t seed
 
 scalar random_expressions::any_type() { return any_of(types_); }
 
+expression random_expressions::any_operation(const std::vector<op>& codes, scalar type,
+                                             std::vector<expression> operands) {
+  return make(any_of(codes), type, std::move(operands));
+}
+
 expression random_expressions::constant(scalar type) {
   if (!ir::is_float(type)) {
     const auto edge = static_cast<std::int64_t>(one_in(2) ? ir::lowest_of(type) : ir::highest_of(type));
@@ -125,7 +130,7 @@ expression random_expressions::affine_index() {
   const auto type = any_of<scalar>({scalar::i64, scalar::i64, scalar::i32, scalar::u32, scalar::u64});
   expression sum = one_in(4) ? index(static_cast<unsigned>(below(3))) : position(one_in(5));
   if (one_in(6))
-    sum = make(any_of<op>({divide, remainder, shift_right, bit_and, shift_left}), type, {sum, number(1 + below(7))});
+    sum = any_operation({divide, remainder, shift_right, bit_and, shift_left}, type, {sum, number(1 + below(7))});
   if (one_in(3)) sum = make(multiply, type, {sum, number(any_of<std::int64_t>({-1, 0, 2, 3, 9}))});
   if (!counters.empty() && !one_in(3)) {
     sum = make(add, type,
@@ -190,7 +195,7 @@ expression random_expressions::operation(int depth) {
   switch (below(8)) {
     case 0: return make(cast, type, {next()});
     case 1: return make(select, type, {condition(depth - 1), next(), next()});
-    case 2: return make(one_in(2) ? min : max, type, {next(), next()});
+    case 2: return any_operation({min, max}, type, {next(), next()});
     default: break;
   }
   if (type == scalar::boolean) return condition(depth);
@@ -241,7 +246,7 @@ expression random_expressions::condition(int depth) {
     }
     case 5: return make(logical_not, scalar::boolean, {condition(depth - 1)});
     default:
-      return make(one_in(2) ? logical_and : logical_or, scalar::boolean, {condition(depth - 1), condition(depth - 1)});
+      return any_operation({logical_and, logical_or}, scalar::boolean, {condition(depth - 1), condition(depth - 1)});
   }
 }
 

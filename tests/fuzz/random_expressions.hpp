@@ -9,7 +9,8 @@ namespace yoke::fuzz {
 expression number(std::int64_t value, scalar type = scalar::i64);
 expression make(op code, scalar type, std::vector<expression> operands);
 
-/// Makes random expressions over the variables and arrays that are in scope.
+/// Makes random expressions over the variables and arrays that are in scope. A seed must give the same ones with every
+/// compiler, so no two arguments of a call may both draw numbers.
 class random_expressions {
  public:
   /// Chooses the kernel's range and its arrays.
@@ -43,6 +44,7 @@ class random_expressions {
   static constexpr std::size_t inputs = 3;
   static constexpr std::size_t outputs = 3;
 
+  expression any_operation(const std::vector<op>& codes, scalar type, std::vector<expression> operands);
   expression constant(scalar type);
   expression leaf(int depth);
   expression operation(int depth);

@@ -1,9 +1,12 @@
 #pragma once
 
 // YOKE_TEST_SEEDS sets how many kernels each test tries, and YOKE_TEST_FIRST_SEED where it starts.
+// YOKE_TEST_DIGESTS names a file that gets a hash of each kernel's results, to compare two kinds of CPU by.
 
+#include <bit>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <random>
 #include <set>
 
@@ -116,6 +119,7 @@ class trial {
                                            << " is " << std::hex << *got << ", not " << *wanted << "\n"
                                            << ir::to_string(kernel);
     }
+    if (const char* file = std::getenv("YOKE_TEST_DIGESTS")) append_digest(file, now);
     return ::testing::AssertionSuccess();
   }
 
@@ -126,6 +130,15 @@ class trial {
   std::vector<std::string> faults;  ///< The interpreter's message for each item that goes out of bounds.
 
  private:
+  void append_digest(const char* file, const contents& results) const {
+    std::uint64_t digest = 0;
+    for (const std::vector<std::uint64_t>& words : results) {
+      for (const std::uint64_t word : words) digest = std::rotl(digest ^ word, 29) * 0x9e3779b97f4a7c15;
+    }
+    std::ofstream(file, std::ios::app) << ::testing::UnitTest::GetInstance()->current_test_info()->name() << " seed "
+                                       << seed_ << ": " << std::hex << digest << '\n';
+  }
+
   void interpret_each_item() {
     for (std::int64_t position = 0; position < tree.range.items(); ++position) {
       const ir::point item = tree.range.item_at(position);
