@@ -142,7 +142,8 @@ class tileable_kernel {
     const auto count = [&](const i64& k) {
       if (chance(41, 3)) if_((key + k) % 5 == 0, [] { return_(); });
       // With the 1, some items leave the array.
-      yoke::atomic_add(bins[(key * 31 + k) % (bins.size() + (chance(42, 4) ? 1 : 0))], yoke::cast<std::uint32_t>(k + 1));
+      yoke::atomic_add(bins[(key * 31 + k) % (bins.size() + (chance(42, 4) ? 1 : 0))],
+                       yoke::cast<std::uint32_t>(k + 1));
     };
     if (chance(43, 2)) {
       for_(0, key % 3, [&](const i64& j) { for_(0, 2, [&](const i64& k) { count(j + k); }); });

@@ -37,9 +37,9 @@ TEST(cards_of_ranks, they_are_divided_by_identity_whatever_each_rank_is_shown) {
                                       {{"1", 0, "cuda:0"}, {"0", 1, "host"}}}) {
     const auto rank = [](const seat& own) {
       return fmt::format(
-          "env LD_LIBRARY_PATH={} CUDA_VISIBLE_DEVICES={} STAND_IN_CUDA='cards=3 hidden_cards={}' YOKE_TEST_CARDS={} "
-          "{} "
-          "--gtest_also_run_disabled_tests --gtest_filter='*each_gets_its_cards' --gtest_brief=1",
+          "env LD_LIBRARY_PATH={} CUDA_VISIBLE_DEVICES={} STAND_IN_CUDA='cards=3 hidden_cards={}' "
+          "YOKE_TEST_DEVICE=cuda:0 YOKE_TEST_CARDS={} {} "
+          "--gtest_also_run_disabled_tests --gtest_filter='*each_gets_its_cards' --gtest_color=no",
           quoted(STAND_IN_FOLDER), own.visible, own.hidden_cards, own.expected, quoted(RANKS_TESTS));
     };
     const command_result job = run_command(mpirun(1) + rank(first) + " : -n 1 " + rank(second));
