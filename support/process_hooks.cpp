@@ -15,6 +15,7 @@ constinit std::atomic<bool> closing = false;
 constinit std::atomic<bool> exiting = false;
 constinit std::array<std::atomic<void (*)()>, static_cast<std::size_t>(shutdown_step::save_program) + 1> hooks{};
 constinit std::atomic<bool> forked = false;
+constinit std::atomic<bool> has_static_objects = false;
 
 void shut_down() {
   closing = true;
@@ -29,7 +30,11 @@ void shut_down() {
 [[maybe_unused]] const bool main_thread_is_watched = [] {
   if (syscall(SYS_gettid) != getpid()) return false;
   thread_local const struct watcher {
-    ~watcher() { shut_down(); }
+    ~watcher() {
+      shut_down();
+      // A driver's thread-local objects are newer than this one, so on this thread they are already gone.
+      exiting = has_static_objects.load();
+    }
   } at_exit;
   return true;
 }();
@@ -45,6 +50,7 @@ void forget_parents_hooks() {
 
 // Handlers and destructors run from the newest to the oldest.
 exit_watch::~exit_watch() {
+  has_static_objects = true;
   std::atexit([] {
     shut_down();
     exiting = true;

@@ -33,8 +33,9 @@ enum class shutdown_step : std::uint8_t {
   save_program
 };
 
-/// `hook` is called when the process begins to exit, while drivers still work, and perhaps again later. A step has one
-/// hook, so it is cheap to register it again. The child of a fork calls only those that it registers itself.
+/// `hook` is called when the process begins to exit, and perhaps again later. Drivers still work then, but only on
+/// other threads: the exiting one has lost its thread-local objects. A step has one hook, so it is cheap to register it
+/// again. The child of a fork calls only those that it registers itself.
 void at_shutdown(shutdown_step step, void (*hook)());
 
 /// `hook` is called in the child of each later fork, after the hooks that were registered before it.

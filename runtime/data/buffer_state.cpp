@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 #include <yoke/error.hpp>
 
 #include "launch/launch.hpp"
@@ -192,7 +193,10 @@ std::shared_ptr<devices::allocation> buffer_state::use_copy_in(const devices::co
 
 void buffer_state::fetch_all_at_exit() {
   support::at_shutdown(support::shutdown_step::fetch_buffers, [] {
-    for (const std::shared_ptr<buffer_state>& buffer : all()) buffer->rescue();
+    const auto fetch = [] {
+      for (const std::shared_ptr<buffer_state>& buffer : all()) buffer->rescue();
+    };
+    std::async(std::launch::async | std::launch::deferred, fetch).get();
   });
 }
 

@@ -1,6 +1,8 @@
 // The layer's entry points, and the calls that it only counts and refuses.
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <string_view>
@@ -20,6 +22,17 @@ struct name_list {
 name_list& seen() {
   static auto* const only = new name_list;
   return *only;
+}
+
+/// Oclgrind keeps an object for each thread, and damages the heap in a call that comes after that is destroyed.
+void require_thread_locals(const char* call) {
+  constinit thread_local bool are_gone = false;
+  thread_local const struct witness {
+    ~witness() { are_gone = true; }
+  } own;
+  if (!are_gone) return;
+  std::fprintf(stderr, "%s is called on a thread whose thread-local objects are destroyed.\n", call);
+  std::abort();
 }
 
 template <auto Entry>
@@ -97,6 +110,7 @@ std::set<std::string> calls_seen() {
 }
 
 bool strikes(const char* name) {
+  require_thread_locals(name);
   {
     const std::lock_guard lock(seen().mutex);
     seen().names.insert(name);

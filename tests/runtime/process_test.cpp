@@ -111,5 +111,20 @@ TEST(process, a_global_buffer_can_be_used_until_its_end) {
   global.add_twenty();
 }
 
+TEST(process, no_driver_is_called_on_a_thread_that_has_lost_its_own_objects) {
+  // The layer aborts if one is.
+  if (const auto result = rerun_with("OPENCL_LAYERS=" + quoted(YOKE_TEST_LAYER))) {
+    EXPECT_EQ(result->status, 0);
+    EXPECT_THAT(result->output, HasSubstr("at exit: 62"));
+    return;
+  }
+  global.add_twenty();
+  // This one is newer than all that the driver and the compilers have made.
+  static last_words late;
+  late.speak = true;
+  late.add_twenty();
+  late.add_twenty();
+}
+
 }  // namespace
 }  // namespace yoke::testing
