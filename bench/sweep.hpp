@@ -107,7 +107,7 @@ template <int... Inner, class In, class Out, class Formula>
 template <class In, class Out = In, class Number = In, int Outer, int... Inner, class Formula>
 void time(std::string_view name, shape<Outer, Inner...> /*range*/, const Formula& formula) {
   if (name.find(wanted) == std::string_view::npos) return;
-  constexpr std::size_t room = 4 * (items + 2 * side);
+  constexpr std::size_t room = std::size_t{4} * (items + 2 * side);
   const std::vector<In> x = made_up<In, Number>(room, 1);
   const std::vector<In> y = made_up<In, Number>(room, 2);
   std::vector<Out> own(room);

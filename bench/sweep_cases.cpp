@@ -3,13 +3,12 @@
 #include "sweep.hpp"
 
 namespace bench::sweep {
+namespace {
 
 struct particle {
   float x, y, z, mass;
 };
 YOKE_STRUCT(particle, x, y, z, mass);
-
-namespace {
 
 using std::int16_t;
 using std::int64_t;

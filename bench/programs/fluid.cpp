@@ -79,7 +79,9 @@ void step_row(const float* now, float* next, const std::uint8_t* is_solid, std::
                    });
   };
   for (const int x : {0, side - 1}) step_cell(x, [](std::ptrdiff_t at) { return (at + side) % side; });
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (std::ptrdiff_t x = 1; x < side - 1; ++x) step_cell(x, std::identity());
 }
 

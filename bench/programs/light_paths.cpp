@@ -5,6 +5,7 @@
 #include "programs/programs.hpp"
 
 namespace bench::light {
+namespace {
 
 using float3 = yoke::vec<float, 3>;
 
@@ -19,8 +20,6 @@ struct bounds {
   float3 low, high;
 };
 YOKE_STRUCT(bounds, low, high);
-
-namespace {
 
 using yoke::f32;
 using f32x3 = yoke::var<float3>;

@@ -5,6 +5,7 @@
 #include "programs/programs.hpp"
 
 namespace bench::molecules {
+namespace {
 
 using float3 = yoke::vec<float, 3>;
 
@@ -12,8 +13,6 @@ struct atom {
   float3 place, speed;
 };
 YOKE_STRUCT(atom, place, speed);
-
-namespace {
 
 constexpr int per_edge = 46;
 constexpr int atoms = per_edge * per_edge * per_edge;
@@ -112,7 +111,7 @@ struct in_cpp {
 
   static std::size_t cell_of(const float3& place) {
     const auto along = [](float x) { return std::clamp(static_cast<int>(x * (grid / edge)), 0, grid - 1); };
-    return static_cast<std::size_t>((along(place.z) * grid + along(place.y)) * grid + along(place.x));
+    return static_cast<std::size_t>((std::int64_t{along(place.z)} * grid + along(place.y)) * grid + along(place.x));
   }
 
   void sort() {
@@ -134,7 +133,7 @@ struct in_cpp {
       const yoke::vec cell{(near.x + grid) % grid, (near.y + grid) % grid, (near.z + grid) % grid};
       const auto shift = [](int by) { return static_cast<float>(by) * (edge / grid); };
       const float3 offset{shift(near.x - cell.x), shift(near.y - cell.y), shift(near.z - cell.z)};
-      const auto at = static_cast<std::size_t>((cell.z * grid + cell.y) * grid + cell.x);
+      const auto at = static_cast<std::size_t>((std::int64_t{cell.z} * grid + cell.y) * grid + cell.x);
       for (std::size_t k = starts[at]; k < starts[at + 1]; ++k) {
         into.x.push_back(places[k].x + offset.x);
         into.y.push_back(places[k].y + offset.y);

@@ -204,7 +204,7 @@ class tile_sharing {
 
   /// Passes are unrolled as far as the code stays within the cache for instructions.
   void copy_passes(id loop, const staged_loop& staged, const std::vector<fetch>& fetches, id first) {
-    constexpr std::int64_t most_unrolled = 8;
+    constexpr std::int64_t most_passes_at_once = 8;
     constexpr std::int64_t most_instructions = 1024;
     std::int64_t size = 0;
     for (id at = loop; at < shape_.end(loop); ++at) {
@@ -214,7 +214,7 @@ class tile_sharing {
       if (works && is_each_items) size += is_library_call(in.code) ? 32 : 1;
       if (in.code == op::clear) size += most_instructions;
     }
-    std::int64_t unrolled = std::min(staged.depth, most_unrolled);
+    std::int64_t unrolled = std::min(staged.depth, most_passes_at_once);
     while (unrolled > 1 && unrolled * size * std::ssize(block_.items()) > most_instructions) unrolled /= 2;
     const auto copy_from = [&](id pass) { unroll(loop, fetches, pass, unrolled); };
     if (unrolled == staged.depth) return copy_from(first);

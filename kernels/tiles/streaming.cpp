@@ -25,7 +25,8 @@ std::vector<bool> find_streams(const function& kernel, const outline& shape) {
     const instruction& in = kernel[at];
     is_formula[at] = is_pure(in.code) &&
                      std::ranges::all_of(in.operands(), [&](id other) { return other == none || is_formula[other]; });
-    if (shape.parent(at) != none || !(in.code == op::store || (in.code == op::load && in.b == none))) continue;
+    const bool is_plain_access = in.code == op::store || (in.code == op::load && in.b == none);
+    if (shape.parent(at) != none || !is_plain_access) continue;
     streams[at] = is_formula[in.a] && steps[in.a] == 1 && kernel.array_of(at).stride == size_of(in.type);
   }
   return streams;

@@ -14,9 +14,9 @@ namespace yoke::runtime {
 namespace {
 
 /// Enough that one wait costs each little, and few enough that a device soon has work.
-constexpr std::size_t most_pending = 128;
+constexpr std::size_t most_held_back = 128;
 /// Each keeps its trace.
-constexpr std::size_t most_pending_nodes = 1 << 18;
+constexpr std::size_t most_held_back_nodes = 1 << 18;
 
 constinit std::atomic<int> helpers = 0;
 constinit thread_local int turns_here = 0;
@@ -76,7 +76,7 @@ void batch_queue::recycle(launch_pointers& ended) {
   for (; !ended.empty(); ended.pop_back()) {
     ir::trace& recorded = ended.back()->space.recorded;
     recorded.owners.clear();
-    if (recorded.nodes.capacity() * most_pending <= most_pending_nodes) spare_.push_back(std::move(ended.back()));
+    if (recorded.nodes.capacity() * most_held_back <= most_held_back_nodes) spare_.push_back(std::move(ended.back()));
   }
 }
 
@@ -188,7 +188,7 @@ report batch_queue::launch(const detail::index_space& items, const options& give
 
   const turn own(*this);
   require_sound();
-  const bool is_full = pending_.size() >= most_pending || pending_nodes_ > most_pending_nodes;
+  const bool is_full = pending_.size() >= most_held_back || pending_nodes_ > most_held_back_nodes;
   added->joins_previous = may_wait && chain_.extend(*added);
   added->stands_for = 1 + std::exchange(lent_, 0);
   if (waits && is_full && !added->joins_previous) {

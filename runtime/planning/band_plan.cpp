@@ -77,7 +77,7 @@ class band_planner {
         if (nodes_[earlier].is_left) wedge[root_of(later)] = root_of(earlier);
       });
     }
-    std::ranges::stable_sort(order, {}, [&](std::size_t at) { return nodes_[at].turn; });
+    std::ranges::sort(order, {}, [&](std::size_t at) { return std::pair(nodes_[at].turn, at); });
     plan.phases[0].resize(stretches_);
     std::map<std::size_t, std::vector<band_step>> wedges;
     for (const std::size_t at : order) {

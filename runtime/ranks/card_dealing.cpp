@@ -4,6 +4,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "environment.hpp"
 #include "launch/device_choice.hpp"
@@ -41,19 +43,23 @@ seen_cards cards_seen_on(const std::string& node) {
 /// that few ranks see. Returns a bit for each of this rank's cards that went to another.
 std::uint64_t cards_of_others(std::span<const seen_cards> all, std::size_t own_rank) {
   std::map<std::uint64_t, std::vector<std::size_t>> viewers;
-  std::vector<std::uint64_t> cards;
   for (std::size_t rank = 0; rank < all.size(); ++rank) {
     for (const std::uint64_t card : all[rank]) {
-      if (card == 0) continue;
-      if (viewers[card].empty()) cards.push_back(card);
-      viewers[card].push_back(rank);
+      if (card != 0) viewers[card].push_back(rank);
     }
   }
-  std::ranges::stable_sort(cards, {},
-                           [&](std::uint64_t card) { return std::pair(card % 2 == 0, viewers[card].size()); });
+  // Ties go by the card's place in the list of the first rank that sees it.
+  std::vector<std::tuple<bool, std::size_t, std::size_t, std::ptrdiff_t, std::uint64_t>> cards;
+  cards.reserve(viewers.size());
+  for (const auto& [card, ranks] : viewers) {
+    const seen_cards& first = all[ranks.front()];
+    cards.emplace_back(card % 2 == 0, ranks.size(), ranks.front(), std::ranges::find(first, card) - first.begin(),
+                       card);
+  }
+  std::ranges::sort(cards);
   std::vector<std::size_t> dealt(all.size());
   std::uint64_t others = 0;
-  for (const std::uint64_t card : cards) {
+  for (const auto& [is_no_gpu, seen_by, first_rank, place, card] : cards) {
     const std::size_t taker = std::ranges::min(viewers[card], {}, [&](std::size_t rank) { return dealt[rank]; });
     ++dealt[taker];
     for (std::size_t k = 0; k < most_dealt_cards; ++k)

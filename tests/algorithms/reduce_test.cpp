@@ -54,7 +54,7 @@ TEST_P(reductions, find_the_item_in_a_box_of_long_rows_short_rows_or_joined_ones
     const auto inside = tabulate<int>(std::int64_t{rows} * columns, [&, columns = columns, pitch = pitch](auto k) {
       return (k / columns * pitch + k % columns) * 7919 % 6000;
     });
-    const view2 grid(view{cells}.subview(0, static_cast<std::size_t>(rows * pitch)), rows, pitch);
+    const view2 grid(view{cells}.subview(0, static_cast<std::size_t>(std::int64_t{rows} * pitch)), rows, pitch);
     const auto [value, index] =
         parallel_reduce(range2{rows, columns}, argmax, [&](auto y, auto x) { return grid(y, x); });
     EXPECT_EQ(index, std::ranges::max_element(inside) - inside.begin());

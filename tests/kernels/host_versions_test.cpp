@@ -61,7 +61,7 @@ class host_kernel {
 
 TEST(host_versions, a_narrow_range_with_flat_accesses_is_flattened_also_if_its_width_is_an_argument) {
   for (const bool has_arguments : {false, true}) {
-    std::vector<float> x(101 * 5 * 3, 1);
+    std::vector<float> x(std::size_t{101} * 5 * 3, 1);
     const host_kernel made(
         3, {.last = {101, 5, 3}},
         [&](auto p, auto r, auto c) { view{x}[(p * 5 + r) * 3 + c] += sqrt(view{x}[(p * 5 + r) * 3 + c]); },
@@ -76,7 +76,7 @@ TEST(host_versions, a_narrow_range_with_flat_accesses_is_flattened_also_if_its_w
 TEST(host_versions, one_whose_accesses_are_not_flat_has_its_columns_jammed_and_all_versions_agree) {
   constexpr std::int64_t rows = 203;
   const auto in = counting<int>(3 * rows);
-  std::vector<int> out(3 * rows);
+  std::vector<int> out(std::size_t{3} * rows);
   const host_kernel made(2, {{0, 0, 1}, {1, rows, 4}},
                          [&](auto, auto r, auto c) { view{out}[(c - 1) * rows + r] += view{in}[3 * r + c - 1]; });
   EXPECT_THAT(made.versions().front().foldings, ElementsAre(folding::jam));
@@ -127,7 +127,7 @@ TEST(host_versions, a_long_running_kernel_tries_other_plans_with_the_same_bits_a
 TEST(host_versions, a_fault_in_a_folded_range_names_the_users_item) {
   constexpr int rows = 400'000;
   std::vector<int> places(rows, 0);
-  std::vector<float> out(3 * rows);
+  std::vector<float> out(std::size_t{3} * rows);
   const std::vector<float> in{1, 2, 3};
   const auto launch = [&] {
     parallel_for(range2{rows, 3}, [&](auto r, auto c) { view{out}[3 * r + c] = view{in}[view{places}[r] + c]; },
