@@ -42,6 +42,7 @@ yoke_layer(yoke_kernels
   maths/random.cpp
   llvm_code/code_builder.cpp
   llvm_code/pipeline.cpp
+  llvm_code/selection_faults.cpp
   opencl_c/atomics.cpp
   opencl_c/expressions.cpp
   opencl_c/opencl_source.cpp
@@ -66,7 +67,6 @@ yoke_layer(yoke_kernels
   passes/steady_runs.cpp
   passes/unroll_short_loops.cpp
   ptx/ptx_source.cpp
-  ptx/selection_faults.cpp
   ptx/thread_code.cpp
   ptx/thread_memory.cpp
   simd/cost_model.cpp
@@ -100,6 +100,7 @@ yoke_layer(yoke_kernels
   trace/record.cpp
   trace/repeatable.cpp
   trace/replay.cpp
+  trace/safe_reads.cpp
   trace/teams.cpp
 )
 target_link_libraries(yoke_kernels PUBLIC yoke_support PRIVATE yoke_llvm ${CMAKE_DL_LIBS})

@@ -8,8 +8,8 @@
 
 #include "llvm_code/code_builder.hpp"
 #include "llvm_code/pipeline.hpp"
+#include "llvm_code/selection_faults.hpp"
 #include "passes/passes.hpp"
-#include "ptx/selection_faults.hpp"
 #include "ptx/thread_code.hpp"
 #include "tiles/tiling.hpp"
 
@@ -108,7 +108,7 @@ std::string to_ptx(const thread_plan& plan) {
   ask_to_unroll(entry);
   llvm_code::optimise(module, *machine, unrolling_passes);
   if (is_tiled) llvm_code::optimise(module, *machine, last_tile_passes);
-  avoid_selection_faults(entry);
+  llvm_code::avoid_selection_faults(module);
   return llvm_code::emit(module, *machine, llvm::CodeGenFileType::AssemblyFile);
 }
 

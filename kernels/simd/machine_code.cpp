@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "llvm_code/pipeline.hpp"
+#include "llvm_code/selection_faults.hpp"
 #include "simd/module.hpp"
 
 namespace yoke::simd {
@@ -58,6 +59,7 @@ machine_code compile_for_cpu(const std::string& name, const ir::function& kernel
   const bool gets_all_passes = plan.lanes == 1 && (kernel.size() <= longest_ordinary_kernel ||
                                                    !plan.loop_lanes.empty() || plan.items_at_once > 1);
   llvm_code::optimise(*module, *machine, gets_all_passes ? scalar_passes : simd_passes);
+  if (!machine->getTargetTriple().isX86()) llvm_code::avoid_selection_faults(*module);
 
   machine_code result;
   if (with_listings) {

@@ -1,8 +1,6 @@
 #include "trace/repeatable.hpp"
 
 #include <dlfcn.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -13,21 +11,12 @@
 #include <yoke/error.hpp>
 
 #include "trace/plain_watch.hpp"
+#include "trace/safe_reads.hpp"
 
 namespace yoke::ir {
 namespace {
 
 using memory_words = std::vector<std::int64_t>;
-
-/// Fills `words` from the address `first` on, as far as that can be read, and returns how many those are. The system
-/// reads them, since `first` may be any number that looked like an address.
-std::size_t read_into(std::span<std::int64_t> words, std::int64_t first) {
-  const iovec into{words.data(), words.size_bytes()};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const iovec from{reinterpret_cast<void*>(first), into.iov_len};
-  return static_cast<std::size_t>(std::max<ssize_t>(process_vm_readv(getpid(), &into, 1, &from, 1, 0), 0)) /
-         sizeof first;
-}
 
 memory_words read_words(std::int64_t first, std::size_t count) {
   memory_words words(count);

@@ -1,5 +1,10 @@
 // Yoke as a guest in the user's process: its locale, its floating-point mode, its signals and its exit.
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
 #include <cfenv>
 #include <clocale>
 #include <csignal>
@@ -82,6 +87,20 @@ TEST(process, the_users_own_handler_of_ctrl_c_stays) {
   std::raise(SIGINT);
   EXPECT_EQ(interruptions, 1);
   EXPECT_EQ(std::signal(SIGINT, SIG_DFL), handler);
+}
+
+TEST(process, kernels_are_checked_also_where_a_container_forbids_process_vm_readv) {
+  if (!in_new_process("")) return;
+  std::array<sock_filter, 4> rules{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+                                    {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_process_vm_readv},
+                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | EPERM},
+                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
+  const sock_fprog filter{rules.size(), rules.data()};
+  ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+  ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+  int calls = 0;
+  EXPECT_THROW(parallel_for(10, [&](auto /*i*/) { ++calls; }), usage_error);
+  EXPECT_EQ(parallel_reduce(10, sum, [](auto i) { return table<int>{1, 2}[i % 2]; }), 15);
 }
 
 /// Made before Yoke's own state, so it is destroyed after that would be.

@@ -1,13 +1,14 @@
-#include "ptx/selection_faults.hpp"
+#include "llvm_code/selection_faults.hpp"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
 
-namespace yoke::ptx {
+namespace yoke::llvm_code {
 namespace {
 
-/// LLVM takes `x < 0 ? x : 0` for a minimum, and PTX's puts -0 below +0. It does not look through a `freeze`, which
-/// costs nothing.
+/// LLVM takes `x < 0 ? x : 0` for a minimum, and those of PTX and Arm put -0 below +0. It does not look through a
+/// `freeze`, which costs nothing.
 void hide_choice_of_zeros(llvm::SelectInst& choice) {
   const auto is_not_zero = [](const llvm::Value* operand) {
     return llvm::isa<llvm::ConstantFP>(operand) && !llvm::cast<llvm::ConstantFP>(operand)->isZero();
@@ -28,11 +29,13 @@ void spell_out_signed_bit(llvm::SIToFPInst& conversion) {
 
 }  // namespace
 
-void avoid_selection_faults(llvm::Function& entry) {
-  for (llvm::Instruction& each : llvm::instructions(entry)) {
-    if (auto* const choice = llvm::dyn_cast<llvm::SelectInst>(&each)) hide_choice_of_zeros(*choice);
-    if (auto* const conversion = llvm::dyn_cast<llvm::SIToFPInst>(&each)) spell_out_signed_bit(*conversion);
+void avoid_selection_faults(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& each : llvm::instructions(function)) {
+      if (auto* const choice = llvm::dyn_cast<llvm::SelectInst>(&each)) hide_choice_of_zeros(*choice);
+      if (auto* const conversion = llvm::dyn_cast<llvm::SIToFPInst>(&each)) spell_out_signed_bit(*conversion);
+    }
   }
 }
 
-}  // namespace yoke::ptx
+}  // namespace yoke::llvm_code
