@@ -1,10 +1,18 @@
-#include <limits>
 #include <numbers>
 #include <yoke/choice.hpp>
 #include <yoke/maths.hpp>
 #include <yoke/random.hpp>
 
 namespace yoke {
+namespace {
+
+template <class T>
+var<T> box_muller(random_stream& from) {
+  const var<T> radius = sqrt(T{-2} * log(T{1} - from.uniform<T>()));
+  return radius * cos(2 * std::numbers::pi_v<T> * from.uniform<T>());
+}
+
+}  // namespace
 
 std::array<u32, 4> philox(const std::array<u32, 4>& counter, const std::array<u32, 2>& key) {
   constexpr std::uint32_t rounds = 10;
@@ -44,27 +52,10 @@ u32 random_stream::below(const u32& bound) {
   return (cast<std::uint64_t>(bits()) * bound + (low >> 32)) >> 32;
 }
 
-template <std::floating_point T>
-var<T> random_stream::uniform() {
-  constexpr int digits = std::numeric_limits<T>::digits;
-  constexpr T step = std::numeric_limits<T>::epsilon() / 2;
-  if constexpr (sizeof(T) == 4) {
-    return cast<T>(cast<std::int32_t>(bits() >> (32 - digits))) * step;
-  } else {
-    return cast<T>(cast<std::int64_t>(bits64() >> (64 - digits))) * step;
-  }
-}
+f32 random_stream::uniform_like(float /*type*/) { return cast<float>(cast<std::int32_t>(bits() >> 8)) * 0x1p-24F; }
+f64 random_stream::uniform_like(double /*type*/) { return cast<double>(cast<std::int64_t>(bits64() >> 11)) * 0x1p-53; }
 
-// Box and Muller's transform.
-template <std::floating_point T>
-var<T> random_stream::normal() {
-  const var<T> radius = sqrt(T{-2} * log(T{1} - uniform<T>()));
-  return radius * cos(2 * std::numbers::pi_v<T> * uniform<T>());
-}
-
-template f32 random_stream::uniform<float>();
-template f64 random_stream::uniform<double>();
-template f32 random_stream::normal<float>();
-template f64 random_stream::normal<double>();
+f32 random_stream::normal_like(float /*type*/) { return box_muller<float>(*this); }
+f64 random_stream::normal_like(double /*type*/) { return box_muller<double>(*this); }
 
 }  // namespace yoke

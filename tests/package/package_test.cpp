@@ -105,6 +105,7 @@ TEST(library, it_exports_only_the_public_api_under_a_version) {
   for (const char* inner :
        {"yoke::ir::", "yoke::runtime::", "yoke::devices::", "yoke::scheduler::", "llvm::", "fmt::", "tbb::"})
     EXPECT_THAT(symbols, Not(HasSubstr(inner)));
+  EXPECT_THAT(symbols, Not(HasSubstr(">("))) << "Compilers differ in how they mangle a template's constraints.";
   EXPECT_THAT(run_command("ldd " + quoted(BUILD_FOLDER "/bin/yoke")).output,
               AllOf(HasSubstr("libyoke"), Not(HasSubstr("libmpi"))));
 }

@@ -26,12 +26,22 @@ class random_stream {  // NOLINT(bugprone-exception-escape): its moves are not n
   u32 below(const u32& bound);
   /// From 0 up to but not including 1. T is float, which takes one word, or double, which takes two.
   template <std::floating_point T>
-  var<T> uniform();
+  var<T> uniform() {
+    return uniform_like(T{});
+  }
   /// Normal with mean 0 and variance 1, from two uniform numbers.
   template <std::floating_point T>
-  var<T> normal();
+  var<T> normal() {
+    return normal_like(T{});
+  }
 
  private:
+  // The library exports no template, since compilers mangle a constraint in different ways.
+  f32 uniform_like(float);
+  f64 uniform_like(double);
+  f32 normal_like(float);
+  f64 normal_like(double);
+
   u64 seed_;
   u64 stream_;
   u64 drawn_;

@@ -16,6 +16,9 @@ struct struct_tag {};
 
 namespace detail {
 
+/// With only one candidate, g++ would ask for its result although it is for another struct, and still being defined.
+void yoke_members_of() = delete;
+
 template <class T>
 concept listed_struct = std::is_class_v<T> && requires { yoke_members_of(struct_tag<T>()); };
 
