@@ -138,6 +138,8 @@ TEST_F(workbooks, faults_and_excess_are_refused_with_their_cause) {
            {"<row><c><f>A1</f></c></row>", "depends on itself"},
            {"<row><c r='A2'><v>1</v></c><c r='A1'><v>1</v></c></row>", "out of order"},
            {"<row><c r='XFD1048576'><v>1</v></c></row>", "The limits are"},
+           {"<row><c><row/></c></row>", "a cell in row 1 holds a row or another cell"},
+           {"<row><f t='array' ref='A1:B2'>1</f><c><v>y</v></c></row>", "cell A1 holds \"y\""},
            {"<row>", "XML is damaged"},
            {deep, "nests over 256"}}) {
     save_xlsx(rows);

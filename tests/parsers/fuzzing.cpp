@@ -8,6 +8,11 @@
 #include <typeinfo>
 
 namespace fuzzing {
+namespace {
+
+std::string_view current_input;
+
+}  // namespace
 
 std::string_view take_until(std::string_view& input, char end) {
   const std::string_view taken = input.substr(0, input.find(end));
@@ -28,8 +33,11 @@ void allowing_refusal(const std::function<void()>& work) {
     // Errors of Yoke's runtime and of libraries have types of their own, unless a reader has added its place to one.
     if (typeid(failure) != typeid(std::runtime_error)) throw;
     const std::string_view message = failure.what();
-    for (const char* internal : {"basic_string", "vector::", "map::at", "std::bad_", "bad optional"})
-      require(message.find(internal) == std::string_view::npos, message);
+    for (const char* internal : {": basic_string::", ": vector::", ": map::at", ": std::bad_", ": bad optional"}) {
+      // The fuzzer learns these words, and a message may quote its input.
+      if (current_input.find(internal + 2) == std::string_view::npos)
+        require(message.find(internal) == std::string_view::npos, message);
+    }
   }
 }
 
@@ -61,6 +69,7 @@ tabular::hints hints_from(std::string_view letters) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  fuzzing::try_input({reinterpret_cast<const char*>(bytes), size});
+  fuzzing::current_input = {reinterpret_cast<const char*>(bytes), size};
+  fuzzing::try_input(fuzzing::current_input);
   return 0;
 }

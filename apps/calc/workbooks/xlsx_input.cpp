@@ -1,5 +1,7 @@
 // SpreadsheetML, as ECMA-376 defines it in Part 1, section 18.
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <set>
 #include <unordered_map>
@@ -26,11 +28,15 @@ class sheet_reader {
   sheet_reader(book_builder& into, shared_parts& shared) : into_(into), book_(into.made()), parts_(shared) {}
 
   bool open(const element& next) {
+    if (is_in_cell_ && (next.name == "row" || next.name == "c"))
+      throw std::runtime_error(fmt::format("a cell in row {} holds a row or another cell", row_ + 1));
     if (next.name == "row") {
       row_ = next.count("r", row_ + 2) - 1;
       column_ = -1;
     } else if (next.name == "c") {
       open_cell(next);
+    } else if (!is_in_cell_) {
+      return next.name == "worksheet" || next.name == "sheetData";
     } else if (next.name == "f") {
       formula_type_ = next.find("t").value_or("normal");
       shared_id_ = next.count("si", 0);
@@ -46,7 +52,7 @@ class sheet_reader {
       collecting_ = &value_;
       has_value_ = true;
     } else {
-      return next.name == "worksheet" || next.name == "sheetData" || next.name == "r";
+      return next.name == "r";
     }
     return true;
   }
@@ -58,6 +64,7 @@ class sheet_reader {
   void close(std::string_view name) {
     collecting_ = nullptr;
     if (name != "c") return;
+    is_in_cell_ = false;
     cell saved = content();
     if (formula_type_ == "shared") share_formula();
     if (formula_.size() == 1 && !into_.is_in_array(column_, row_)) return into_.set(column_, row_, saved, format());
@@ -78,6 +85,7 @@ class sheet_reader {
     const std::optional<address> at = name ? parse_address(*name) : address{column_ + 1, row_};
     if (!at || !at->row || *at->row < 0)
       throw std::runtime_error("a cell's address is malformed, or beyond the limits of a sheet");
+    is_in_cell_ = true;
     column_ = at->column;
     row_ = *at->row;
     type_ = next["t"];
@@ -147,6 +155,7 @@ class sheet_reader {
   std::int64_t column_ = -1;
   std::string type_;
   std::string value_;
+  bool is_in_cell_ = false;
   bool has_value_ = false;
   bool has_inline_text_ = false;
   std::size_t style_ = 0;
