@@ -19,8 +19,10 @@ auto translating_errors(const Work& work) {
   try {
     return work();
   } catch (const cl::BuildError& failure) {
+    // Some versions of the bindings put an empty entry first.
     const cl::BuildLogType logs = failure.getBuildLog();
-    throw driver_error(error_of(failure.err(), failure.what()).what() + (logs.empty() ? "" : ":\n" + logs[0].second));
+    throw driver_error(error_of(failure.err(), failure.what()).what() +
+                       (logs.empty() ? "" : ":\n" + logs.back().second));
   } catch (const cl::Error& failure) {
     throw error_of(failure.err(), failure.what());
   }

@@ -9,6 +9,7 @@
 #include <yoke/error.hpp>
 
 #include "disk_cache.hpp"
+#include "opencl/foreign_source.hpp"
 #include "opencl/foreign_types.hpp"
 #include "opencl/programs.hpp"
 #include "opencl_c/expressions.hpp"
@@ -128,13 +129,30 @@ class parameter_check {
   bool is_const_;
 };
 
+bool may_use_local_memory(const ir::foreign_kernel& kernel) {
+  const std::string text = kernel.source + '\n' + kernel.build_options;
+  const auto is_qualifier = [](std::string_view token) { return token == "local" || token == "__local"; };
+  return std::ranges::any_of(tokens_of(text), is_qualifier) || reads_other_files(kernel.source, kernel.build_options);
+}
+
 /// What a driver reports as a kernel's local memory includes its own needs, which a kernel that declares none shows.
-bool has_local_variables(const target& on, const cl::Kernel& built) {
-  const cl_ulong bytes = built.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.device);
-  if (bytes == 0) return false;
-  const cl::Program plain(on.context, "__kernel void plain(__global int* x) { x[get_global_id(0)] = 0; }");
-  plain.build({on.device});
-  return bytes > cl::Kernel(plain, "plain").getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.device);
+/// PoCL 6 reports none at all. Then any source with the word "local" as a qualifier may have some.
+bool has_local_variables(const target& on, const cl::Kernel& built, const ir::foreign_kernel& kernel) {
+  const auto bytes_of = [&](const cl::Kernel& any) {
+    return any.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.device);
+  };
+  if (bytes_of(built) == 0 && !may_use_local_memory(kernel)) return false;
+  const cl::Program samples(on.context, R"(
+__kernel void plain(__global int* x) { x[get_global_id(0)] = 0; }
+__kernel void sharing(__global int* x) {
+  __local int own[64];
+  own[get_local_id(0)] = x[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  x[get_global_id(0)] = own[63 - get_local_id(0)];
+})");
+  samples.build({on.device});
+  const cl_ulong plain = bytes_of(cl::Kernel(samples, "plain"));
+  return bytes_of(cl::Kernel(samples, "sharing")) > plain ? bytes_of(built) > plain : may_use_local_memory(kernel);
 }
 
 foreign_signature build_and_check(const target& on, const ir::foreign_kernel& kernel) {
@@ -160,7 +178,7 @@ foreign_signature build_and_check(const target& on, const ir::foreign_kernel& ke
                                   kernel.described_as,
                                   fmt::join(required.rend() - kernel.rank, required.rend(), ", ")));
   }
-  foreign_signature signature{{}, has_local_variables(on, built)};
+  foreign_signature signature{{}, has_local_variables(on, built, kernel)};
   for (cl_uint k = 0; k < count; ++k) signature.parameters.push_back(parameter_check(on, built, kernel, k).run());
   return signature;
 }

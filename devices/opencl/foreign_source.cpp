@@ -72,30 +72,6 @@ std::string with_caller(const ir::foreign_kernel& kernel, const foreign_signatur
                      fmt::join(parameters, ", "), offset_parameters(kernel), kernel.name, fmt::join(arguments, ", "));
 }
 
-/// The identifiers and the other characters of C text, without blanks, comments and quoted text.
-std::vector<std::string_view> tokens_of(std::string_view text) {
-  const auto in_word = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-  };
-  std::vector<std::string_view> tokens;
-  while (!text.empty()) {
-    std::size_t length = 1;
-    if (text.starts_with("//") || text.starts_with("/*")) {
-      const std::string_view end = text[1] == '/' ? "\n" : "*/";
-      length = std::min(text.find(end, 2), text.size()) + end.size();
-    } else if (text[0] == '"' || text[0] == '\'') {
-      while (length < text.size() && text[length] != text[0] && text[length] != '\n')
-        length += text[length] == '\\' ? 2U : 1U;
-      ++length;
-    } else if (text[0] > ' ' && text[0] != '\\') {
-      while (in_word(text[0]) && length < text.size() && in_word(text[length])) ++length;
-      tokens.push_back(text.substr(0, length));
-    }
-    text.remove_prefix(std::min(length, text.size()));
-  }
-  return tokens;
-}
-
 /// OpenCL leaves open what a called kernel's __local variables mean, and PoCL shares them between work-groups. So such
 /// a kernel gets the offsets as parameters of its own, and moves its pointers in its first statements.
 std::string with_moved_pointers(const ir::foreign_kernel& kernel, const foreign_signature& signature) {
@@ -132,13 +108,36 @@ std::string with_moved_pointers(const ir::foreign_kernel& kernel, const foreign_
   }
   if (!is_defined) {
     throw device_error(
-        "it declares __local variables, and a macro or another file hides the head of its definition: "
+        "it declares __local variables, or may, and a macro or another file hides the head of its definition: "
         "write that out, or pass the local memory as arguments");
   }
   return edited + kernel.source.substr(copied);
 }
 
 }  // namespace
+
+std::vector<std::string_view> tokens_of(std::string_view text) {
+  const auto in_word = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+  };
+  std::vector<std::string_view> tokens;
+  while (!text.empty()) {
+    std::size_t length = 1;
+    if (text.starts_with("//") || text.starts_with("/*")) {
+      const std::string_view end = text[1] == '/' ? "\n" : "*/";
+      length = std::min(text.find(end, 2), text.size()) + end.size();
+    } else if (text[0] == '"' || text[0] == '\'') {
+      while (length < text.size() && text[length] != text[0] && text[length] != '\n')
+        length += text[length] == '\\' ? 2U : 1U;
+      ++length;
+    } else if (text[0] > ' ' && text[0] != '\\') {
+      while (in_word(text[0]) && length < text.size() && in_word(text[length])) ++length;
+      tokens.push_back(text.substr(0, length));
+    }
+    text.remove_prefix(std::min(length, text.size()));
+  }
+  return tokens;
+}
 
 std::array<std::size_t, 3> offsets_for(const ir::foreign_kernel& kernel, const launch_shape& shape,
                                        const ir::foreign_values& values) {

@@ -110,7 +110,8 @@ TEST(every_command, its_help_has_an_example) {
     const std::string help = run_yoke(name + " --help").output;
     EXPECT_THAT(help, HasSubstr("Example: yoke" + (name == " cache clear" ? " cache" : name)));
     ++seen;
-    std::istringstream lines(help.substr(std::min(help.find("Subcommands:"), help.size())));
+    std::istringstream lines(
+        help.substr(std::min({help.find("Subcommands:"), help.find("SUBCOMMANDS:"), help.size()})));
     for (std::string line; std::getline(lines, line) && !line.empty();) {
       if (line.starts_with("  ") && line[2] != ' ') visit(name + line.substr(1, line.find(' ', 2) - 1));
     }

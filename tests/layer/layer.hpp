@@ -26,6 +26,7 @@ struct layer_controls {
   /// What the driver says of each kernel: a largest work-group, unless 0, and local memory for its own needs.
   std::size_t reported_group = 0;
   std::uint64_t own_local_bytes = 0;
+  bool hides_local_bytes = false;  ///< No kernel is said to have any, as by PoCL 6.
   /// Each queue's copies to and from the host take at least the time of this speed, without using a core. 0 is no
   /// delay.
   std::atomic<double> link_bytes_per_second = 0;

@@ -59,7 +59,8 @@ cl_int get_kernel_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_gro
   if (what == CL_KERNEL_PRIVATE_MEM_SIZE && layer().poses_as_gpu) return reply{room, value, size}.with(cl_ulong{0});
   const cl_int status = driver().clGetKernelWorkGroupInfo(kernel, device, what, room, value, size);
   if (what == CL_KERNEL_LOCAL_MEM_SIZE && status == CL_SUCCESS && value != nullptr)
-    *static_cast<cl_ulong*>(value) += layer().own_local_bytes;
+    *static_cast<cl_ulong*>(value) =
+        layer().hides_local_bytes ? 0 : *static_cast<cl_ulong*>(value) + layer().own_local_bytes;
   return status;
 }
 

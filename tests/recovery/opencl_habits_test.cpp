@@ -63,6 +63,28 @@ TEST(opencl_habits, local_memory_that_the_driver_needs_itself_is_not_taken_for_t
   EXPECT_THAT(out, Each(8));
 }
 
+TEST(opencl_habits, one_that_reports_no_local_memory_is_not_believed) {
+  const scratch_folder cache;
+  if (!behind_layer("YOKE_CACHE_DIR=" + quoted(cache.path))) return;
+  layer().hides_local_bytes = true;
+  const std::string body = R"({
+  __local int own[8];
+  own[get_local_id(0)] = get_global_id(0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[get_global_id(0)] = own[7 - get_local_id(0)];
+})";
+  std::vector<int> out(1 << 20);
+  const auto run = [&](const std::string& head) {
+    parallel_for(out.size(), opencl_kernel(head + body, "flip")(arg::out(out, arg::per_item())).in_groups(8),
+                 first_device);
+  };
+  run("__kernel void flip(__global int* out)");
+  EXPECT_TRUE(out == tabulate<int>(std::ssize(out), [](std::int64_t k) { return k ^ 7; }));
+  EXPECT_THAT(
+      message_of<device_error>([&] { run("#define HEAD(name) __kernel void name(__global int* out)\nHEAD(flip)"); }),
+      HasSubstr("declares __local variables"));
+}
+
 TEST(opencl_habits, only_nvidias_report_of_a_kernels_largest_group_is_doubted) {
   if (!behind_layer() && !behind_layer("NVIDIA=1")) return;
   layer().poses_as_gpu = true;

@@ -38,7 +38,6 @@ __kernel void grow(__global body* bodies, __global float4* vectors, char step, f
   vectors[get_global_id(0)] *= factor;
 }
 #define OF_BINS(name) __kernel void name(__global int* bins)
-OF_BINS(tally) { atomic_inc(&bins[get_global_id(0) % 4]); }
 OF_BINS(hidden) {
   __local int own[64];
   own[get_local_id(0)] = bins[0];
@@ -158,7 +157,11 @@ TEST(opencl_c, wide_vectors_are_aligned_wherever_the_array_is) {
 TEST(opencl_c, a_whole_array_that_is_written_keeps_the_launch_on_one_device) {
   if (!on_two_devices()) return;
   std::vector<int> bins(5, 1);
-  const report done = parallel_for(4096, opencl_kernel(sources, "tally")(arg::in_out(bins)));
+  const opencl_kernel tally{R"(
+#define OF_BINS(name) __kernel void name(__global int* bins)
+OF_BINS(tally) { atomic_inc(&bins[get_global_id(0) % 4]); })",
+                            "tally"};
+  const report done = parallel_for(4096, tally(arg::in_out(bins)));
   EXPECT_THAT(bins, ElementsAre(1025, 1025, 1025, 1025, 1));
   EXPECT_EQ(done.shares.size(), 1);
   EXPECT_THAT(to_string(done), HasSubstr("argument 1 is written"));
@@ -397,7 +400,7 @@ TEST(opencl_c, wrong_arguments_are_named) {
   EXPECT_THAT(refusal(blur(arg::in(floats, arg::per_item(2)), x, y, 64).in_groups(8)),
               HasSubstr("64 elements in argument 1"));
   EXPECT_THAT(refusal(blur(arg::in(floats, arg::per_item(0)), x, y, 64)), HasSubstr("at least one element"));
-  EXPECT_THAT(refusal(opencl_kernel(sources, "blurr")()), AllOf(HasSubstr("not in its source"), HasSubstr("tally")));
+  EXPECT_THAT(refusal(opencl_kernel(sources, "blurr")()), AllOf(HasSubstr("not in its source"), HasSubstr("hidden")));
   EXPECT_THAT(refusal(opencl_kernel(sources, "fixed")(arg::out(ints))), HasSubstr(".in_groups(8)"));
   EXPECT_THAT(refusal(opencl_kernel(sources, "group_sums")(arg::in(ints), arg::local<int>(1 << 30), arg::out(ints))),
               HasSubstr("bytes of local memory"));
