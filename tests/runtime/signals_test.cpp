@@ -89,7 +89,10 @@ TEST(signals, the_programs_division_traps_after_drivers_were_loaded_in_the_backg
 }
 
 TEST(signals, opencl_c_may_divide_by_zero_while_the_programs_threads_still_trap) {
-  if (!in_new_process("POCL_DEVICES=pthread") && !in_new_process("POCL_DEVICES=basic")) return;
+  // The basic device runs kernels on the caller's thread, where PoCL 6 itself lets them trap. It names its devices
+  // "cpu".
+  const auto is_newer_pocl = [] { return discover_platform().devices.back().name.starts_with("cpu-"); };
+  if (!in_new_process("POCL_DEVICES=pthread") && (is_newer_pocl() || !in_new_process("POCL_DEVICES=basic"))) return;
   std::signal(SIGFPE, count_trap<&traps_of_first>);
   int divisions = 0;
   divide_in_opencl_c([&] {
