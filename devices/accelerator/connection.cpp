@@ -3,6 +3,20 @@
 #include "accelerator/driver_set_up.hpp"
 
 namespace yoke::devices {
+namespace {
+
+/// In a list that a leak checker finds.
+void keep_for_good(std::shared_ptr<connection> link) {
+  struct entry {
+    std::shared_ptr<connection> kept;
+    entry* next;
+  };
+  static constinit std::atomic<entry*> first = nullptr;
+  auto* const added = new entry{std::move(link), nullptr};
+  added->next = first.exchange(added);
+}
+
+}  // namespace
 
 ir::interval wrapping_of(ir::interval addresses) {
   constexpr std::int64_t page = 4096;
@@ -22,7 +36,8 @@ std::shared_ptr<allocation> connection::allocate(std::uint64_t bytes) {
             if (drivers_are_inherited()) return;
             own->owner->memory.give_back(std::move(own->memory));
             // At exit the driver may be gone, so a connection that was replaced is not destroyed either.
-            if (!support::process_is_exiting()) delete own;
+            if (support::process_is_exiting()) keep_for_good(std::move(own->owner));
+            delete own;
           }};
 }
 
