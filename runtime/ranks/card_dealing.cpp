@@ -39,31 +39,33 @@ seen_cards cards_seen_on(const std::string& node) {
   return own;
 }
 
+struct sighting {
+  std::size_t order = 0;  ///< So many other cards were seen first.
+  std::vector<std::size_t> ranks{};
+};
+
 /// Each card goes to whichever of the ranks that see it has the fewest so far. GPUs come first, and of those the ones
 /// that few ranks see. Returns a bit for each of this rank's cards that went to another.
 std::uint64_t cards_of_others(std::span<const seen_cards> all, std::size_t own_rank) {
-  std::map<std::uint64_t, std::vector<std::size_t>> viewers;
+  std::map<std::uint64_t, sighting> seen;
   for (std::size_t rank = 0; rank < all.size(); ++rank) {
     for (const std::uint64_t card : all[rank]) {
-      if (card != 0) viewers[card].push_back(rank);
+      if (card != 0) seen.try_emplace(card, sighting{seen.size()}).first->second.ranks.push_back(rank);
     }
   }
-  // Ties go by the card's place in the list of the first rank that sees it.
-  std::vector<std::tuple<bool, std::size_t, std::size_t, std::ptrdiff_t, std::uint64_t>> cards;
-  cards.reserve(viewers.size());
-  for (const auto& [card, ranks] : viewers) {
-    const seen_cards& first = all[ranks.front()];
-    cards.emplace_back(card % 2 == 0, ranks.size(), ranks.front(), std::ranges::find(first, card) - first.begin(),
-                       card);
-  }
-  std::ranges::sort(cards);
+  std::vector<std::pair<std::uint64_t, sighting>> cards(seen.begin(), seen.end());
+  std::ranges::sort(cards, {}, [](const auto& each) {
+    return std::tuple(each.first % 2 == 0, each.second.ranks.size(), each.second.order);
+  });
   std::vector<std::size_t> dealt(all.size());
   std::uint64_t others = 0;
-  for (const auto& [is_no_gpu, seen_by, first_rank, place, card] : cards) {
-    const std::size_t taker = std::ranges::min(viewers[card], {}, [&](std::size_t rank) { return dealt[rank]; });
+  for (const auto& [card, by] : cards) {
+    const std::size_t taker = std::ranges::min(by.ranks, {}, [&](std::size_t rank) { return dealt[rank]; });
     ++dealt[taker];
-    for (std::size_t k = 0; k < most_dealt_cards; ++k)
-      others |= taker != own_rank && all[own_rank][k] == card ? std::uint64_t{1} << k : 0;
+    if (taker == own_rank) continue;
+    for (std::size_t k = 0; k < most_dealt_cards; ++k) {
+      if (all[own_rank][k] == card) others |= std::uint64_t{1} << k;
+    }
   }
   return others;
 }
