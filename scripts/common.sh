@@ -61,6 +61,11 @@ compile() {
   cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" ${2:+--target} "${@:2}" >&2
 }
 
+# run_tests FOLDER ARGUMENT...: the arguments go to ctest. It is an error if they choose no test.
+run_tests() {
+  ctest --test-dir "$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}
+
 # Configures build/ with the given options and those of YOKE_CMAKE_OPTIONS.
 configure_build() {
   local further
