@@ -129,20 +129,20 @@ class parameter_check {
   bool is_const_;
 };
 
-bool may_use_local_memory(const ir::foreign_kernel& kernel) {
-  const std::string text = kernel.source + '\n' + kernel.build_options;
-  const auto is_qualifier = [](std::string_view token) { return token == "local" || token == "__local"; };
-  return std::ranges::any_of(tokens_of(text), is_qualifier) || reads_other_files(kernel.source, kernel.build_options);
+cl_ulong local_bytes_of(const target& on, const cl::Kernel& built) {
+  return built.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.device);
 }
 
-/// What a driver reports as a kernel's local memory includes its own needs, which a kernel that declares none shows.
-/// PoCL 6 reports none at all. Then any source with the word "local" as a qualifier may have some.
-bool has_local_variables(const target& on, const cl::Kernel& built, const ir::foreign_kernel& kernel) {
-  const auto bytes_of = [&](const cl::Kernel& any) {
-    return any.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.device);
-  };
-  if (bytes_of(built) == 0 && !may_use_local_memory(kernel)) return false;
-  const cl::Program samples(on.context, R"(
+/// The local memory that the driver reports for a kernel that declares none. Nothing if it reports the same for one
+/// that declares some, as PoCL 6 does.
+std::optional<cl_ulong> drivers_own_local_bytes(const target& on) {
+  const std::string key = "local memory\n" + cache_key_of(on.info);
+  cl_ulong plain = 0;
+  cl_ulong sharing = 0;
+  if (const auto known = support::read_cache(support::entry_kind::opencl_binary, key)) {
+    std::istringstream(*known) >> plain >> sharing;
+  } else {
+    const cl::Program samples(on.context, R"(
 __kernel void plain(__global int* x) { x[get_global_id(0)] = 0; }
 __kernel void sharing(__global int* x) {
   __local int own[64];
@@ -150,9 +150,20 @@ __kernel void sharing(__global int* x) {
   barrier(CLK_LOCAL_MEM_FENCE);
   x[get_global_id(0)] = own[63 - get_local_id(0)];
 })");
-  samples.build({on.device});
-  const cl_ulong plain = bytes_of(cl::Kernel(samples, "plain"));
-  return bytes_of(cl::Kernel(samples, "sharing")) > plain ? bytes_of(built) > plain : may_use_local_memory(kernel);
+    samples.build({on.device});
+    plain = local_bytes_of(on, {samples, "plain"});
+    sharing = local_bytes_of(on, {samples, "sharing"});
+    support::write_cache(support::entry_kind::opencl_binary, key, fmt::format("{} {}", plain, sharing));
+  }
+  return sharing > plain ? std::optional(plain) : std::nullopt;
+}
+
+bool has_local_variables(const target& on, const cl::Kernel& built, const ir::foreign_kernel& kernel) {
+  const cl_ulong reported = local_bytes_of(on, built);
+  const bool may_have = may_use_local_memory(kernel);
+  if (reported == 0 && !may_have) return false;
+  const std::optional<cl_ulong> drivers_own = drivers_own_local_bytes(on);
+  return drivers_own ? reported > *drivers_own : may_have;
 }
 
 foreign_signature build_and_check(const target& on, const ir::foreign_kernel& kernel) {

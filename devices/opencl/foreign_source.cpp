@@ -8,6 +8,7 @@
 #include <yoke/error.hpp>
 
 #include "accelerator/launch_shapes.hpp"
+#include "opencl/programs.hpp"
 #include "opencl_c/expressions.hpp"
 
 namespace yoke::devices::opencl {
@@ -36,6 +37,30 @@ size_t yoke_global_linear_id(void) {{
   return (yoke_global_id(2) * yoke_global_size(1) + yoke_global_id(1)) * yoke_global_size(0) + yoke_global_id(0);
 }}
 )";
+
+/// The identifiers and the other characters of C text, without blanks, comments and quoted text.
+std::vector<std::string_view> tokens_of(std::string_view text) {
+  const auto in_word = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+  };
+  std::vector<std::string_view> tokens;
+  while (!text.empty()) {
+    std::size_t length = 1;
+    if (text.starts_with("//") || text.starts_with("/*")) {
+      const std::string_view end = text[1] == '/' ? "\n" : "*/";
+      length = std::min(text.find(end, 2), text.size()) + end.size();
+    } else if (text[0] == '"' || text[0] == '\'') {
+      while (length < text.size() && text[length] != text[0] && text[length] != '\n')
+        length += text[length] == '\\' ? 2U : 1U;
+      ++length;
+    } else if (text[0] > ' ' && text[0] != '\\') {
+      while (in_word(text[0]) && length < text.size() && in_word(text[length])) ++length;
+      tokens.push_back(text.substr(0, length));
+    }
+    text.remove_prefix(std::min(length, text.size()));
+  }
+  return tokens;
+}
 
 const char* space_of(const declared_parameter& array) { return array.is_constant ? "__constant" : "__global"; }
 
@@ -116,27 +141,10 @@ std::string with_moved_pointers(const ir::foreign_kernel& kernel, const foreign_
 
 }  // namespace
 
-std::vector<std::string_view> tokens_of(std::string_view text) {
-  const auto in_word = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-  };
-  std::vector<std::string_view> tokens;
-  while (!text.empty()) {
-    std::size_t length = 1;
-    if (text.starts_with("//") || text.starts_with("/*")) {
-      const std::string_view end = text[1] == '/' ? "\n" : "*/";
-      length = std::min(text.find(end, 2), text.size()) + end.size();
-    } else if (text[0] == '"' || text[0] == '\'') {
-      while (length < text.size() && text[length] != text[0] && text[length] != '\n')
-        length += text[length] == '\\' ? 2U : 1U;
-      ++length;
-    } else if (text[0] > ' ' && text[0] != '\\') {
-      while (in_word(text[0]) && length < text.size() && in_word(text[length])) ++length;
-      tokens.push_back(text.substr(0, length));
-    }
-    text.remove_prefix(std::min(length, text.size()));
-  }
-  return tokens;
+bool may_use_local_memory(const ir::foreign_kernel& kernel) {
+  const std::string text = kernel.source + '\n' + kernel.build_options;
+  const auto is_qualifier = [](std::string_view token) { return token == "local" || token == "__local"; };
+  return std::ranges::any_of(tokens_of(text), is_qualifier) || reads_other_files(kernel.source, kernel.build_options);
 }
 
 std::array<std::size_t, 3> offsets_for(const ir::foreign_kernel& kernel, const launch_shape& shape,

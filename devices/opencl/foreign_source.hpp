@@ -14,7 +14,7 @@ std::string entry_kernel_of(const ir::foreign_kernel& kernel, const foreign_sign
 std::array<std::size_t, 3> offsets_for(const ir::foreign_kernel& kernel, const launch_shape& shape,
                                        const ir::foreign_values& values);
 
-/// The identifiers and the other characters of C text, without blanks, comments and quoted text.
-std::vector<std::string_view> tokens_of(std::string_view text);
+/// Whether its text or its options have the qualifier `local`, or a file that it includes might.
+bool may_use_local_memory(const ir::foreign_kernel& kernel);
 
 }  // namespace yoke::devices::opencl

@@ -41,7 +41,7 @@ bool waits_on_memory(const ready_launch& own) {
              most_operations_for_byte * static_cast<double>(bytes);
 }
 
-bool suits_tiles(const ready_launch& own) {
+bool suits_bands(const ready_launch& own) {
   if (!waits_on_memory(own) || foreseen_device(own) != &devices::host()) return false;
   const launch_buffers buffers(*own.code, *own.call, launch_buffers::which::needing_care);
   return buffers.are_home() && !buffers.need_checking();
@@ -99,13 +99,13 @@ std::shared_ptr<const band_regions> regions_if_repeated(const ready_launch& own,
   return known.keep(key, std::make_shared<band_regions>(*own.code, *own.call, bands, unit));
 }
 
-class tiled_chain {
+class banded_chain {
  public:
-  explicit tiled_chain(const ready_launch& first) : bands_(bands_for(first)) {}
+  explicit banded_chain(const ready_launch& first) : bands_(bands_for(first)) {}
 
   /// False if the chain must end before it.
   bool admit(ready_launch& next) {
-    if (next.call->range.items() < bands_ || (!launches_.empty() && !suits_tiles(next))) return false;
+    if (next.call->range.items() < bands_ || (!launches_.empty() && !suits_bands(next))) return false;
     devices::executable& compiled = next.code->code_for(devices::host(), *next.call);
     const std::uint64_t key = key_of_bands(next, bands_);
     std::shared_ptr<const band_regions> regions = regions_if_repeated(next, key, bands_, compiled);
@@ -182,8 +182,8 @@ class tiled_chain {
 }  // namespace
 
 std::size_t run_in_bands(launch_list all) {
-  if (all.size() < 2 || !suits_tiles(*all[0]) || !suits_tiles(*all[1])) return 0;
-  tiled_chain chain(*all[0]);
+  if (all.size() < 2 || !suits_bands(*all[0]) || !suits_bands(*all[1])) return 0;
+  banded_chain chain(*all[0]);
   for (ready_launch* next : all.first(std::min(all.size(), longest_chain))) {
     if (!chain.admit(*next)) break;
   }

@@ -87,8 +87,9 @@ TEST_F(gpu_shapes, a_products_tile_makes_sixteen_multiply_adds_for_each_load) {
 TEST_F(gpu_shapes, a_light_kernel_can_move_four_elements_at_once) {
   const std::string text =
       first_tiling_of(kernel_of_rows([&](auto row, auto col) { c[row * n + col] = a[row * n + col] + b[col]; }));
-  EXPECT_EQ(occurrences(text, "ld.global.nc.v4."), 2);
-  EXPECT_EQ(occurrences(text, "st.global.v4."), 1);
+  // Newer versions of LLVM move floats as bits.
+  EXPECT_EQ(occurrences(text, "ld.global.nc.v4.f32") + occurrences(text, "ld.global.nc.v4.b32"), 2);
+  EXPECT_EQ(occurrences(text, "st.global.v4.f32") + occurrences(text, "st.global.v4.b32"), 1);
 }
 
 TEST_F(gpu_shapes, a_stencils_indices_take_no_arithmetic_of_64_bits) {

@@ -29,9 +29,10 @@ TEST(ptx, a_dump_needs_no_card_and_rounds_each_operation_by_itself) {
     const auto x = view{xs}[i];
     view{ys}[i] = sqrt(x * x + 3) / (x - 1) * view{ys}[i] + 5;
   });
-  for (const char* wanted : {".version 6.3", ".target sm_75", "ld.global.nc.", "mul.rn.f32", "add.rn.f32",
-                             "sqrt.rn.f32", "div.rn.f32", "mul.rn.f64", "add.rn.f64"})
+  for (const char* wanted : {".version 6.3", ".target sm_75", "mul.rn.f32", "add.rn.f32", "sqrt.rn.f32", "div.rn.f32",
+                             "mul.rn.f64", "add.rn.f64"})
     EXPECT_THAT(text, HasSubstr(wanted));
+  EXPECT_THAT(text, ::testing::ContainsRegex(R"(ld\.global\.nc\.[fb]32)"));
   for (const char* banned : {"fma.", ".ftz", ".approx", ".full"}) EXPECT_THAT(text, Not(HasSubstr(banned)));
 }
 
