@@ -66,6 +66,9 @@ struct random_kernel {
   std::vector<statement> body;
 };
 
+/// Seeds from this one up to the next give kernels of one statement. They compile far sooner, and so try more ranges,
+/// layouts and plans in the same time.
+inline constexpr std::uint64_t first_short_seed = std::uint64_t{1} << 31;
 /// Seeds from this one on give ranges of two or three dimensions, with few columns.
 inline constexpr std::uint64_t first_narrow_seed = std::uint64_t{1} << 32;
 

@@ -45,8 +45,8 @@ TEST(random_kernels, a_chunk_needs_only_its_regions) {
   }
 }
 
-void expect_same_bits_on(const simd::cpu_target& cpu, std::uint64_t usually) {
-  for (const std::uint64_t seed : seeds(usually)) {
+void expect_same_bits_on(const simd::cpu_target& cpu, std::uint64_t usually, std::uint64_t first = 1) {
+  for (const std::uint64_t seed : seeds(usually, first)) {
     trial t(seed);
     t.run_split({compile_with_any_plan(t.kernel, seed, cpu).get()});
     ASSERT_TRUE(t.is_right());
@@ -61,16 +61,26 @@ TEST(random_kernels, so_does_code_laid_out_for_the_widest_vectors) {
   expect_same_bits_on({simd::this_cpu().name, simd::this_cpu().features, 512}, 30);
 }
 
-TEST(random_kernels, a_device_and_the_host_together_give_the_same_bits_at_any_split) {
+TEST(random_kernels, so_do_short_kernels) { expect_same_bits_on(simd::this_cpu(), 100, first_short_seed); }
+
+void expect_same_bits_on_a_device(bool with_host, std::uint64_t usually, std::uint64_t first) {
   ASSERT_FALSE(devices::discover().accelerators.empty());
   devices::accelerator& device = *devices::discover().accelerators.front();
   const bool exact = device.exactness().why_inexact().empty();
-  for (const std::uint64_t seed : seeds(15)) {
+  for (const std::uint64_t seed : seeds(usually, first)) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
     trial t(seed, exact && device.info().double_precision, exact);
-    t.run_split({device.compile(t.kernel, {}).get(), devices::host().compile(t.kernel, {}).get()});
+    const auto own = device.compile(t.kernel, {});
+    t.run_split({own.get(), with_host ? devices::host().compile(t.kernel, {}).get() : own.get()});
     ASSERT_TRUE(t.is_right());
   }
 }
+
+TEST(random_kernels, a_device_and_the_host_together_give_the_same_bits_at_any_split) {
+  expect_same_bits_on_a_device(true, 15, 1);
+}
+
+TEST(random_kernels, so_does_a_device_alone) { expect_same_bits_on_a_device(false, 5, first_short_seed); }
 
 }  // namespace
 }  // namespace yoke::fuzz

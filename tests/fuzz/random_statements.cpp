@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fuzz/random_expressions.hpp"
 
 namespace yoke::fuzz {
@@ -11,6 +13,25 @@ class generator {
   generator(random_kernel& kernel, std::uint64_t seed, bool with_doubles, bool with_floats)
       : kernel_(kernel), r_(kernel, seed, with_doubles, with_floats) {}
 
+  /// Nothing of a kernel is left after the passes unless it stores to an output.
+  block body(int depth) {
+    block result = statements(depth, false, false);
+    const auto is_seen = [&](const statement& s) {
+      return s.is == kind::store && !kernel_.arrays[s.number].is_private;
+    };
+    if (std::ranges::none_of(result, is_seen)) result.push_back(store(r_.value(3)));
+    return result;
+  }
+
+  /// One store, which may be under a condition.
+  block short_body() {
+    if (!r_.one_in(3)) return {store(r_.value(2))};
+    statement result{kind::branch, 0, {r_.condition(1)}};
+    result.bodies.push_back({store(r_.one_in(3) ? r_.risky_load(result.values.front()) : r_.value(1))});
+    return {result};
+  }
+
+ private:
   /// A block ends by storing some of its variables, so that what it computed is seen.
   block statements(int depth, bool in_loop, bool may_jump) {
     const auto variables = r_.variables;
@@ -27,7 +48,6 @@ class generator {
     return result;
   }
 
- private:
   statement store(expression value) {
     const std::size_t array = r_.any_of(r_.writable);
     return {kind::store, array, {r_.own_index(array, 1), std::move(value)}};
@@ -125,8 +145,9 @@ class generator {
 random_kernel generate(std::uint64_t seed, bool with_doubles, bool with_floats, flaw allowed) {
   random_kernel kernel;
   kernel.allowed = allowed;
-  kernel.body =
-      generator(kernel, seed, with_doubles, with_floats).statements(static_cast<int>(1 + seed % 3), false, false);
+  generator random(kernel, seed, with_doubles, with_floats);
+  const bool is_short = seed >= first_short_seed && seed < first_narrow_seed;
+  kernel.body = is_short ? random.short_body() : random.body(static_cast<int>(1 + seed % 3));
   return kernel;
 }
 

@@ -187,8 +187,8 @@ class trial {
   contents expected_;
 };
 
-inline std::vector<std::uint64_t> seeds(std::uint64_t usually) {
-  return testing::counting(testing::effort("YOKE_TEST_SEEDS", usually), testing::effort("YOKE_TEST_FIRST_SEED", 1));
+inline std::vector<std::uint64_t> seeds(std::uint64_t usually, std::uint64_t first = 1) {
+  return testing::counting(testing::effort("YOKE_TEST_SEEDS", usually), testing::effort("YOKE_TEST_FIRST_SEED", first));
 }
 
 /// The cost model would give most of these kernels scalar code, so the seeds take every shape of plan in turn.
