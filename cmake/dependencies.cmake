@@ -32,6 +32,8 @@ option(YOKE_STATIC_LLVM "Link LLVM into the library" ${hides_llvm})
 
 add_library(yoke_llvm INTERFACE)
 target_include_directories(yoke_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+# Older versions include <ciso646>, at which a new libstdc++ has a #warning.
+target_compile_options(yoke_llvm INTERFACE -Wno-cpp)
 if(YOKE_STATIC_LLVM)
   llvm_map_components_to_libnames(llvm_parts OrcJIT Passes ${LLVM_NATIVE_ARCH}CodeGen NVPTXCodeGen)
   target_link_libraries(yoke_llvm INTERFACE ${llvm_parts})
