@@ -131,7 +131,7 @@ void add_platform(found_devices& found, const cl::Platform& driver) {
   std::string name = "an OpenCL platform";
   try {
     name = fmt::format("OpenCL platform \"{}\"", driver.getInfo<CL_PLATFORM_NAME>());
-    std::vector<cl::Device> devices;
+    cl::vector<cl::Device> devices;
     driver.getDevices(CL_DEVICE_TYPE_ALL, &devices);
     if (devices.empty()) found.notes.push_back(name + " has no device");
     for (const cl::Device& device : devices) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <CL/opencl.hpp>
-
 #include "accelerator/driver.hpp"
+#include "opencl/bindings.hpp"
 
 namespace yoke::devices::opencl {
 

@@ -60,7 +60,7 @@ std::vector<cl::Platform> load_platforms(std::vector<std::string>& notes) {
     notes.emplace_back("this process was forked from one that had loaded an OpenCL driver");
     return {};
   }
-  std::vector<cl::Platform> drivers;
+  cl::vector<cl::Platform> drivers;
   try {
     cl::Platform::get(&drivers);
   } catch (const cl::Error& failure) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <CL/opencl.hpp>
+#include "opencl/bindings.hpp"
 
 namespace yoke::devices::opencl {
 

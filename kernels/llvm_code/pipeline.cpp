@@ -36,7 +36,8 @@ std::unique_ptr<llvm::TargetMachine> machine_for(const std::string& triple, cons
 }
 
 void silence(llvm::LLVMContext& context) {
-  context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo* /*ignored*/, void* /*unused*/) {});
+  // LLVM 18 passes a reference, and later versions a pointer.
+  context.setDiagnosticHandlerCallBack([](auto /*ignored*/, void* /*unused*/) {});
 }
 
 // LLVM's C interface runs the same passes as PassBuilder.h, which takes ten times as long to compile.

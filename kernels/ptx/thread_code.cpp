@@ -265,9 +265,8 @@ class thread_writer {
     const instruction& in = kernel_[at];
     if (in.code == op::if_begin || in.code == op::loop_begin) {
       construct& own = constructs_[at] = {b_.new_block("middle"), b_.new_block("after")};
-      llvm::MDBuilder weights(b_.getContext());
-      if (in.code == op::if_begin)
-        return leave_unless(of(in.a), own.middle, in.is_rare() ? weights.createUnlikelyBranchWeights() : nullptr);
+      llvm::MDNode* const rarely = llvm::MDBuilder(b_.getContext()).createBranchWeights(1, (1U << 20) - 1);
+      if (in.code == op::if_begin) return leave_unless(of(in.a), own.middle, in.is_rare() ? rarely : nullptr);
       own.head = b_.new_block("loop");
       return go_on_at(own.head, own.head);
     }
