@@ -25,9 +25,9 @@ target_link_libraries(yoke_files PRIVATE PkgConfig::unicode ZLIB::ZLIB)
 yoke_app_library(plot curves.cpp svg.cpp)
 target_link_libraries(yoke_plot PUBLIC pugixml::pugixml PRIVATE nlohmann_json::nlohmann_json)
 
-yoke_app_library(tabular arff.cpp columns.cpp converter.cpp dataset.cpp dates.cpp delimited.cpp excerpt.cpp grid.cpp
-  idx.cpp notation_evidence.cpp numbers.cpp records.cpp row_ids.cpp sample.cpp sheet.cpp source.cpp splits.cpp
-  top_rows.cpp values.cpp words.cpp)
+yoke_app_library(tabular arff.cpp columns.cpp converter.cpp dataset.cpp dates.cpp delimited.cpp excerpt.cpp
+  field_output.cpp grid.cpp idx.cpp notation_evidence.cpp numbers.cpp records.cpp row_ids.cpp sample.cpp sheet.cpp
+  source.cpp splits.cpp top_rows.cpp values.cpp words.cpp)
 target_link_libraries(yoke_tabular PUBLIC yoke_files PRIVATE PkgConfig::unicode)
 
 yoke_app_library(nearest idx.cpp nearest.cpp plain_loop.cpp)

@@ -28,16 +28,12 @@ book read_table(const tabular::grid& table, std::span<const new_column> formulas
 enum class separated_by : std::uint8_t { any, tabs, no_tabs };
 
 /// Writes a sheet's values. With the table that it was read from, that table's fields stay as they were typed, and its
-/// byte order mark and dialect are kept, as far as `wanted` allows. A text that `needs_guard` gets an apostrophe before
-/// it.
+/// byte order mark and dialect are kept, as far as `wanted` allows. A text that would be run as a formula gets
+/// an apostrophe before it.
 void write_csv(const book& from, std::size_t sheet, const files::sink& put, const tabular::grid* table = nullptr,
                separated_by wanted = separated_by::any);
 /// For a program to read: each text is in quotes, and has no guard.
 void write_plain_csv(const book& from, std::size_t sheet, const files::sink& put);
-
-/// Whether a spreadsheet would take a text for a formula, apart from any apostrophes before it. Those count too, so
-/// that a reader can always take one guard away.
-bool needs_guard(std::string_view text);
 
 /// With fewer digits after its plus, a number is a signed one.
 inline constexpr std::size_t shortest_phone_number = 7;

@@ -6,6 +6,7 @@
 #include "calc/csv.hpp"
 #include "calc/typed_formats.hpp"
 #include "tabular/dates.hpp"
+#include "tabular/field_output.hpp"
 #include "tabular/numbers.hpp"
 
 namespace calc {
@@ -17,7 +18,7 @@ cell text_or_error(const tabular::field& given, text_pool& texts) {
     if (const std::optional<cell> named = error_named(given.core)) return *named;
   }
   const std::string text = given.text();
-  return texts.add(std::string_view(text).substr(text.starts_with('\'') && needs_guard(text) ? 1 : 0));
+  return texts.add(std::string_view(text).substr(text.starts_with('\'') && tabular::needs_guard(text) ? 1 : 0));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "calc/csv.hpp"
 #include "calc/iso_dates.hpp"
+#include "tabular/field_output.hpp"
 #include "tabular/numbers.hpp"
 
 namespace calc {
@@ -49,20 +50,14 @@ class row_writer {
 
  private:
   [[nodiscard]] bool stays_as_typed(const tabular::field& given, cell content) const {
-    return !is_text(content) || !needs_guard(given.core) || given.core.starts_with('\'') ||
+    return !is_text(content) || !tabular::needs_guard(given.core) || given.core.starts_with('\'') ||
            tabular::is_value(given.core);
   }
 
   void append_typed(std::string& to, const tabular::field& given) const {
     const bool is_cut = changes_separator_ && given.typed.find(form_.separator) != std::string_view::npos;
-    if (is_cut) return append_quoted(to, given.text());
+    if (is_cut) return tabular::append_quoted(to, given.text());
     to += given.typed;
-  }
-
-  static void append_quoted(std::string& to, std::string_view text) {
-    to += '"';
-    for (const char c : text) to.append(c == '"' ? 2 : 1, c);
-    to += '"';
   }
 
   void append_in_dialect(std::string& to, double number, const number_format& format) const {
@@ -83,8 +78,8 @@ class row_writer {
                            text.find(form_.separator) != std::string_view::npos || text.starts_with(' ') ||
                            text.ends_with(' ') || tabular::is_number(text);
     std::string guarded;
-    if (!is_plain_ && needs_guard(text) && !is_signed_id(text)) text = guarded.append(1, '\'').append(text);
-    if (is_quoted) return append_quoted(to, text);
+    if (!is_plain_ && tabular::needs_guard(text) && !is_signed_id(text)) text = guarded.append(1, '\'').append(text);
+    if (is_quoted) return tabular::append_quoted(to, text);
     to += text;
   }
 
@@ -122,14 +117,6 @@ void write_rows(const row_writer& writer, const sheet& source, const files::sink
 }
 
 }  // namespace
-
-bool needs_guard(std::string_view text) {
-  if (text.empty() || text[0] > '@') return false;
-  text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  // A sign alone is no formula.
-  return text.size() > 1 && std::string_view("=+-@").find(text[0]) != std::string_view::npos;
-}
 
 void append_number(std::string& to, double number) {
   std::array<char, 32> digits;

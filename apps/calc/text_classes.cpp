@@ -1,20 +1,14 @@
 #include "calc/text_classes.hpp"
 
-#include <unicode/unistr.h>
-
 #include <algorithm>
 
 #include "tabular/numbers.hpp"
+#include "tabular/words.hpp"
 
 namespace calc {
 namespace {
 
-std::string case_folded(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 128; }))
-    return tabular::in_lower_case(text);
-  std::string folded;
-  return icu::UnicodeString::fromUTF8(text).foldCase().toUTF8String(folded);
-}
+using tabular::case_folded;
 
 std::uint32_t folded_hash(std::string_view text) {
   return static_cast<std::uint32_t>(std::hash<std::string>()(case_folded(text)));

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <csignal>
 
-#include "calc/csv.hpp"
 #include "command/json_output.hpp"
 #include "command/output_names.hpp"
 #include "files/input.hpp"
@@ -14,7 +13,7 @@
 #include "mlp/model_file.hpp"
 #include "mlp/prediction.hpp"
 #include "plot/curves.hpp"
-#include "tabular/excerpt.hpp"
+#include "tabular/field_output.hpp"
 
 namespace command {
 namespace {
@@ -38,13 +37,8 @@ void print_epoch(const mlp::epoch& done) {
 }
 
 /// A class on a line of its own.
-std::string as_line(const std::string& word) {
-  return word.find_first_of("\r\n\"") == std::string::npos ? word : fmt::format("{:?}", word);
-}
-
-/// The same for a spreadsheet, which must neither cut it nor run it.
-std::string as_field(const std::string& word) {
-  return tabular::as_field(word, calc::needs_guard(word) && !tabular::is_value(word));
+std::string as_line(std::string_view word) {
+  return word.find_first_of("\r\n\"") == std::string_view::npos ? std::string(word) : fmt::format("{:?}", word);
 }
 
 std::string describe(const mlp::assessment& result, const tabular::dataset& data) {
@@ -149,7 +143,7 @@ int run_training(const training_request& request) {
 
 void run_prediction(const prediction_request& request) {
   const std::string format = format_of_output(request.output, {".txt", ".csv", ".tsv"});
-  const auto spell = format == ".csv" || format == ".tsv" ? as_field : as_line;
+  const auto spell = format == ".csv" || format == ".tsv" ? tabular::as_guarded_field : as_line;
   if (!request.output.empty()) request.input.require_writable(request.output, request.model);
   const mlp::model trained = mlp::from_safetensors(request.model.string(), files::read(request.model));
   tabular::hints hints = trained.columns.informing(request.input.hints);
@@ -168,7 +162,7 @@ void run_prediction(const prediction_request& request) {
   }
   std::string lines;
   for (const ordered_json& answer : answers)
-    lines += (answer.is_null() ? "?" : answer.is_string() ? spell(answer) : answer.dump()) + '\n';
+    lines += (answer.is_null() ? "?" : answer.is_string() ? spell(answer.get<std::string>()) : answer.dump()) + '\n';
   if (!request.output.empty()) files::write(request.output, lines);
   if (request.json) {
     ordered_json out{{"format_version", 1},

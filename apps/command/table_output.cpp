@@ -50,8 +50,7 @@ void table_output::warn_of_misreading(std::string_view text, std::size_t width) 
 }
 
 void table_output::write(const tabular::indices& rows, const tabular::indices& columns) const {
-  const std::string text = !is_own_format()
-                               ? as_delimited(file_, rows, columns, format_ == ".tsv" ? '\t' : ',', calc::needs_guard)
+  const std::string text = !is_own_format() ? as_delimited(file_, rows, columns, format_ == ".tsv" ? '\t' : ',', true)
                            : columns.size() == file_.shape().width ? with_rows(file_, rows)
                                                                    : with_columns(file_, columns);
   if (format_ == ".xlsx") return write_once(path_, as_workbook(text));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tabular/arff.hpp"
+#include "tabular/field_output.hpp"
 
 namespace tabular {
 namespace {
@@ -62,18 +63,12 @@ std::vector<std::pair<record, std::string>> changed_declarations(const sheet& in
 
 }  // namespace
 
-std::string as_field(std::string_view word, bool is_guarded) {
-  std::string text(is_guarded ? 1 : 0, '\'');
-  for (const char c : word) text.append(c == '"' ? 2 : 1, c);
-  return word.find_first_of(",;\t\r\n\"") == std::string_view::npos ? text : '"' + text + '"';
-}
-
 std::string as_delimited(const source& file, std::span<const std::size_t> rows, std::span<const std::size_t> columns,
-                         char separator, bool (*needs_guard)(std::string_view)) {
+                         char separator, bool is_guarded) {
   const sheet& shape = file.shape();
   std::string text(shape.text.starts_with(files::byte_order_mark) ? files::byte_order_mark : "");
   const auto append = [&](std::string_view word) {
-    text += as_field(word, needs_guard != nullptr && needs_guard(word) && !is_value(word)) + separator;
+    text += (is_guarded ? as_guarded_field(word) : as_field(word)) + separator;
   };
   if (!shape.names.empty()) {
     for (const std::size_t column : columns) append(shape.names[column]);

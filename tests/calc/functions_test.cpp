@@ -182,6 +182,7 @@ TEST(functions, huge_arguments_end_at_once) {
   expect_results(dialect::calc, {{"FACT(1E300)", failure("#VALUE!")},
                                  {"COMBIN(1E300,1E299)", failure("#NUM!")},
                                  {"PERMUT(1E300,1E299)", failure("#NUM!")},
+                                 {"PERMUT(1,1E300)", failure("Err:502")},
                                  {"BESSELJ(1E300,1)", failure("Err:502")},
                                  {"WORKDAY(1,1E300)", failure("Err:502")},
                                  {"EDATE(1,1E300)", failure("Err:502")},

@@ -7,11 +7,11 @@
 namespace calc {
 namespace {
 
-/// x (x - step) (x - 2 step) ..., with that many factors. It stops at an overflow.
+/// x (x - step) (x - 2 step) ..., with that many factors. It stops at an overflow, and before a factor below 1.
 f64 falling_product(const f64& x, const f64& count, double step = 1) {
   f64 product = 1;
   f64 k;
-  yoke::while_([&] { return k < count && isfinite(product) && x >= 1; },
+  yoke::while_([&] { return k < count && isfinite(product) && x - k * step >= 1; },
                [&] {
                  product *= x - k * step;
                  k += 1;
