@@ -80,7 +80,10 @@ TEST(random_kernels, a_device_and_the_host_together_give_the_same_bits_at_any_sp
   expect_same_bits_on_a_device(true, 15, 1);
 }
 
-TEST(random_kernels, so_does_a_device_alone) { expect_same_bits_on_a_device(false, 5, first_short_seed); }
+TEST(random_kernels, so_does_a_device_alone) {
+  // PTX is made a hundred times sooner than PoCL's code.
+  expect_same_bits_on_a_device(false, testing::test_device().starts_with("cuda") ? 1000 : 5, first_short_seed);
+}
 
 }  // namespace
 }  // namespace yoke::fuzz

@@ -278,6 +278,19 @@ void expect_bit_counts_and_high_products() {
 }
 
 // The random kernels have every width.
+TEST_P(values, a_rotation_takes_its_count_modulo_the_width) {
+  constexpr std::uint64_t bits = 0x0123456789abcdef;
+  const auto counts = tabulate<int>(400, [](auto k) { return k - 200; });
+  std::vector<std::uint64_t> left(counts.size(), bits);
+  std::vector<std::uint64_t> right = left;
+  parallel_for(counts.size(), [&](auto i) {
+    view{left}[i] = rotl(view{left}[i], view{counts}[i]);
+    view{right}[i] = rotl(view{right}[i], -view{counts}[i]);
+  });
+  EXPECT_EQ(left, tabulate<std::uint64_t>(400, [&](auto k) { return std::rotl(bits, static_cast<int>(k - 200)); }));
+  EXPECT_EQ(right, tabulate<std::uint64_t>(400, [&](auto k) { return std::rotr(bits, static_cast<int>(k - 200)); }));
+}
+
 TEST_P(values, zeros_are_counted_and_high_products_taken_in_the_operands_own_width) {
   static_assert(std::is_same_v<decltype(mul_hi(u8(), u8())), u8> && std::is_same_v<decltype(mul_hi(u64(), 3)), u64>);
   expect_bit_counts_and_high_products<std::int8_t>();
