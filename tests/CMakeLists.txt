@@ -91,7 +91,7 @@ target_link_libraries(apps_tests PRIVATE yoke_nearest yoke_suite nlohmann_json::
 add_dependencies(apps_tests yoke_command)
 target_compile_definitions(apps_tests PRIVATE YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
 
-yoke_test(tabular arff_test.cpp dataset_test.cpp files_test.cpp sheet_test.cpp values_test.cpp)
+yoke_test(tabular arff_test.cpp dataset_test.cpp files_test.cpp sheet_test.cpp values_test.cpp words_test.cpp)
 target_link_libraries(tabular_tests PRIVATE yoke_tabular)
 
 yoke_test(knn command_test.cpp neighbours_test.cpp reference_test.cpp search_test.cpp ties_test.cpp)
@@ -101,6 +101,8 @@ yoke_test(find command_test.cpp icons_test.cpp images_test.cpp search_test.cpp)
 pkg_check_modules(encoders REQUIRED IMPORTED_TARGET libpng libturbojpeg zlib)
 target_link_libraries(find_tests PRIVATE yoke_files PkgConfig::encoders)
 yoke_test(mine hashing_test.cpp miner_test.cpp overlaps_test.cpp plots_test.cpp pool.cpp)
+# The server hashes each nonce that it is sent, and must answer before the miner gives up, under a sanitizer too.
+target_compile_options(mine_tests PRIVATE -O1)
 pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
 # Debian's is a library. Elsewhere it is a header alone.
 pkg_check_modules(httplib IMPORTED_TARGET cpp-httplib)

@@ -80,8 +80,8 @@ TEST(copies, they_follow_asynchronous_launches_and_report_progress_in_elements) 
 TEST(copies, different_sizes_lent_elements_and_freed_ones_are_refused) {
   buffer<int> six(6);
   buffer<int> five(5);
-  EXPECT_THAT(message_of<usage_error>([&] { yoke::copy(six, five); }),
-              AllOf(HasSubstr(at_line(__LINE__ - 1)), HasSubstr("a source of 6 elements and a target of 5")));
+  const std::string unequal = message_of<usage_error>([&] { yoke::copy(six, five); });
+  EXPECT_THAT(unequal, AllOf(HasSubstr(at_line(__LINE__ - 1)), HasSubstr("a source of 6 elements and a target of 5")));
   EXPECT_THAT(message_of<usage_error>([&] { yoke::copy(view2{six, 2, 3}, view2{six, 3, 2}); }),
               HasSubstr("a source of 2 by 3 elements and a target of 3 by 2"));
   const auto lent = six.read_span();

@@ -121,7 +121,7 @@ TEST(drivers, nvidias_library_is_found_although_no_icd_file_names_it) {
   const scratch_folder no_files;
   // PoCL stands in for it. It is loaded by its own name first, since it finds its other files by that.
   Dl_info pocl{};
-  ASSERT_NE(dladdr(dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress"), &pocl), 0);
+  ASSERT_NE(dladdr(dlsym(load_pocl(), "clGetExtensionFunctionAddress"), &pocl), 0);
   std::filesystem::create_symlink(pocl.dli_fname, libraries.path / "libnvidia-opencl.so.1");
   if (!in_new_process("-u OCL_ICD_VENDORS OPENCL_VENDOR_PATH=" + quoted(no_files.path) +
                       " LD_LIBRARY_PATH=" + quoted(libraries.path)))

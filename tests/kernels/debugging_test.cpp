@@ -98,8 +98,8 @@ TEST(debug, a_kernel_that_is_traced_once_prints_in_each_launch) {
 }
 
 TEST(debug, a_format_that_does_not_fit_is_refused) {
-  EXPECT_THAT(message_of<usage_error>([] { parallel_for(1, [](auto i) { print("{} {}", i); }); }),
-              AllOf(HasSubstr(at_line(__LINE__ - 1)), HasSubstr("does not fit its values")));
+  const std::string too_few = message_of<usage_error>([] { parallel_for(1, [](auto i) { print("{} {}", i); }); });
+  EXPECT_THAT(too_few, AllOf(HasSubstr(at_line(__LINE__ - 1)), HasSubstr("does not fit its values")));
   EXPECT_THAT(message_of<usage_error>([] { parallel_for(1, [](auto i) { print("{:.2f}", i); }); }),
               HasSubstr("does not fit its values"));
 }

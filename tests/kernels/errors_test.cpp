@@ -54,7 +54,8 @@ TEST_F(checked, items_that_race_through_their_data_are_named) {
   const buffer places(std::vector{0, 0, 1, 2, 3, 4, 5, 6, 7, 8});
   buffer<int> data(11);
   const int line = __LINE__ + 1;
-  EXPECT_THAT(launch_error<race_error>([&](auto i) { data[places[i]] = i; }),
+  const std::string both_write = launch_error<race_error>([&](auto i) { data[places[i]] = i; });
+  EXPECT_THAT(both_write,
               HasSubstr(at_line(line) + ": the kernel has a race: item 1 writes element 0 of a view of 11 ints, which "
                                         "item 0 writes"));
   EXPECT_THAT(launch_error<race_error>([&](auto i) { data[i] = data[places[i] + 1]; }),

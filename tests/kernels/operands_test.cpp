@@ -16,9 +16,9 @@ std::string refusal_of_value(const Value& value) {
 TEST(operand_effects, an_atomic_or_a_store_is_refused_on_either_side_with_the_line_and_the_remedy) {
   buffer<int> data(8);
   const int line = __LINE__ + 1;
-  EXPECT_THAT(
-      refusal_of_value([&](auto i) { return i < 2 && atomic_add(data[0], 1) < 9; }),
-      AllOf(HasSubstr(at_line(line) + ": the kernel calls an atomic in an operand of &&"), HasSubstr("lambda")));
+  const std::string atomic = refusal_of_value([&](auto i) { return i < 2 && atomic_add(data[0], 1) < 9; });
+  EXPECT_THAT(atomic, AllOf(HasSubstr(at_line(line) + ": the kernel calls an atomic in an operand of &&"),
+                            HasSubstr("lambda")));
   // Nothing that it returns depends on its store.
   const auto marked = [&](const i64& i) {
     data[i] = 1;

@@ -199,8 +199,8 @@ std::string refusal_of_team(const Body& body) {
 }
 
 TEST(team, what_would_part_the_members_at_a_barrier_is_refused) {
-  EXPECT_THAT(refusal_of_team([](auto team) { team.each([&](auto) { team.each([](auto) {}); }); }),
-              AllOf(HasSubstr(at_line(__LINE__ - 1)), HasSubstr("calls each inside the each")));
+  const std::string nested = refusal_of_team([](auto team) { team.each([&](auto) { team.each([](auto) {}); }); });
+  EXPECT_THAT(nested, AllOf(HasSubstr(at_line(__LINE__ - 1)), HasSubstr("calls each inside the each")));
   EXPECT_THAT(
       refusal_of_team([](auto team) {
         team.each([&](auto member) { if_(member < 4, [&] { (void)team.reduce(sum, [](auto) { return 1; }); }); });

@@ -93,6 +93,7 @@ TEST_F(mlp_command, an_interruption_keeps_the_last_finished_epoch) {
 }
 
 TEST_F(mlp_command, it_learns_fashion_mnist) {
+  if (!std::filesystem::exists("/usr/share/datasets/fashion-mnist")) GTEST_SKIP() << "needs dataset-fashion-mnist";
   const auto file = [](const char* name) {
     return fmt::format(" /usr/share/datasets/fashion-mnist/{}-ubyte.gz ", name);
   };

@@ -87,7 +87,8 @@ TEST_F(jobs, bench_is_shared_and_other_commands_run_once) {
 TEST_F(jobs, the_error_of_another_rank_is_printed_once) {
   const std::string absent = " : -n 1 " + quoted(YOKE_COMMAND) + " knn evaluate " + quoted(folder.path / "absent");
   const command_result job = run_yoke("knn evaluate " + quoted(folder.path / "table.csv") + absent, mpirun(1));
-  EXPECT_THAT(job.output, ::testing::ContainsRegex("^yoke: rank 1 failed: [^\n]*absent cannot be opened"));
+  EXPECT_THAT(job.output, ::testing::ContainsRegex("yoke: rank 1 failed: [^\n]*absent cannot be opened"));
+  EXPECT_EQ(job.output.find("yoke: "), job.output.rfind("yoke: ")) << job.output;
   EXPECT_EQ(job.status, 1);
 }
 
@@ -95,7 +96,7 @@ TEST_F(jobs, a_killed_rank_ends_the_job_and_leaves_no_output) {
   const std::string endless =
       quoted(YOKE_COMMAND) + ' ' + selection("instances", "out") + " --generations 1000000 --patience 1000000";
   const command_result job =
-      run_command(mpirun(1) + endless + " : -n 1 timeout --foreground --signal=KILL 2 " + endless);
+      run_command(mpirun(1) + endless + " : -n 1 timeout --foreground --preserve-status --signal=KILL 2 " + endless);
   EXPECT_EQ(job.status, 137) << job.output;
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path), {}), 1);
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <fstream>
+#include <sstream>
 
 #include "disk_cache.hpp"
 #include "fuzzing.hpp"
@@ -12,7 +13,13 @@ void fuzzing::try_input(std::string_view input) {
   write_cache(entry_kind::rates, "key", input);
   require(read_cache(entry_kind::rates, "key") == input, "an entry gives back its value");
   for (const cache_entry& entry : cache_entries()) std::ofstream(entry.path, std::ios::binary) << input;
-  require(!read_cache(entry_kind::rates, "key"), "a damaged entry is a miss");
+  // The fuzzer can learn a checksum from the comparison with it, and so make a sound entry.
+  if (const std::optional<std::string> value = read_cache(entry_kind::rates, "key")) {
+    write_cache(entry_kind::rates, "key", *value);
+    std::ostringstream sound;
+    sound << std::ifstream(cache_entries().front().path, std::ios::binary).rdbuf();
+    require(sound.view() == input, "a damaged entry is a miss");
+  }
 
   yoke::scheduler::history timings;
   timings.load(1, input);

@@ -99,7 +99,7 @@ TEST(forks, a_child_has_devices_of_its_own_unless_the_parent_had_loaded_a_driver
   if (!in_new_parent()) return;
   count_up(1, {.devices = "host"});
   expect_in_child([] { EXPECT_EQ(shares_of(count_up(1, {.devices = "opencl:0"})), "opencl:0=50000"); });
-  ASSERT_NE(dlopen("libpocl.so.2", RTLD_LAZY), nullptr);
+  ASSERT_NE(load_pocl(), nullptr);
   expect_in_child([] {
     EXPECT_EQ(shares_of(count_up(1, {.devices = "all"})), "host=50000");
     EXPECT_THAT(discover_platform().notes, ::testing::Contains(HasSubstr("forked")));

@@ -18,6 +18,7 @@ namespace yoke::testing {
 namespace {
 
 TEST(process, float_literals_survive_a_decimal_comma) {
+  if (!std::filesystem::exists("/usr/share/i18n/locales/de_DE")) GTEST_SKIP() << "needs the sources of the locales";
   const scratch_folder locales;
   if (std::getenv("YOKE_TEST_RERUN") == nullptr) {
     ASSERT_EQ(run_command("localedef -i de_DE -f ISO-8859-1 " + quoted(locales.path / "de_DE")).status, 0);

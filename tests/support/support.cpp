@@ -1,5 +1,6 @@
 #include "support/support.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -102,6 +103,12 @@ bool in_new_process(const std::string& prefix) {
 }
 
 bool has_rusticl() { return std::filesystem::exists(YOKE_TEST_VENDORS "/rusticl.icd"); }
+
+void* load_pocl() {
+  std::string library;
+  std::getline(std::ifstream(YOKE_TEST_VENDORS "/pocl.icd"), library);
+  return dlopen(library.c_str(), RTLD_LAZY);
+}
 
 std::string shares_of(const report& launch) {
   std::string text;

@@ -25,6 +25,9 @@ using ::testing::Not;
 /// Whether the OpenCL loader knows Mesa's driver, which conda-forge does not have.
 bool has_rusticl();
 
+/// Loads PoCL as the loader would, and returns its handle.
+void* load_pocl();
+
 /// Sets an environment variable for as long as it lives.
 class scoped_variable {
  public:
