@@ -190,6 +190,13 @@ TEST(functions, huge_arguments_end_at_once) {
                                  {"GAMMADIST(1E300,2,1E-300,1)", 1}});
 }
 
+TEST(functions, a_paired_array_of_ranges_that_differ_in_shape_is_an_error) {
+  expect_results(dialect::calc,
+                 {{"XIRR($A$1:$B$9,$A$1:$A$90+$B$1:$B$2)", failure("Err:502")},
+                  {"XNPV(1,$A$1:$A$90*$B$1:$B$2,$A$1:$A$90)", failure("Err:502")}},
+                 "1,2\n3,4\n5,6\n");
+}
+
 TEST(functions, units_have_the_sizes_that_define_them) {
   expect_results(dialect::excel, {{R"(CONVERT(1,"lbm","kg"))", 0.45359237},
                                   {R"(CONVERT(1,"gal","l"))", 3.785411784},

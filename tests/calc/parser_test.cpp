@@ -87,7 +87,7 @@ TEST(formulas, any_jumble_is_computed_or_refused) {
   const std::vector<std::string> values{"A1",    "$B$2", "B3", "A1:A3", "B$1:B1", "A2:B$2", "A1:A90", "C2",
                                         "A1:B9", "1",    "0",  "1e308", "\"x\"",  "\"<>\"", "\"*b\"", "#N/A"};
   const std::string marks = "(),;:!$\"'%&^*/+-<>=#[{.e \xff";
-  std::mt19937 random(1);
+  std::mt19937 random(effort("YOKE_TEST_FIRST_SEED", 1));
   const std::function<std::string(int)> make = [&](int depth) {
     if (depth == 0 || random() % 4 == 0) return values[random() % values.size()];
     const std::string_view name = names[random() % names.size()];

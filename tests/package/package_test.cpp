@@ -131,9 +131,11 @@ TEST(debian_package, it_depends_on_its_libraries_and_serves_pkg_config) {
 }
 
 TEST(headers, they_include_none_of_yokes_dependencies) {
-  const command_result included = run_command(
-      fmt::format("cd {} && {} -std=c++20 -M -Ikernels/include -Idevices/include -Iruntime/include examples/heat.cpp",
-                  quoted(SOURCE_FOLDER), quoted(COMPILER)));
+  // A new libstdc++ includes oneTBB by itself, if it can.
+  const command_result included =
+      run_command(fmt::format("cd {} && {} -std=c++20 -D_GLIBCXX_USE_TBB_PAR_BACKEND=0 -M "
+                              "-Ikernels/include -Idevices/include -Iruntime/include examples/heat.cpp",
+                              quoted(SOURCE_FOLDER), quoted(COMPILER)));
   ASSERT_THAT(included.output, HasSubstr("yoke/parallel_for.hpp"));
   for (const char* library : {"llvm", "/CL/", "hwloc", "tbb/", "fmt/"})
     EXPECT_THAT(included.output, Not(HasSubstr(library)));

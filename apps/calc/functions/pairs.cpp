@@ -6,7 +6,7 @@ paired_lists::list::list(tracer& within, const operand_set& operands) : member(o
   if (operands.ranges.empty()) return;
   const area shape = within.area_of(*operands.ranges[0]);
   width = shape.width;
-  length = shape.height * width;
+  length = select(within.have_one_shape(operands), shape.height * width, 0);
   end_of_data = within.end_of_data(nullptr, operands, false).value_or(shape.height) * width;
 }
 
