@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "fuzz/device_under_test.hpp"
 #include "fuzz/trial.hpp"
-#include "registry.hpp"
 
 namespace yoke::fuzz {
 namespace {
@@ -84,8 +84,7 @@ TEST(flawed_kernels, so_they_do_in_simd_code_at_any_split) {
 }
 
 TEST(flawed_kernels, so_they_do_on_a_device_and_the_host_together) {
-  ASSERT_FALSE(devices::discover().accelerators.empty());
-  devices::accelerator& device = *devices::discover().accelerators.front();
+  devices::accelerator& device = device_under_test();
   expect_guards_hold(10, false, [&](trial& t, std::uint64_t /*seed*/) {
     t.run_split({device.compile(t.kernel, {}).get(), devices::host().compile(t.kernel, {}).get()});
   });

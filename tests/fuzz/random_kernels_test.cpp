@@ -1,5 +1,5 @@
+#include "fuzz/device_under_test.hpp"
 #include "fuzz/trial.hpp"
-#include "registry.hpp"
 
 namespace yoke::fuzz {
 namespace {
@@ -64,8 +64,7 @@ TEST(random_kernels, so_does_code_laid_out_for_the_widest_vectors) {
 TEST(random_kernels, so_do_short_kernels) { expect_same_bits_on(simd::this_cpu(), 100, first_short_seed); }
 
 void expect_same_bits_on_a_device(bool with_host, std::uint64_t usually, std::uint64_t first) {
-  ASSERT_FALSE(devices::discover().accelerators.empty());
-  devices::accelerator& device = *devices::discover().accelerators.front();
+  devices::accelerator& device = device_under_test();
   const bool exact = device.exactness().why_inexact().empty();
   for (const std::uint64_t seed : seeds(usually, first)) {
     SCOPED_TRACE("seed " + std::to_string(seed));

@@ -1,8 +1,8 @@
 // Random kernels of teams, each run as plain C++ loops and as a traced kernel. In a phase the members read one of two
 // shared arrays and of two rows of the team's output, and write or update the other, so none has a race.
 
+#include "fuzz/device_under_test.hpp"
 #include "fuzz/trial.hpp"
-#include "registry.hpp"
 
 namespace yoke::fuzz_of_teams {
 namespace {
@@ -235,10 +235,9 @@ TEST(random_teams, so_does_simd_code) {
 }
 
 TEST(random_teams, so_does_a_device) {
-  ASSERT_FALSE(devices::discover().accelerators.empty());
   for (const std::uint64_t seed : seeds(6)) {
     const team_trial t(seed);
-    t.run(*devices::discover().accelerators.front()->compile(t.kernel, {}));
+    t.run(*fuzz::device_under_test().compile(t.kernel, {}));
     ASSERT_TRUE(t.is_right());
   }
 }

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "accelerator/accelerator_code.hpp"
+#include "fuzz/device_under_test.hpp"
 #include "fuzz/trial.hpp"
-#include "registry.hpp"
 
 namespace yoke::fuzz {
 namespace {
@@ -237,8 +237,7 @@ void try_each_grouping(devices::accelerator& device, std::uint64_t seed, std::ma
 }
 
 TEST(random_tiles, a_device_gives_the_interpreters_bits_and_faults_in_every_grouping) {
-  ASSERT_FALSE(devices::discover().accelerators.empty());
-  devices::accelerator& device = *devices::discover().accelerators.front();
+  devices::accelerator& device = device_under_test();
   const bool is_cpu = device.info().type == device_type::cpu;
   const bool has_floats = device.exactness().why_inexact().empty() && device.info().double_precision;
   std::map<tiling::kind, int> runs;
