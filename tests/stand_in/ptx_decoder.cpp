@@ -19,13 +19,13 @@ type final_type(const words& opcode) {
   throw error("has no type");
 }
 
-/// ld{.volatile}{.space}{.nc}{.vN}.type, st likewise, and atom{.relaxed.sys}{.space}.operation.type.
+/// ld{.volatile}{.space}{.nc}{.vN}.type, st likewise, and atom{.relaxed{.sys}}{.space}.operation.type.
 void decode_access(instruction& made, const words& opcode) {
   std::size_t at = 1;
   const auto accept = [&](std::string_view word) { return opcode[at] == word && ++at > 0; };
   made.of = final_type(opcode);
   const bool is_volatile = made.what != kind::atomic && accept("volatile");
-  if (made.what == kind::atomic && accept("relaxed") && !accept("sys")) throw error("has an unknown scope");
+  if (made.what == kind::atomic && accept("relaxed")) accept("sys");
   made.in = accept("global")   ? space::global
             : accept("shared") ? space::shared
             : accept("local")  ? space::local
