@@ -60,6 +60,7 @@ yoke_layer(yoke_kernels
   passes/narrow_integers.cpp
   passes/passes.cpp
   passes/remove_dead_code.cpp
+  passes/repeated_bounds.cpp
   passes/share_loads.cpp
   passes/split_loops.cpp
   passes/spread_members.cpp

@@ -13,7 +13,8 @@ function to_function(const trace& recorded, const std::vector<bool>& changing, c
 }
 
 function prepare_for_accelerator(const function& kernel) {
-  return legalize(expand_maths(kernel.guards && kernel.guards->abrupt ? *kernel.guards->abrupt : kernel));
+  const function& chosen = kernel.guards && kernel.guards->abrupt ? *kernel.guards->abrupt : kernel;
+  return remove_dead_code(hide_repeated_bounds(legalize(expand_maths(chosen))));
 }
 
 function prepare_for_host(const function& kernel) {

@@ -64,7 +64,10 @@ function expand_maths(const function& kernel);
 /// a float that is out of range, and no ordering of booleans is left.
 function legalize(const function& kernel);
 
-/// The two above, for code that runs one item in each thread. A guard that fails ends the thread at once, if it can.
+/// Respells the comparisons of floats where a device's compiler might wrongly merge two bounds.
+function hide_repeated_bounds(const function& kernel);
+
+/// The three above, for code that runs one item in each thread. A guard that fails ends the thread at once, if it can.
 function prepare_for_accelerator(const function& kernel);
 
 /// How at most `most` workers, such as a group's work-items, divide a team's dimensions.

@@ -104,6 +104,25 @@ TEST_F(gpu_shapes, a_stencils_indices_take_no_arithmetic_of_64_bits) {
   }
 }
 
+TEST_F(gpu_shapes, only_a_bound_that_may_be_repeated_takes_extra_arithmetic) {
+  const auto is_respelled = [&](const auto& formula) {
+    const ir::function kernel = kernel_of_rows([&](auto, auto col) { c[col] = formula(f32(a[col]), f32(b[col])); });
+    return ir::hide_repeated_bounds(kernel).size() > kernel.size();
+  };
+  EXPECT_TRUE(is_respelled([](f32 x, f32) { return max(0.0F, max(x, 0.0F)); }));
+  EXPECT_FALSE(is_respelled([](f32 x, f32) { return min(max(x, 0.0F), 1.0F); }));
+  EXPECT_FALSE(is_respelled([](f32 x, f32 y) { return max(max(x, 0.0F), max(y, 0.0F)); }));
+  EXPECT_FALSE(is_respelled([&](f32, f32) {
+    f32 highest = 0.0F;
+    for_(0, n, [&](auto k) { highest = max(highest, f32(a[k])); });
+    return highest;
+  }));
+  EXPECT_FALSE(is_respelled([](f32 x, f32 y) {
+    while_([&] { return x < 4.0F; }, [&] { x = x * x + y; });
+    return x;
+  }));
+}
+
 TEST_F(gpu_shapes, a_groups_shape_follows_the_accesses_and_spans_short_rows) {
   const ir::function copy = kernel_of_rows([&](auto row, auto col) { c[row * n + col] = a[row * n + col]; });
   const ir::function transpose = kernel_of_rows([&](auto row, auto col) { c[row * n + col] = a[col * n + row]; });

@@ -277,6 +277,91 @@ void expect_bit_counts_and_high_products() {
             }));
 }
 
+/// Ways to meet one bound twice, in C++ or in a kernel.
+template <class Number>
+auto bounded_twice(Number x, float at, const auto& choose, const auto& assign_if) {
+  const auto most = [&](Number a, Number b) {
+    if constexpr (std::is_same_v<Number, float>)
+      return std::max(a, b);
+    else
+      return max(a, b);
+  };
+  const auto least = [&](Number a, Number b) { return choose(b < a, b, a); };
+  const Number bound = at;
+  const Number raised = choose(x < bound, bound, x);
+  Number in_branches = x;
+  assign_if(in_branches < bound, in_branches, bound);
+  assign_if(!(in_branches > bound), in_branches, bound);
+  Number from_bound = bound;
+  assign_if(raised > bound, from_bound, raised);
+  return std::array<Number, 10>{most(bound, most(x, bound)),
+                                least(bound, least(x, bound)),
+                                most(most(bound, x), bound),
+                                least(-bound, -most(x, bound)),
+                                choose(raised > bound, raised, bound),
+                                choose(raised >= bound, raised, bound),
+                                choose(!(raised > bound), bound, raised),
+                                choose(raised <= bound, bound, raised),
+                                in_branches,
+                                from_bound};
+}
+
+TEST_P(values, a_second_bound_at_the_same_constant_still_drops_a_nan_and_a_zeros_sign) {
+  using limits = std::numeric_limits<float>;
+  const std::vector<float> xs{limits::quiet_NaN(),   -0.0F,     0.0F,      limits::denorm_min(),
+                              -limits::denorm_min(), 5,         -5,        7,
+                              limits::max(),         HUGE_VALF, -HUGE_VALF};
+  static constexpr std::array bounds{0.0F, 5.0F, limits::denorm_min(), limits::max(), -HUGE_VALF};
+  constexpr std::size_t ways = 10;
+  std::vector<float> got(xs.size() * bounds.size() * ways);
+  parallel_for(xs.size(), [&](auto i) {
+    const auto choose = [](auto holds, f32 a, f32 b) { return select(holds, a, b); };
+    const auto assign_if = [](auto holds, f32& to, f32 from) { if_(holds, [&] { to = from; }); };
+    i64 at = i * bounds.size() * ways;
+    for (const float bound : bounds) {
+      for (const f32& each : bounded_twice<f32>(view{xs}[i], bound, choose, assign_if)) view{got}[at++] = each;
+    }
+  });
+  const auto choose = [](bool holds, float a, float b) { return holds ? a : b; };
+  const auto assign_if = [](bool holds, float& to, float from) { to = holds ? from : to; };
+  for (std::size_t at = 0; at < got.size(); ++at) {
+    const float x = xs[at / ways / bounds.size()];
+    const float bound = bounds[at / ways % bounds.size()];
+    EXPECT_TRUE(same_bits(got[at], bounded_twice(x, bound, choose, assign_if)[at % ways]))
+        << "way " << at % ways << " of " << x << " and " << bound;
+  }
+}
+
+TEST_P(values, a_cast_to_unsigned_drops_a_nan_that_a_bound_at_zero_has_kept) {
+  const std::vector<double> xs{std::nan(""), -3, 7.5, 1e9};
+  std::vector<double> raised(xs.size());
+  std::vector<std::uint32_t> direct(xs.size());
+  std::vector<std::uint32_t> through_memory(xs.size());
+  parallel_for(xs.size(), [&](auto i) { view{direct}[i] = cast<std::uint16_t>(max(f64(view{xs}[i]), 0.0)); });
+  parallel_for(xs.size(), [&](auto i) {
+    view{raised}[i] = max(f64(view{xs}[i]), 0.0);
+    view{through_memory}[i] = cast<std::uint16_t>(f64(view{raised}[i]));
+  });
+  EXPECT_THAT(direct, ElementsAre(0, 0, 7, 65535));
+  EXPECT_EQ(through_memory, direct);
+}
+
+TEST_P(values, a_bound_that_is_constant_only_once_its_loop_is_unrolled_drops_a_nan) {
+  const std::vector<float> xs{std::nanf(""), -3, 7};
+  std::vector<float> outer(xs.size());
+  std::vector<std::uint32_t> inner(xs.size());
+  parallel_for(xs.size(), [&](auto i) {
+    f32 highest = 0.0F;
+    for_(0, 1, [&](auto k) {
+      highest = max(highest, max(f32(view{xs}[i + k]), 0.0F));
+      view{inner}[i] = cast<std::uint16_t>(max(f32(view{xs}[i]), cast<float>(k)));
+    });
+    view{outer}[i] = highest;
+  });
+  EXPECT_THAT(outer, ElementsAre(0, 0, 7));
+  EXPECT_THAT(inner, ElementsAre(0, 0, 7));
+}
+
 // The random kernels have every width.
 TEST_P(values, a_rotation_takes_its_count_modulo_the_width) {
   constexpr std::uint64_t bits = 0x0123456789abcdef;
