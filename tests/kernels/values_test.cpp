@@ -376,6 +376,18 @@ TEST_P(values, a_rotation_takes_its_count_modulo_the_width) {
   EXPECT_EQ(right, tabulate<std::uint64_t>(400, [&](auto k) { return std::rotr(bits, static_cast<int>(k - 200)); }));
 }
 
+// A device's compiler makes one instruction of it.
+TEST_P(values, swaps_of_ever_smaller_halves_reverse_the_bits) {
+  std::vector<std::uint32_t> xs{1, 0x12345678, 0xffff0000};
+  parallel_for(xs.size(), [&](auto i) {
+    u32 x = view{xs}[i];
+    for (unsigned shift = 16, low = 0xffff; shift > 0; shift /= 2, low ^= low << shift)
+      x = (x >> shift & low) | (x & low) << shift;
+    view{xs}[i] = x;
+  });
+  EXPECT_THAT(xs, ElementsAre(0x80000000, 0x1e6a2c48, 0xffff));
+}
+
 TEST_P(values, zeros_are_counted_and_high_products_taken_in_the_operands_own_width) {
   static_assert(std::is_same_v<decltype(mul_hi(u8(), u8())), u8> && std::is_same_v<decltype(mul_hi(u64(), 3)), u64>);
   expect_bit_counts_and_high_products<std::int8_t>();

@@ -104,6 +104,13 @@ std::optional<meaning> on_bits(const std::string& name, type t) {
   if (t.width < 32) return std::nullopt;
   if (name == "popc") return of(1, [](bits a, bits, bits) { return std::popcount(a); });
   if (name == "clz") return of(1, [t](bits a, bits, bits) { return t.width - static_cast<bits>(std::bit_width(a)); });
+  if (name == "brev") {
+    return of(1, [t](bits a, bits, bits) {
+      bits reversed = 0;
+      for (unsigned k = 0; k < t.width; ++k) reversed = reversed << 1 | (a >> k & 1);
+      return reversed;
+    });
+  }
   if (t.width > 32) return std::nullopt;
   if (name == "shf.l.wrap") return of(3, [](bits a, bits b, bits c) { return (b << 32 | a) << (c & 31) >> 32; });
   if (name == "shf.r.wrap") return of(3, [](bits a, bits b, bits c) { return (b << 32 | a) >> (c & 31); });
