@@ -69,7 +69,7 @@ std::vector<cell> contents_of(const book& within, const reference& single, row_s
     if (!is_error(content)) found.push_back(content);
   }
   std::ranges::sort(found);
-  found.erase(std::ranges::unique(found).begin(), found.end());
+  found.erase(std::unique(found.begin(), found.end()), found.end());
   return found;
 }
 

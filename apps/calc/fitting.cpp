@@ -169,7 +169,7 @@ class fitter {
     }
     if (callee.most <= 3) return;
     if (given_.size() % 2 != callee.least % 2) throw misfit{fmt::format("each range of {} needs a criterion", name_)};
-    if (callee.least == 3) std::ranges::rotate(given_, given_.begin() + 1);
+    if (callee.least == 3) std::rotate(given_.begin(), given_.begin() + 1, given_.end());
   }
 
   /// Only the top left corner of the taken range counts.

@@ -34,7 +34,7 @@ class text_finder {
 
   [[nodiscard]] std::vector<cell> texts() && {
     std::ranges::sort(found_);
-    found_.erase(std::ranges::unique(found_).begin(), found_.end());
+    found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
     if (is_found_.empty()) return std::move(found_);
     for (const cell text : std::exchange(found_, {})) is_found_[number_of(text)] = true;
     for (std::size_t k = 0; k < is_found_.size(); ++k) {

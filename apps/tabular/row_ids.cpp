@@ -69,7 +69,7 @@ pattern pattern_of(const dataset& data, std::size_t feature, bool counts_repeats
   }
   if (values.empty() || own.origin != std::floor(own.origin)) return {};
   std::ranges::sort(values);
-  values.erase(std::ranges::unique(values).begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
   const bool is_a_run = !own.has_dates && values.size() == data.rows() && data.rows() >= enough_rows &&
                         values.back() - values.front() < static_cast<float>(data.rows() + data.rows_left_out);
   return {true, values.size(), is_a_run, own.origin + values.front()};

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
-#include <ranges>
 #include <yoke/error.hpp>
 
 #include "interpreter/interpreter.hpp"
@@ -25,7 +25,8 @@ class narrator {
   narrator(const narrator&) = delete;
   narrator& operator=(const narrator&) = delete;
   ~narrator() {
-    for (const overwritten& old : std::views::reverse(journal_)) std::memcpy(old.place, &old.bits, old.bytes);
+    std::for_each(journal_.rbegin(), journal_.rend(),
+                  [](const overwritten& old) { std::memcpy(old.place, &old.bits, old.bytes); });
   }
 
   /// As a kernel of its own, which has the maths library.

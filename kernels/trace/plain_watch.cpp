@@ -14,7 +14,7 @@ namespace {
 // The stack has padding and a sanitizer's red zones, and its neighbours may belong to other threads. So it is read with
 // no instrumentation, and through volatile, which no compiler turns into a call that a sanitizer intercepts.
 template <class T>
-[[gnu::no_sanitize("address", "thread")]] T peek(std::int64_t address) {
+__attribute__((no_sanitize("address", "thread"))) T peek(std::int64_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return *reinterpret_cast<const volatile T*>(address);
 }

@@ -48,7 +48,8 @@ std::vector<chosen_device> with_able_drivers(std::vector<chosen_device> chosen, 
   }
   // Turns are taken in this order.
   std::ranges::sort(chosen, {}, [](const chosen_device& own) { return std::pair(own.device->number(), !own.named); });
-  chosen.erase(std::ranges::unique(chosen, {}, &chosen_device::device).begin(), chosen.end());
+  const auto is_same = [](const chosen_device& a, const chosen_device& b) { return a.device == b.device; };
+  chosen.erase(std::unique(chosen.begin(), chosen.end(), is_same), chosen.end());
   return chosen;
 }
 

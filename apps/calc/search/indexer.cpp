@@ -259,7 +259,7 @@ class indexer::builder {
       for (auto& [words, known] : owner_.known_) known.index.reset();
       owner_.bytes_ = 0;
     }
-    const auto index = std::make_shared<range_index>(rows, first_.target.width);
+    const auto index = std::make_shared<range_index>(range_index{rows, first_.target.width});
     std::vector<std::vector<std::int64_t>> keys(axes_.size());
     std::vector<std::int32_t> places = read_keys(*index, keys);
     if (call_.callee->takes == reads::ranked || counts_by_order()) {
