@@ -1,6 +1,7 @@
 #include "ir/print_log.hpp"
 
 #include <fmt/args.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
