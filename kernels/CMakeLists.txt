@@ -57,10 +57,10 @@ yoke_layer(yoke_kernels
   passes/legalize.cpp
   passes/lower.cpp
   passes/merge_stores.cpp
+  passes/misread_comparisons.cpp
   passes/narrow_integers.cpp
   passes/passes.cpp
   passes/remove_dead_code.cpp
-  passes/repeated_bounds.cpp
   passes/share_loads.cpp
   passes/split_loops.cpp
   passes/spread_members.cpp

@@ -58,7 +58,7 @@ float_operations operations_on_elements(scalar type) {
 float_operations float_operations_of(const function& kernel) {
   float_operations used;
   if (kernel.foreign) return used;
-  const function legal = hide_repeated_bounds(legalize(expand_maths(kernel)));
+  const function legal = respell_misread_comparisons(legalize(expand_maths(kernel)));
   for (const instruction& in : legal.code) add_operations(used, legal, in);
   for (const scalar type : {scalar::f32, scalar::f64}) {
     used[position_of(float_operation::unfused_product_and_sum, type)] =

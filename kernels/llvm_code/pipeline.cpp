@@ -21,6 +21,14 @@ using triple_argument = llvm::Triple;
 using triple_argument = std::string;
 #endif
 
+/// LLVM 19 and 20 take |x| > 0 to mean that x is positive. They conclude nothing from a comparison with zero if they
+/// are not told whether subnormal operands count as zero. The instructions that they choose stay the same.
+void withhold_subnormal_mode(llvm::Module& module) {
+  for (llvm::Function& each : module) {
+    if (!each.isDeclaration()) each.addFnAttr("denormal-fp-math", "ieee,dynamic");
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<llvm::TargetMachine> machine_for(const std::string& triple, const std::string& processor,
@@ -44,6 +52,7 @@ void silence(llvm::LLVMContext& context) {
 void optimise(llvm::Module& module, llvm::TargetMachine& machine, const char* passes) {
   module.setTargetTriple(triple_argument(machine.getTargetTriple().str()));
   module.setDataLayout(machine.createDataLayout());
+  if (LLVM_VERSION_MAJOR == 19 || LLVM_VERSION_MAJOR == 20) withhold_subnormal_mode(module);
   std::string complaint;
   llvm::raw_string_ostream complaints(complaint);
   if (llvm::verifyModule(module, &complaints)) throw std::logic_error("Yoke generated invalid code: " + complaint);

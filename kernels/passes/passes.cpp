@@ -14,7 +14,7 @@ function to_function(const trace& recorded, const std::vector<bool>& changing, c
 
 function prepare_for_accelerator(const function& kernel) {
   const function& chosen = kernel.guards && kernel.guards->abrupt ? *kernel.guards->abrupt : kernel;
-  return remove_dead_code(hide_repeated_bounds(legalize(expand_maths(chosen))));
+  return remove_dead_code(respell_misread_comparisons(legalize(expand_maths(chosen))));
 }
 
 function prepare_for_host(const function& kernel) {

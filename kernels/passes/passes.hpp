@@ -64,8 +64,8 @@ function expand_maths(const function& kernel);
 /// a float that is out of range, and no ordering of booleans is left.
 function legalize(const function& kernel);
 
-/// Respells the comparisons of floats where a device's compiler might wrongly merge two bounds.
-function hide_repeated_bounds(const function& kernel);
+/// Respells the comparisons of floats from which a device's compiler might draw a wrong conclusion.
+function respell_misread_comparisons(const function& kernel);
 
 /// The three above, for code that runs one item in each thread. A guard that fails ends the thread at once, if it can.
 function prepare_for_accelerator(const function& kernel);

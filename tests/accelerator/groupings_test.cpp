@@ -104,12 +104,15 @@ TEST_F(gpu_shapes, a_stencils_indices_take_no_arithmetic_of_64_bits) {
   }
 }
 
-TEST_F(gpu_shapes, only_a_bound_that_may_be_repeated_takes_extra_arithmetic) {
+TEST_F(gpu_shapes, only_a_comparison_that_may_be_misread_takes_extra_arithmetic) {
   const auto is_respelled = [&](const auto& formula) {
     const ir::function kernel = kernel_of_rows([&](auto, auto col) { c[col] = formula(f32(a[col]), f32(b[col])); });
-    return ir::hide_repeated_bounds(kernel).size() > kernel.size();
+    return ir::respell_misread_comparisons(kernel).size() > kernel.size();
   };
   EXPECT_TRUE(is_respelled([](f32 x, f32) { return max(0.0F, max(x, 0.0F)); }));
+  EXPECT_TRUE(is_respelled([](f32 x, f32 y) { return select(abs(x) > 0.0F, x, y); }));
+  EXPECT_FALSE(is_respelled([](f32 x, f32 y) { return select(abs(x) > 1e-6F, x, y); }));
+  EXPECT_FALSE(is_respelled([](f32 x, f32 y) { return max(abs(x), abs(y)); }));
   EXPECT_FALSE(is_respelled([](f32 x, f32) { return min(max(x, 0.0F), 1.0F); }));
   EXPECT_FALSE(is_respelled([](f32 x, f32 y) { return max(max(x, 0.0F), max(y, 0.0F)); }));
   EXPECT_FALSE(is_respelled([&](f32, f32) {

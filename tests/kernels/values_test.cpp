@@ -362,6 +362,32 @@ TEST_P(values, a_bound_that_is_constant_only_once_its_loop_is_unrolled_drops_a_n
   EXPECT_THAT(inner, ElementsAre(0, 0, 7));
 }
 
+TEST_P(values, a_magnitude_above_zero_says_nothing_of_the_sign) {
+  const std::vector<float> xs{-3, 0, 4};
+  const auto results_of = [&](const auto& formula) {
+    std::vector<float> got(xs.size());
+    parallel_for(xs.size(), [&](auto i) { view{got}[i] = formula(f32(view{xs}[i])); });
+    return got;
+  };
+  const auto magnitudes = ElementsAre(3, 0, 4);
+  EXPECT_THAT(results_of([](f32 x) { return abs(select(abs(x) > 0.0F, x, 0.0F)); }), magnitudes);
+  EXPECT_THAT(results_of([](f32 x) { return abs(select(abs(x) <= 0.0F, 0.0F, x)); }), magnitudes);
+  EXPECT_THAT(results_of([](f32 x) { return hypot(x, f32(0.0F)); }), magnitudes);
+  EXPECT_THAT(results_of([](f32 x) {
+                f32 sign;
+                if_(abs(x) > 0.0F, [&] { sign = select(x < 0.0F, -1.0F, 1.0F); });
+                return sign;
+              }),
+              ElementsAre(-1, 0, 1));
+  // The zero shows only once the loop is unrolled.
+  EXPECT_THAT(results_of([](f32 x) {
+                f32 sum;
+                for_(0, 3, [&](auto k) { sum += abs(select(abs(x) > cast<float>(k), x, cast<float>(k))); });
+                return sum;
+              }),
+              ElementsAre(9, 3, 12));
+}
+
 // The random kernels have every width.
 TEST_P(values, a_rotation_takes_its_count_modulo_the_width) {
   constexpr std::uint64_t bits = 0x0123456789abcdef;

@@ -1,6 +1,7 @@
-// LLVM's instcombine, and so most OpenCL drivers, take max(c, max(x, c)) for max(x, c) once they know c, also where
-// branches spell them. For floats those differ at a NaN and in a zero's sign. The outer one is safe if it does not
-// compare the very values that it chooses between, so it compares their difference with zero.
+// LLVM, and so most OpenCL drivers, misread two kinds of comparison of floats, also where branches spell them:
+// - It takes max(c, max(x, c)) for max(x, c) once it knows c. Those differ at a NaN and in a zero's sign.
+// - Versions 19 and 20 take |x| > 0 to mean that x is positive.
+// Either is safe if it compares the difference of its operands with zero.
 
 #include <algorithm>
 #include <bit>
@@ -18,14 +19,17 @@ namespace {
 struct prospects {
   bool constant = false;
   bool bounded = false;  ///< A choice between a constant and something else.
+  bool magnitude = false;
 
-  prospects operator|(prospects other) const { return {constant || other.constant, bounded || other.bounded}; }
+  prospects operator|(prospects other) const {
+    return {constant || other.constant, bounded || other.bounded, magnitude || other.magnitude};
+  }
   bool operator==(const prospects&) const = default;
 };
 
-class bound_finder {
+class misreadings {
  public:
-  explicit bound_finder(const function& kernel)
+  explicit misreadings(const function& kernel)
       : kernel_(kernel), shape_(kernel), written_(written_arrays(kernel)), known_(kernel.size()) {
     // A loop carries what is set in it back to earlier reads.
     for (std::vector<prospects> before; before != known_;) {
@@ -37,9 +41,12 @@ class bound_finder {
     }
   }
 
-  [[nodiscard]] bool may_repeat_a_bound(const instruction& in) const {
+  [[nodiscard]] bool may_befall(const instruction& in) const {
     const bool orders = in.code == op::less || in.code == op::less_equal || in.code == op::min || in.code == op::max;
-    return orders && is_float(kernel_[in.a].type) && (may_be_bounded_by(in.a, in.b) || may_be_bounded_by(in.b, in.a));
+    const auto is_risky = [&](id a, id b) {
+      return may_be_bounded_by(a, b) || (known_[a].magnitude && may_be_zero(b));
+    };
+    return orders && is_float(kernel_[in.a].type) && (is_risky(in.a, in.b) || is_risky(in.b, in.a));
   }
 
  private:
@@ -48,23 +55,27 @@ class bound_finder {
     const auto is_constant = [&](id operand) { return operand == none || known_[operand].constant; };
     switch (in.code) {
       case op::constant: return {.constant = true};
-      case op::load: return {written_[in.immediate], written_[in.immediate]};
+      case op::load: return {written_[in.immediate], written_[in.immediate], written_[in.immediate]};
       case op::variable:
       case op::get:
       case op::negate:
-      case op::cast:
-      case op::bit_cast: return known_[in.a];
+      case op::cast: return known_[in.a];
+      case op::bit_cast: return known_[in.a] | prospects{.magnitude = kernel_[in.a].code == op::bit_and};
+      case op::abs: return {.constant = is_constant(in.a), .magnitude = is_float(in.type)};
       case op::set: return known_[in.b] | prospects{.bounded = is_constant(in.a) && is_in_a_branch(at, in.a)};
       case op::min:
-      case op::max: return {is_constant(in.a) && is_constant(in.b), either(in.a, in.b)};
-      case op::select: return {is_constant(in.b) || is_constant(in.c), either(in.b, in.c)};
+      case op::max: return choice(in.a, in.b, is_constant(in.a) && is_constant(in.b));
+      case op::select: return choice(in.b, in.c, is_constant(in.b) || is_constant(in.c));
       default: break;
     }
     if (!is_pure(in.code) || in.a == none) return {};
     return {.constant = is_comparison(in.code) || std::ranges::all_of(in.operands(), is_constant)};
   }
 
-  [[nodiscard]] bool either(id a, id b) const { return (known_[a] | known_[b]) != prospects{}; }
+  [[nodiscard]] prospects choice(id a, id b, bool may_be_constant) const {
+    const prospects either = known_[a] | known_[b];
+    return {may_be_constant, either.constant || either.bounded, either.magnitude};
+  }
 
   [[nodiscard]] bool is_in_a_branch(id at, id variable) const {
     const id construct = shape_.parent(at);
@@ -76,6 +87,8 @@ class bound_finder {
     if (!kernel_.is_constant(at)) return NAN;
     return std::abs(std::bit_cast<double>(evaluate(op::cast, scalar::f64, kernel_[at].type, kernel_[at].immediate)));
   }
+
+  [[nodiscard]] bool may_be_zero(id at) const { return known_[at].constant && !std::isgreater(magnitude_at(at), 0.0); }
 
   [[nodiscard]] bool may_be_bounded_by(id value, id bound) const {
     if (!known_[value].bounded || !known_[bound].constant) return false;
@@ -108,14 +121,13 @@ id respelled(builder& out, op code, id a, id b) {
 
 }  // namespace
 
-function hide_repeated_bounds(const function& kernel) {
-  const bound_finder bounds(kernel);
+function respell_misread_comparisons(const function& kernel) {
+  const misreadings risks(kernel);
   builder out(kernel);
   std::vector<id> renamed(kernel.size(), none);
   for (id at = 0; at < kernel.size(); ++at) {
     const instruction& in = kernel[at];
-    renamed[at] =
-        bounds.may_repeat_a_bound(in) ? respelled(out, in.code, renamed[in.a], renamed[in.b]) : out.copy(in, renamed);
+    renamed[at] = risks.may_befall(in) ? respelled(out, in.code, renamed[in.a], renamed[in.b]) : out.copy(in, renamed);
   }
   return out.finish();
 }
